@@ -1,0 +1,6 @@
+"""Calibrated and provider-fair recommendation.
+
+The Python API is in `moregin.api`. Nothing is imported here, so that jobs start quickly.
+"""
+
+__version__ = "0.1.0"

@@ -1,0 +1,8 @@
+"""Sizes beyond which input is refused. docs/limits.md states them."""
+
+FILE_BYTES = 4 * 2**30  # one table, or one member of a zip once unpacked
+ROWS = 250_000_000  # of one table, and users x top_n
+LINE_LENGTH = 100_000
+LABELS = 500  # distinct groups, and distinct categories
+K = 100
+GRID_POINTS = 500  # of one model
