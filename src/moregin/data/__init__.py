@@ -1,0 +1,1 @@
+"""From the files that users hold to a split `Dataset`."""

@@ -1,0 +1,105 @@
+"""The items, with their groups and categories."""
+
+import logging
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from moregin import limits
+from moregin.core import Labels, offsets_of
+from moregin.errors import InputError, some
+from moregin.files import cells
+from moregin.files.columns import Layout
+from moregin.files.table import Table
+
+log = logging.getLogger(__name__)
+
+ITEMS = Layout(required=("item", "groups", "categories"))
+# `NA` is not among them: it is North America.
+NO_LABEL = {"", "n/a", "#n/a", "null", "nan", "\\n", "(no genres listed)"}
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    item_ids: list[str]
+    groups: Labels
+    categories: Labels
+
+
+def catalogue_of(table: Table, separator: str = "|") -> Catalogue:
+    """Items that have both a group and a category. An item may repeat, with the same labels."""
+    if not separator:
+        raise InputError("separator: it cannot be empty")
+    items = cells.ids(table, "item")
+    groups, categories = (
+        _labels(table, role, items, separator) for role in ("groups", "categories")
+    )
+    for role, held in (("groups", groups), ("categories", categories)):
+        if bare := [item for item, names in held.items() if not names]:
+            log.warning(
+                f"{table.source}: {len(bare):,} items are left out for want of a value in "
+                f"{table.headers[role]!r}: {some(bare, 3)}"
+            )
+    item_ids = cells.in_id_order(item for item in items.values if groups[item] and categories[item])
+    if not item_ids:
+        raise InputError(f"{table.source}: no item has both a group and a category")
+    return Catalogue(
+        item_ids,
+        _coded(table, "groups", [groups[item] for item in item_ids]),
+        _coded(table, "categories", [categories[item] for item in item_ids]),
+    )
+
+
+def _labels(table: Table, role: str, items: cells.Coded, separator: str) -> dict[str, list[str]]:
+    column = cells.texts(table, role, separator)
+    parts = [(name.strip() for name in text.split(separator)) for text in column.values]
+    split = [
+        [name for name in dict.fromkeys(names) if name.lower() not in NO_LABEL] for names in parts
+    ]
+    _, rows = np.unique(items.codes.astype(np.int64) << 32 | column.codes, return_index=True)
+    first_rows: dict[str, int] = {}
+    for row in np.sort(rows).tolist():
+        first = first_rows.setdefault(items.at(row), row)
+        if split[column.codes[first]] != split[column.codes[row]]:
+            raise table.error(
+                row,
+                role,
+                f"item {items.at(row)!r} has {column.at(row)!r} here and {column.at(first)!r} on "
+                f"{table.place(first)}; join several values with {separator!r} in one cell",
+            )
+    held = {item: split[column.codes[row]] for item, row in first_rows.items()}
+    if joined := _joined_otherwise({name for names in held.values() for name in names}):
+        row = next(row for item, row in first_rows.items() if joined in held[item])
+        raise table.error(
+            row,
+            role,
+            f"{joined!r} looks like several values; join them with {separator!r}, or set `separator`",
+        )
+    return held
+
+
+def _joined_otherwise(names: set[str]) -> str | None:
+    """A label such as "Drama, War" whose parts all occur elsewhere too."""
+    parts = {
+        name: {part.strip(" '\"[]") for part in re.split("[,;|]", name)} for name in sorted(names)
+    }
+    seen = Counter(part for pieces in parts.values() for part in pieces)
+    for name, pieces in parts.items():
+        if len(pieces) > 1 and all(seen[part] > 1 for part in pieces):
+            return name
+    return None
+
+
+def _coded(table: Table, role: str, held: list[list[str]]) -> Labels:
+    names = sorted({name for item in held for name in item})
+    where = f"{table.source}, column {table.headers[role]!r}"
+    if len(names) > limits.LABELS:
+        raise InputError(f"{where}: {len(names):,} {role} is above the limit of {limits.LABELS}")
+    spellings = Counter(name.casefold() for name in names)
+    if alike := [name for name in names if spellings[name.casefold()] > 1]:
+        log.warning(f"{where}: {some(alike)} differ only in letter case, and count apart")
+    index = {name: code for code, name in enumerate(names)}
+    codes = np.array([index[name] for item in held for name in item], np.int32)
+    return Labels(names, offsets_of(np.array([len(item) for item in held])), codes)

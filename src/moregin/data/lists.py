@@ -1,0 +1,119 @@
+"""Candidates and final lists that come from a table."""
+
+import logging
+
+import numpy as np
+
+from moregin.core import Array, Dataset, Lists, offsets_of, pair_keys
+from moregin.errors import InputError, some
+from moregin.files import cells
+from moregin.files.columns import Layout
+from moregin.files.table import Table
+
+log = logging.getLogger(__name__)
+
+CANDIDATES = Layout(required=("user", "item", "score"), headerless=("user", "item", "score"))
+FINAL_LISTS = Layout(("user", "item"), ("score", "rank"), headerless=("user", "item", "score"))
+LIST_ORDERS = ("auto", "file")
+LARGEST_SCORE = 1e300  # so that differences of scores stay finite
+
+
+def candidates_of(table: Table, dataset: Dataset, users_need_history: bool = False) -> Lists:
+    """Each user's unseen, known items by descending score."""
+    user_names, item_names = cells.ids(table, "user"), cells.ids(table, "item")
+    scores = cells.numbers(table, "score", allow_minus_infinity=True)
+    if (huge := np.flatnonzero(np.isfinite(scores) & (np.abs(scores) > LARGEST_SCORE))).size:
+        raise table.error(huge[0], "score", f"beyond the limit of {LARGEST_SCORE:g}")
+    _refuse_repeats(table, user_names, item_names)
+    users, items = (
+        user_names.positions_in(dataset.user_ids),
+        item_names.positions_in(dataset.item_ids),
+    )
+    with_history = np.append(_has_history(dataset), False)[users]
+    keep, reasons = np.ones(len(table), bool), []
+    for dropped, reason in (
+        (np.isneginf(scores), "scored -inf"),
+        (items < 0, "whose item has no known group or category"),
+        (~with_history & users_need_history, "whose user has no training ratings"),
+        (dataset.train.holds(users, items), "that their user rated in training"),
+    ):
+        if count := int((dropped & keep).sum()):
+            reasons.append(f"{count:,} candidates {reason}")
+            keep &= ~dropped
+    if not keep.any():
+        raise InputError(f"{table.source}: nothing is left after dropping {'; '.join(reasons)}")
+    for reason in reasons:
+        log.warning(f"{table.source}: dropped {reason}")
+    lists = Lists.by_score(users[keep], items[keep], scores[keep], len(dataset.user_ids))
+    _note_strangers(table, dataset, lists)
+    return lists
+
+
+def final_lists_of(table: Table, dataset: Dataset, order: str = "auto") -> Lists:
+    """In the order of the `rank` column, else of `score`, else of the rows."""
+    if order not in LIST_ORDERS:
+        raise InputError(f"order: {order!r} is not one of {some(LIST_ORDERS)}")
+    user_names, item_names = cells.ids(table, "user"), cells.ids(table, "item")
+    _refuse_repeats(table, user_names, item_names)
+    users, items = (
+        user_names.positions_in(dataset.user_ids),
+        item_names.positions_in(dataset.item_ids),
+    )
+    scored = "score" in table.columns
+    scores = (
+        cells.numbers(table, "score", allow_minus_infinity=True) if scored else np.zeros(len(table))
+    )
+    rows = np.flatnonzero(np.isfinite(scores))
+    if not len(rows):
+        raise InputError(f"{table.source}: every score is -inf")
+    if len(rows) < len(table):
+        log.warning(f"{table.source}: dropped {len(table) - len(rows):,} rows scored -inf")
+    if (unknown := rows[items[rows] < 0]).size:
+        cause = f"item {item_names.at(unknown[0])!r} has no known group or category"
+        raise table.error(unknown[0], "item", f"{cause}, so its list cannot be measured")
+    rows = rows[np.argsort(users[rows], kind="stable")]
+    if order == "auto":
+        ranked = "rank" in table.columns
+        keys = cells.numbers(table, "rank") if ranked else -scores
+        as_filed, rows = rows, rows[np.lexsort((keys[rows], users[rows]))]
+        if not ranked and (rows != as_filed).any():
+            log.warning(
+                f"{table.source}: rows are not in order of score, and have been sorted. If their "
+                "order is the ranking, add a `rank` column or use --order file"
+            )
+    if seen := int(dataset.train.holds(users[rows], items[rows]).sum()):
+        log.warning(f"{table.source}: {seen:,} listed items were rated in training; they stay")
+    offsets = offsets_of(np.bincount(users[rows], minlength=len(dataset.user_ids)))
+    lists = Lists(offsets, items[rows], scores[rows])
+    _note_strangers(table, dataset, lists)
+    return lists
+
+
+def _has_history(dataset: Dataset) -> Array:
+    return np.bincount(dataset.train.users, minlength=len(dataset.user_ids)) > 0
+
+
+def _note_strangers(table: Table, dataset: Dataset, lists: Lists) -> None:
+    with_history, listed = _has_history(dataset), lists.lengths > 0
+    if not (listed & with_history).any():
+        raise InputError(
+            f"{table.source}: none of its users has training ratings; do the ids match?"
+        )
+    if count := int((listed & ~with_history).sum()):
+        log.warning(
+            f"{table.source}: {count:,} users have no training ratings; they get the average "
+            "user's category shares"
+        )
+    if count := int((with_history & ~listed).sum()):
+        log.warning(
+            f"{table.source}: {count:,} users with training ratings have no list, and are left out"
+        )
+
+
+def _refuse_repeats(table: Table, users: cells.Coded, items: cells.Coded) -> None:
+    keys = pair_keys(users.codes, items.codes)
+    ordered = np.sort(keys)
+    if (repeated := ordered[1:][np.diff(ordered) == 0]).size:
+        first, again = np.flatnonzero(keys == repeated[0])[:2]
+        pair = f"user {users.at(first)!r} has item {items.at(first)!r}"
+        raise table.error(again, "item", f"{pair} twice; it is also on {table.place(first)}")

@@ -1,0 +1,101 @@
+"""Ratings tables, joined to the catalogue."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from moregin.core import Array, Dataset, Interactions, pair_keys
+from moregin.data.catalogue import Catalogue
+from moregin.errors import InputError, some
+from moregin.files import cells
+from moregin.files.columns import ColumnNames, Layout, stated_names
+from moregin.files.table import Table
+
+log = logging.getLogger(__name__)
+
+RATINGS = Layout(
+    required=("user", "item"),
+    optional=("rating", "timestamp"),
+    headerless=("user", "item", "rating", "timestamp"),
+)
+LARGEST_RATING = 1e9
+
+
+def dataset_of(
+    catalogue: Catalogue,
+    train: Table,
+    test: Table | None = None,
+    more_users: Sequence[str] = (),
+    names: ColumnNames | None = None,
+) -> Dataset:
+    """`more_users` have lists, and perhaps no ratings."""
+    tables = [train] if test is None else [train, test]
+    users = [cells.ids(table, "user") for table in tables]
+    user_ids = cells.in_id_order([*more_users, *(name for part in users for name in part.values)])
+    parts = [
+        _interactions(table, column.positions_in(user_ids), catalogue.item_ids, names or {})
+        for table, column in zip(tables, users, strict=True)
+    ]
+    held_out = parts[0].take(np.arange(0)) if test is None else parts[1]
+    return Dataset(
+        user_ids, catalogue.item_ids, catalogue.groups, catalogue.categories, parts[0], held_out
+    )
+
+
+def _interactions(
+    table: Table, users: Array, item_ids: list[str], names: ColumnNames
+) -> Interactions:
+    items = cells.ids(table, "item")
+    times = cells.times(table, "timestamp") if "timestamp" in table.columns else None
+    rated = Interactions(users, items.positions_in(item_ids), _ratings(table, names), times)
+    unknown = rated.items < 0
+    if unknown.any():
+        strangers = [items.values[code] for code in np.unique(items.codes[unknown])]
+        if unknown.all():
+            raise InputError(
+                f"{table.source}: none of its items ({some(strangers, 3)}) is among those with a "
+                f"group and a category ({some(item_ids, 3)})"
+            )
+        log.warning(
+            f"{table.source}: dropped {unknown.sum():,} ratings of {len(strangers):,} items "
+            f"with no known group or category: {some(strangers, 3)}"
+        )
+        rated = rated.take(~unknown)
+    return _without_repeats(rated, table.source)
+
+
+def _ratings(table: Table, names: ColumnNames) -> Array:
+    if "rating" in table.columns:
+        ratings = cells.numbers(table, "rating")
+        if (huge := np.flatnonzero(np.abs(ratings) > LARGEST_RATING)).size:
+            raise table.error(huge[0], "rating", f"above the limit of {LARGEST_RATING:,.0f}")
+        return ratings
+    taken = {name for role in names for name in stated_names(names, role)}
+    suspects = [
+        name
+        for name, cell in table.unused.items()
+        if name and name not in taken and re.fullmatch(r"\s*-?[\d.,]+\s*", cell)
+    ]
+    if suspects and "rating" not in names:
+        raise InputError(
+            f"{table.source}: no column 'rating', but {some(suspects)} holds numbers. Name the "
+            "rating column, or say that there is none (`rating: null` under `columns`, or "
+            "--column rating=)"
+        )
+    log.warning(f"{table.source}: no ratings, so every row counts as 1 (implicit feedback)")
+    return np.ones(len(table))
+
+
+def _without_repeats(rated: Interactions, source: str) -> Interactions:
+    keys = pair_keys(rated.users, rated.items)
+    if np.diff(np.sort(keys)).all():
+        return rated
+    order = np.lexsort((keys,) if rated.times is None else (rated.times, keys))
+    latest = order[np.diff(keys[order], append=-1) != 0]
+    log.warning(
+        f"{source}: dropped {len(rated) - len(latest):,} repeated ratings; a user's latest "
+        "rating of an item counts"
+    )
+    return rated.take(np.sort(latest))

@@ -1,0 +1,1 @@
+"""Reading and writing files. Algorithms never import this package."""

@@ -1,0 +1,151 @@
+"""Cells to ids, numbers, times and labels. A bad cell is an error that says where it is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from moregin.core import Array
+from moregin.errors import InputError
+from moregin.files.table import Table
+
+NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+ROUNDED_BY_A_SPREADSHEET = r"^\d([.,]\d{1,5})?E\+\d\d$"
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column of text as its distinct values, and each row's index among them."""
+
+    values: list[str]
+    codes: Array
+
+    def at(self, row: int) -> str:
+        return self.values[self.codes[row]]
+
+    def positions_in(self, known: list[str]) -> Array:
+        """Each row's index in `known`; -1 where it is not there."""
+        index = {name: position for position, name in enumerate(known)}
+        return np.array([index.get(name, -1) for name in self.values], np.int32)[self.codes]
+
+
+def in_id_order(ids: Iterable[str]) -> list[str]:
+    """Whole numbers by value, then other text: the "item order" that breaks ties."""
+
+    def key(name: str) -> tuple[bool, int, str, str]:
+        digits = name.isascii() and name.isdigit()
+        number = name.lstrip("0") if digits else ""
+        return not digits, len(number), number, name
+
+    return sorted(set(ids), key=key)
+
+
+def texts(table: Table, role: str, separator: str = "|") -> Coded:
+    column = _column(table, role)
+    if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
+        column = pc.binary_join(column.cast(pa.list_(pa.string())), separator)
+    return _coded(_text(table, role, column))
+
+
+def ids(table: Table, role: str) -> Coded:
+    column = _column(table, role)
+    if pa.types.is_floating(column.type):
+        exact = 2 ** (np.finfo(column.type.to_pandas_dtype()).nmant + 1)
+        _refuse(table, role, pc.is_null(column, nan_is_null=True), "the id is missing")
+        _refuse(
+            table, role, pc.greater(pc.abs(column), float(exact)), "{} has lost digits as a float"
+        )
+        if pc.all(pc.equal(pc.floor(column), column)).as_py():
+            column = column.cast(pa.int64())
+    encoded = _text(table, role, column).dictionary_encode()
+    names = encoded.dictionary
+    for fault, cause in (
+        (pc.equal(names, ""), "the id is missing"),
+        (
+            pc.match_substring_regex(names, ROUNDED_BY_A_SPREADSHEET),
+            "a spreadsheet has rounded the id {}",
+        ),
+    ):
+        if pc.any(fault).as_py():
+            _refuse(table, role, fault.take(encoded.indices), cause)
+    # Whole numbers that went through floats: 580456383.0
+    if pc.all(pc.match_substring_regex(names, r"^\d+[.,]0$")).as_py():
+        names = pc.utf8_slice_codeunits(names, 0, -2)
+    return Coded(names.to_pylist(), encoded.indices.to_numpy())
+
+
+def numbers(table: Table, role: str, allow_minus_infinity: bool = False) -> Array:
+    column = _column(table, role)
+    if not _is_numeric(column):
+        column = _text(table, role, column)
+        if table.decimal_comma and pc.any(pc.match_substring(column, ",")).as_py():
+            _refuse(table, role, pc.match_substring(column, "."), "{} has a point, others a comma")
+            column = pc.replace_substring(column, ",", ".")
+        _refuse(table, role, pc.equal(column, ""), "the number is missing")
+        _refuse(
+            table, role, pc.invert(pc.match_substring_regex(column, NUMBER)), "{} is not a number"
+        )
+    values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    bad = ~np.isfinite(values) & ~(np.isneginf(values) & allow_minus_infinity)
+    _refuse(table, role, pa.array(bad), "{} is not a finite number")
+    return values
+
+
+def times(table: Table, role: str) -> Array:
+    """Seconds since 1970, from numbers or ISO 8601 dates. A date without a zone is UTC."""
+    import pandas as pd
+
+    column = _column(table, role)
+    if _is_numeric(column):
+        return numbers(table, role)
+    column = _text(table, role, column)
+    rounded = pc.match_substring_regex(column, ROUNDED_BY_A_SPREADSHEET)
+    _refuse(table, role, rounded, "a spreadsheet has rounded the time {}")
+    if pc.match_substring_regex(column[:1], r"^[+-]?[\d.,]+([eE]\+?\d+)?$")[0].as_py():
+        return numbers(table, role)
+    dates = pd.to_datetime(column.to_pandas(), format="ISO8601", utc=True, errors="coerce")
+    dated = pc.match_substring_regex(column, r"^\d{4}[-/]?\d\d")
+    unread = pc.or_(pa.array(dates.isna()), pc.invert(dated))
+    _refuse(
+        table,
+        role,
+        unread,
+        "{} is not an ISO date (2024-12-31 23:59:59); use those or epoch seconds",
+    )
+    return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+
+
+def _column(table: Table, role: str) -> Any:
+    column = table.columns[role]
+    column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def _is_numeric(column: Any) -> bool:
+    kind = column.type
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
+
+
+def _text(table: Table, role: str, column: Any) -> Any:
+    try:
+        text = column.cast(pa.large_string()).fill_null("")
+    except pa.ArrowException:
+        raise InputError(
+            f"{table.source}, column {table.headers[role]!r}: {column.type} cannot be read as text"
+        ) from None
+    _refuse(table, role, pc.starts_with(text, ' "'), "remove the space before the quote in {}")
+    return pc.utf8_trim_whitespace(text)
+
+
+def _coded(text: Any) -> Coded:
+    encoded = text.dictionary_encode()
+    return Coded(encoded.dictionary.to_pylist(), encoded.indices.to_numpy())
+
+
+def _refuse(table: Table, role: str, faults: Any, cause: str) -> None:
+    if (row := pc.index(faults, True).as_py()) >= 0:
+        cell = table.columns[role][row].as_py()
+        raise table.error(row, role, cause.format(repr("NaN" if cell is None else str(cell)[:60])))

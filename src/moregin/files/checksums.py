@@ -1,0 +1,11 @@
+"""Checksums of input files."""
+
+import hashlib
+
+from moregin.files.atomic import PathLike
+
+
+def checksum(path: PathLike, algorithm: str = "sha256") -> str:
+    with open(path, "rb") as file:
+        digest = hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False))
+    return digest.hexdigest()

@@ -1,0 +1,142 @@
+"""CSV and TSV as people save them: any of three delimiters, titles above, blank rows."""
+
+import csv
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from moregin import limits
+from moregin.errors import InputError
+from moregin.files.columns import ColumnNames, Layout, columns_for, find_columns
+
+DELIMITERS = "\t,;"
+HEADER_WITHIN_LINES = 30
+
+
+@dataclass(frozen=True)
+class DelimitedFile:
+    path: Path
+    lines_before_data: int
+    delimiter: str
+    header: list[str]
+    found: dict[str, int]  # the column of each role
+
+    def read(self) -> Any:
+        """An Arrow table of text, without the blank rows."""
+        labels = [str(index) for index in range(len(self.header))]
+        try:
+            with pa.input_stream(self.path, compression=None) as stream:
+                cells = pyarrow.csv.read_csv(
+                    stream,
+                    pyarrow.csv.ReadOptions(
+                        skip_rows=self.lines_before_data, column_names=labels, use_threads=False
+                    ),
+                    pyarrow.csv.ParseOptions(
+                        delimiter=self.delimiter,
+                        newlines_in_values=True,
+                        invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
+                    ),
+                    pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(labels, pa.string())),
+                )
+        except pa.ArrowInvalid as error:
+            self._check_each_row()
+            cause = error if next(self._rows(), None) else "there are no rows"
+            raise InputError(f"{self.path}: {cause}") from None
+        # An unclosed quote in the last column swallows the rows below it without a word.
+        if pc.any(pc.match_substring_regex(cells.columns[-1], "[\r\n]")).as_py():
+            self._check_each_row()
+        return _without_blank_rows(cells)
+
+    def place(self, row: int) -> str:
+        return f"line {next(itertools.islice(self._rows(), row, None))[0]}"
+
+    def _check_each_row(self) -> None:
+        for line, row in self._rows(strict=True):
+            if len(row) != len(self.header):
+                raise InputError(
+                    f"{self.path}, line {line}: {len(row)} fields in a table of "
+                    f"{len(self.header)} columns"
+                )
+
+    def _rows(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Rows that are not blank, with their first line. Slow: only for locating a fault."""
+        with self.path.open(encoding="utf-8-sig", newline="") as file:
+            lines = itertools.islice(file, self.lines_before_data, None)
+            reader = csv.reader(lines, delimiter=self.delimiter, strict=strict)
+            line = self.lines_before_data + 1
+            try:
+                for row in reader:
+                    if "".join(row).strip():
+                        yield line, row
+                    line = self.lines_before_data + reader.line_num + 1
+            except csv.Error as error:
+                raise InputError(
+                    f"{self.path}, line {line}: a stray quote or an endless field ({error})"
+                ) from None
+
+
+def _without_blank_rows(cells: Any) -> Any:
+    blank = pa.scalar(True)
+    for column in cells.columns:
+        blank = pc.and_(blank, pc.equal(pc.utf8_trim_whitespace(column), ""))
+        if not pc.any(blank).as_py():
+            return cells
+    return cells.filter(pc.invert(blank))
+
+
+def open_delimited(path: Path, layout: Layout, names: ColumnNames) -> DelimitedFile:
+    """The header is the line that, split at one of the delimiters, has most wanted columns."""
+    readings = [
+        (number, delimiter, next(csv.reader([line], delimiter=delimiter)))
+        for number, line in _first_lines(path)
+        for delimiter in DELIMITERS
+    ]
+
+    def known(row: list[str]) -> int:
+        return sum(bool(columns_for(row, role, names)) for role in layout.required)
+
+    number, delimiter, header = max(readings, key=lambda reading: known(reading[2]))
+    if not known(header):
+        number, delimiter, header = readings[0]
+        if 3 <= len(header) <= len(layout.headerless) and _is_number(header[2]):
+            roles = list(layout.headerless[: len(header)])
+            found = {role: index for index, role in enumerate(roles)}
+            return DelimitedFile(path, number - 1, delimiter, roles, found)
+        number, delimiter, header = max(readings, key=lambda reading: len(reading[2]))
+    found = find_columns(f"{path}, line {number}", header, layout, names)
+    for above, used, row in readings:
+        filled = len(row) == len(header) and all(row[index].strip() for index in found.values())
+        if above < number and used == delimiter and filled:
+            raise InputError(
+                f"{path}, line {above}: looks like data, but line {number} is the header"
+            )
+    return DelimitedFile(path, number, delimiter, header, found)
+
+
+def _first_lines(path: Path) -> list[tuple[int, str]]:
+    with path.open(encoding="utf-8-sig") as file:
+        lines = [file.readline(limits.LINE_LENGTH) for _ in range(HEADER_WITHIN_LINES)]
+    for number, line in enumerate(lines, 1):
+        if "\0" in line:
+            raise InputError(
+                f"{path}, line {number}: the text is not UTF-8; save the file as UTF-8"
+            )
+        if len(line) == limits.LINE_LENGTH:
+            raise InputError(f"{path}, line {number}: above the limit of {len(line):,} characters")
+    if not "".join(lines).strip():
+        raise InputError(f"{path}: there are no rows")
+    return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True

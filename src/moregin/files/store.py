@@ -1,0 +1,70 @@
+"""Datasets and candidates between stages: NumPy archives, which load without pandas."""
+
+import json
+import zipfile
+from typing import Any
+
+import numpy as np
+
+from moregin.core import Array, Dataset, Interactions, Labels, Lists
+from moregin.errors import InputError
+from moregin.files.atomic import PathLike, replacing
+
+About = dict[str, Any]  # notes and sources that travel with the arrays
+
+
+def save_dataset(path: PathLike, dataset: Dataset, about: About) -> None:
+    arrays = {
+        f"{part}.{name}": value
+        for part in ("groups", "categories", "train", "test")
+        for name, value in vars(getattr(dataset, part)).items()
+        if isinstance(value, np.ndarray)
+    }
+    names = {
+        "users": dataset.user_ids,
+        "items": dataset.item_ids,
+        "groups": dataset.groups.names,
+        "categories": dataset.categories.names,
+    }
+    _save(path, arrays, {"names": names, "about": about})
+
+
+def load_dataset(path: PathLike) -> tuple[Dataset, About]:
+    arrays, header = _load(path)
+    names = header["names"]
+
+    def part(name: str) -> dict[str, Array]:
+        return {key.split(".")[1]: arrays[key] for key in arrays if key.startswith(f"{name}.")}
+
+    dataset = Dataset(
+        names["users"],
+        names["items"],
+        Labels(names["groups"], **part("groups")),
+        Labels(names["categories"], **part("categories")),
+        Interactions(**part("train")),
+        Interactions(**part("test")),
+    )
+    return dataset, header["about"]
+
+
+def save_candidates(path: PathLike, lists: Lists, about: About) -> None:
+    _save(path, {"offsets": lists.offsets, "items": lists.items, "scores": lists.scores}, about)
+
+
+def load_candidates(path: PathLike) -> tuple[Lists, About]:
+    arrays, about = _load(path)
+    return Lists(**arrays), about
+
+
+def _save(path: PathLike, arrays: dict[str, Any], header: About) -> None:
+    with replacing(path) as partial, partial.open("wb") as file:
+        np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def _load(path: PathLike) -> tuple[dict[str, Array], About]:
+    try:
+        with np.load(path) as archive:
+            arrays = dict(archive)
+        return arrays, json.loads(arrays.pop("header").tobytes())
+    except (zipfile.BadZipFile, ValueError, EOFError, KeyError) as error:
+        raise InputError(f"{path}: damaged ({error}); delete it and run again") from None

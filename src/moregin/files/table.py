@@ -1,0 +1,131 @@
+"""The wanted columns of a CSV, TSV or Parquet file, or of a pandas frame."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from moregin import limits
+from moregin.errors import InputError
+from moregin.files.atomic import PathLike
+from moregin.files.columns import ColumnNames, Layout, find_columns
+from moregin.files.delimited import open_delimited
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    columns: dict[str, Any]  # an Arrow array for each role
+    headers: dict[str, str]  # what the user calls each role
+    place: Callable[[int], str]  # where a row stands in the source
+    unused: dict[str, str] = field(default_factory=dict)  # other columns, with their first cell
+    decimal_comma: bool = False
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def error(self, row: int, role: str, cause: str) -> InputError:
+        return InputError(
+            f"{self.source}, {self.place(row)}, column {self.headers[role]!r}: {cause}"
+        )
+
+
+def read_table(path: PathLike, layout: Layout, names: ColumnNames | None = None) -> Table:
+    path = Path(path)
+    check_readable(path)
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"PAR1" or path.suffix.lower() == ".parquet":
+        return _not_empty(_read_parquet(path, layout, names or {}))
+    if start.startswith((b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{path}: a workbook or an archive; save it as CSV, TSV or Parquet")
+    try:
+        return _not_empty(_read_text(path, layout, names or {}))
+    except UnicodeDecodeError:
+        raise not_utf8(path) from None
+
+
+def table_of_frame(
+    frame: Any, source: str, layout: Layout, names: ColumnNames | None = None
+) -> Table:
+    if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
+        raise InputError(f"{source}: a pandas DataFrame is needed, not a {type(frame).__name__}")
+    header = [str(name) for name in frame.columns]
+
+    def column(index: int) -> Any:
+        cells = frame.iloc[:, index]
+        try:
+            return pa.array(cells, from_pandas=True)
+        except (pa.ArrowException, OverflowError):  # numbers mixed with text
+            return pa.array(cells.astype("string"), from_pandas=True)
+
+    found = find_columns(source, header, layout, names or {})
+    return _not_empty(_table(source, header, found, column, lambda row: f"row {row + 1}"))
+
+
+def check_readable(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+    if (size := path.stat().st_size) > limits.FILE_BYTES:
+        raise InputError(f"{path}: {size:,} bytes is above the limit of {limits.FILE_BYTES:,}")
+
+
+def not_utf8(path: Path) -> InputError:
+    with path.open(encoding="utf-8", errors="replace") as file:
+        line = next((number for number, text in enumerate(file, 1) if "\ufffd" in text), 1)
+    return InputError(f"{path}, line {line}: the text is not UTF-8; save the file as UTF-8")
+
+
+def _not_empty(table: Table) -> Table:
+    if not len(table):
+        raise InputError(f"{table.source}: there are no rows")
+    _check_rows(table.source, len(table))
+    return table
+
+
+def _check_rows(source: object, rows: int) -> None:
+    if rows > limits.ROWS:
+        raise InputError(f"{source}: {rows:,} rows is above the limit of {limits.ROWS:,}")
+
+
+def _table(
+    source: str,
+    header: list[str],
+    found: dict[str, int],
+    column: Callable[[int], Any],
+    place: Callable[[int], str],
+    decimal_comma: bool = False,
+) -> Table:
+    others = [index for index in range(len(header)) if index not in found.values()]
+    return Table(
+        source,
+        {role: column(index) for role, index in found.items()},
+        {role: header[index].strip() for role, index in found.items()},
+        place,
+        {header[index].strip(): "".join(map(str, column(index)[:1])) for index in others},
+        decimal_comma,
+    )
+
+
+def _read_parquet(path: Path, layout: Layout, names: ColumnNames) -> Table:
+    import pyarrow.parquet
+
+    try:
+        with pyarrow.parquet.ParquetFile(path) as file:
+            _check_rows(path, file.metadata.num_rows)
+            header = file.schema_arrow.names
+            found = find_columns(str(path), header, layout, names)
+            cells = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path}: not a whole Parquet file ({error})") from None
+    return _table(str(path), header, found, cells.column, lambda row: f"row {row + 1}")
+
+
+def _read_text(path: Path, layout: Layout, names: ColumnNames) -> Table:
+    file = open_delimited(path, layout, names)
+    cells = file.read()
+    return _table(
+        str(path), file.header, file.found, cells.column, file.place, file.delimiter == ";"
+    )
