@@ -1,0 +1,80 @@
+"""BPRMF (Rendle et al. 2009): plain SGD on a rated and an unrated item, with item biases."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from moregin.compiled import Kernel
+from moregin.core import Array
+from moregin.models import sampling
+from moregin.models.matrix import Matrix
+from moregin.models.selection import Scorer
+from moregin.settings import number
+
+
+@dataclass(frozen=True)
+class Settings:
+    epochs: int = number(10, 1, 10_000)
+    factors: int = number(10, 1, 1024)
+    lr: float = number(0.1, 0, 100)
+    bias_regularization: float = number(0.0, 0, 100)
+    user_regularization: float = number(0.01, 0, 100)
+    positive_item_regularization: float = number(0.01, 0, 100)
+    negative_item_regularization: float = number(0.01, 0, 100)
+
+
+def fit(ratings: Matrix, settings: Settings, random: np.random.Generator, _: int) -> Scorer:
+    n_users, n_items = ratings.shape
+    user_factors = random.normal(0, 0.1, (n_users, settings.factors))
+    item_factors = random.normal(0, 0.1, (n_items, settings.factors))
+    biases = np.zeros(n_items)
+    eligible = sampling.can_sample_unrated(ratings)
+    for _ in range(settings.epochs):
+        counts = sampling.samples_per_user(eligible, len(ratings.values), random)
+        users, entries = sampling.draw_ratings(ratings, counts, random)
+        unrated = sampling.draw_unrated(ratings, counts, random)
+        samples = np.stack([users.view(np.uint32), ratings.columns[entries], unrated], axis=1)
+        samples = samples.take(random.permutation(len(samples)), axis=0)
+        descend(samples, user_factors, item_factors, biases, settings)
+    by_factor = np.ascontiguousarray(item_factors.T)
+    return lambda start, stop: user_factors[start:stop] @ by_factor + biases
+
+
+def descend(
+    samples: Array, user_factors: Array, item_factors: Array, biases: Array, settings: Settings
+) -> None:
+    """One step for each row of (user, rated item, unrated item)."""
+    penalties = (
+        settings.bias_regularization,
+        settings.user_regularization,
+        settings.positive_item_regularization,
+        settings.negative_item_regularization,
+    )
+    _descend(samples, user_factors, item_factors, biases, settings.lr, penalties)
+
+
+@Kernel
+def _descend(
+    samples: Array,
+    users: Array,
+    items: Array,
+    biases: Array,
+    rate: float,
+    penalties: tuple[float, float, float, float],
+) -> None:
+    on_bias, on_user, on_rated, on_unrated = penalties
+    for sample in range(len(samples)):
+        user, rated, unrated = samples[sample, 0], samples[sample, 1], samples[sample, 2]
+        margin = biases[rated] - biases[unrated]
+        for f in range(users.shape[1]):
+            margin += users[user, f] * (items[rated, f] - items[unrated, f])
+        pull = 1 / (1 + np.exp(margin))
+        biases[rated] += rate * (pull - on_bias * biases[rated])
+        biases[unrated] -= rate * (pull + on_bias * biases[unrated])
+        for f in range(users.shape[1]):
+            taste, liked, other = users[user, f], items[rated, f], items[unrated, f]
+            # As in Elliot, the items move towards the user's new position.
+            taste += rate * (pull * (liked - other) - on_user * taste)
+            users[user, f] = taste
+            items[rated, f] = liked + rate * (pull * taste - on_rated * liked)
+            items[unrated, f] = other - rate * (pull * taste + on_unrated * other)

@@ -1,0 +1,80 @@
+"""ItemKNN (Sarwar et al. 2001) and UserKNN (Resnick et al. 1994), with cosine on raw ratings."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from moregin.compiled import Kernel
+from moregin.core import Array
+from moregin.models.matrix import Matrix
+from moregin.models.selection import Scorer, best_of_each_row
+from moregin.settings import choice, number
+
+
+@dataclass(frozen=True)
+class ItemSettings:
+    neighbors: int = number(50, 1, 10_000)
+
+
+@dataclass(frozen=True)
+class UserSettings(ItemSettings):
+    variant: str = choice("elliot", "textbook")
+
+
+def fit_items(
+    ratings: Matrix, settings: ItemSettings, _: np.random.Generator, threads: int
+) -> Scorer:
+    neighbours = _nearest(ratings.transposed(), settings.neighbors, threads, with_self=True)
+    return _product(ratings, neighbours.transposed())
+
+
+def fit_users(
+    ratings: Matrix, settings: UserSettings, _: np.random.Generator, threads: int
+) -> Scorer:
+    if settings.variant == "textbook":
+        return _product(_nearest(ratings, settings.neighbors, threads, with_self=False), ratings)
+    # In Elliot a user's ratings go to their neighbours, not the other way round.
+    neighbours = _nearest(ratings, settings.neighbors, threads, with_self=True)
+    return _product(neighbours.transposed(), ratings)
+
+
+def _nearest(vectors: Matrix, count: int, threads: int, with_self: bool) -> Matrix:
+    """Each row's most similar rows, with their cosines."""
+    n, rows = vectors.shape[0], vectors.rows
+    # Scaled first and summed in single precision, as in Elliot, so that near-ties fall alike.
+    norms = np.sqrt(np.bincount(rows, vectors.values**2, n))
+    norms[norms == 0] = 1
+    unit = replace(vectors, values=(vectors.values / norms[rows]).astype(np.float32))
+    itself = None if with_self else Matrix.of(np.arange(n), np.arange(n), np.ones(n), (n, n))
+    best = best_of_each_row(_product(unit, unit.transposed()), (n, n), count, threads, itself)
+    return Matrix.of(best.users, best.items, best.scores, (n, n))
+
+
+def _product(left: Matrix, right: Matrix) -> Scorer:
+    def block(start: int, stop: int) -> Array:
+        out = np.zeros((stop - start, right.n_columns), np.float32)
+        bounds = left.offsets[start : stop + 1]
+        _multiply(
+            bounds, left.columns, left.values, right.offsets, right.columns, right.values, out
+        )
+        return out
+
+    return block
+
+
+@Kernel
+def _multiply(
+    left_offsets: Array,
+    left_columns: Array,
+    left_values: Array,
+    offsets: Array,
+    columns: Array,
+    values: Array,
+    out: Array,
+) -> None:
+    for row in range(len(out)):
+        sums = out[row]
+        for entry in range(left_offsets[row], left_offsets[row + 1]):
+            middle, weight = left_columns[entry], left_values[entry]
+            for other in range(np.uint64(offsets[middle]), np.uint64(offsets[middle + 1])):
+                sums[columns[other]] += weight * values[other]

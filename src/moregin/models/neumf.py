@@ -1,0 +1,146 @@
+"""NeuMF (He et al. 2017): GMF beside an MLP of 4f, 2f and f ReLU units, under cross-entropy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from moregin.core import Array, pair_keys
+from moregin.models import sampling
+from moregin.models.adam import Dense, Embedding, Schedule, glorot
+from moregin.models.matrix import Matrix
+from moregin.models.selection import Scorer
+from moregin.settings import number
+
+SCORED_TOGETHER = 512  # items, so that their activations stay in cache
+
+
+@dataclass(frozen=True)
+class Settings:
+    epochs: int = number(10, 1, 10_000)
+    factors: int = number(12, 1, 256)
+    batch_size: int = number(512, 1, 1_000_000)
+    lr: float = number(0.0025, 0, 100)
+    m: int = number(1, 0, 100)  # unrated items drawn for each rated one
+
+
+class Network:
+    """The dense layers, as views of one flat vector.
+
+    A user's or item's row is its GMF factors, then its MLP factors. Activations are units x
+    samples, with a last row of ones, so a layer's bias is its last column of weights.
+    """
+
+    def __init__(self, factors: int, random: np.random.Generator, dtype: type = np.float32) -> None:
+        f = self.factors = factors
+        self._shapes = [(2 * f, 4 * f), (4 * f, 2 * f), (2 * f, f), (2 * f, 1)]
+        layers = [np.pad(glorot(random, *shape).T, ((0, 0), (0, 1))) for shape in self._shapes]
+        self.weights: Array = np.concatenate([layer.ravel() for layer in layers]).astype(dtype)
+        self.layers = self._views(self.weights)
+        self._inputs: list[Array] = []
+
+    def _views(self, flat: Array) -> list[Array]:
+        ends = np.cumsum([(fan_in + 1) * fan_out for fan_in, fan_out in self._shapes])
+        parts = np.split(flat, ends[:-1])
+        return [part.reshape(shape[1], -1) for part, shape in zip(parts, self._shapes, strict=True)]
+
+    def _prepare(self, size: int) -> None:
+        if not self._inputs or self._inputs[0].shape[1] != size:
+            dtype = self.weights.dtype
+            self._inputs = [np.ones((fan_in + 1, size), dtype) for fan_in, _ in self._shapes]
+            self._zeros = np.zeros((4 * self.factors, size), dtype)  # quicker than a scalar 0
+            self._gradient = np.zeros_like(self.weights)
+            self._layer_gradients = self._views(self._gradient)
+
+    def logits(self, users: Array, items: Array) -> Array:
+        f = self.factors
+        self._prepare(len(users))
+        first, second, third, last = self._inputs
+        first[:f], first[f:-1] = users[:, f:].T, items[:, f:].T
+        last[:f] = (users * items)[:, :f].T
+        outputs = second[:-1], third[:-1], last[f:-1]
+        for layer, given, out in zip(self.layers, self._inputs, outputs, strict=False):
+            np.maximum(np.dot(layer, given, out=out), self._zeros[: len(out)], out=out)
+        return self.layers[3][0] @ last
+
+    def gradients(self, users: Array, items: Array, labels: Array) -> tuple[Array, Array, Array]:
+        """Of the mean cross-entropy, by the user rows, the item rows and the weights."""
+        f = self.factors
+        slope = (_sigmoid(self.logits(users, items)) - labels) / len(labels)
+        np.dot(self._inputs[3], slope, out=self._layer_gradients[3][0])
+        on_last = self.layers[3][0, :-1, None] * slope
+        flow, outputs = on_last[f:], self._inputs[3][f:-1]
+        for depth in (2, 1, 0):
+            flow *= outputs > 0
+            np.dot(flow, self._inputs[depth].T, out=self._layer_gradients[depth])
+            flow, outputs = self.layers[depth][:, :-1].T @ flow, self._inputs[depth][:-1]
+        for_users, for_items = np.empty_like(users), np.empty_like(items)
+        on_product = np.ascontiguousarray(on_last[:f].T)
+        for_users[:, :f], for_items[:, :f] = on_product * items[:, :f], on_product * users[:, :f]
+        for_users[:, f:], for_items[:, f:] = flow[:f].T, flow[f:].T
+        return for_users, for_items, self._gradient
+
+    def scorer(self, users: Array, items: Array) -> Scorer:
+        """The first layer is a user's part plus an item's, so each is computed only once."""
+        f = self.factors
+        first, second, third, (last,) = self.layers
+        user_parts = users[:, f:] @ first[:, :f].T
+        item_parts = first[:, f:-1] @ items[:, f:].T + first[:, -1:]
+        starts = range(0, len(items), SCORED_TOGETHER)
+        chunks = [item_parts[:, start : start + SCORED_TOGETHER].copy() for start in starts]
+        weighted_items = np.ascontiguousarray((items[:, :f] * last[:f]).T)
+
+        def block(start: int, stop: int) -> Array:
+            logits = users[start:stop, :f] @ weighted_items + last[-1]
+            for column, chunk in zip(starts, chunks, strict=True):
+                one, two = (np.ones((n + 1, chunk.shape[1]), np.float32) for n in (4 * f, 2 * f))
+                zeros = np.zeros_like(chunk)
+                for row, user_part in zip(logits, user_parts[start:stop], strict=True):
+                    np.maximum(np.add(chunk, user_part[:, None], out=one[:-1]), zeros, out=one[:-1])
+                    np.maximum(second @ one, zeros[: 2 * f], out=two[:-1])
+                    three = np.maximum(third @ two, zeros[:f])
+                    row[column : column + SCORED_TOGETHER] += last[f:-1] @ three
+            return _sigmoid(logits)
+
+        return block
+
+
+def _sigmoid(logits: Array) -> Array:
+    return 1 / (1 + np.exp(np.minimum(-logits, 40)))  # capped, to stay clear of subnormals
+
+
+def fit(ratings: Matrix, settings: Settings, random: np.random.Generator, _: int) -> Scorer:
+    factors, size = settings.factors, settings.batch_size
+    most_batches = len(ratings.values) * (1 + settings.m) // size + 1
+    schedule = Schedule(settings.lr, settings.epochs * most_batches)
+    user_table, item_table = (
+        Embedding(np.hstack([glorot(random, n, factors), glorot(random, n, factors)]), schedule)
+        for n in ratings.shape
+    )
+    network = Network(factors, random)
+    weights = Dense(network.weights, schedule)
+    for _ in range(settings.epochs):
+        drawn_users, drawn_items, labels = epoch_samples(ratings, settings.m, random)
+        for start in range(0, len(labels), size):
+            batch = slice(start, start + size)
+            users, items = drawn_users[batch], drawn_items[batch]
+            for_users, for_items, for_weights = network.gradients(
+                user_table.read(users), item_table.read(items), labels[batch]
+            )
+            user_table.step(users, for_users)
+            item_table.step(items, for_items)
+            weights.step(for_weights)
+    return network.scorer(user_table.read_all(), item_table.read_all())
+
+
+def epoch_samples(
+    ratings: Matrix, m: int, random: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """Every rated pair and m unrated for each, shuffled. As in Elliot, a repeat counts once."""
+    counts = ratings.lengths * m * sampling.can_sample_unrated(ratings)
+    drawn = sampling.draw_unrated(ratings, counts, random)
+    unrated = np.sort(pair_keys(np.repeat(np.arange(len(counts)), counts), drawn))
+    unrated = unrated[np.diff(unrated, prepend=-1) > 0]
+    samples = np.concatenate([pair_keys(ratings.rows, ratings.columns) * 2 + 1, unrated * 2])
+    random.shuffle(samples)
+    users, items = (samples >> 33).astype(np.uint32), (samples >> 1).astype(np.uint32)
+    return users, items, (samples & 1).astype(np.float32)

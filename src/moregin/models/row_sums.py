@@ -1,0 +1,79 @@
+"""Sums over each user's rated items, the inner loop of SVDpp.
+
+A row holds about ten factors, too few for the compiler to vectorise a loop over them. So rows
+are padded to whole `LANES`, and the additions are written as vector instructions.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from moregin.compiled import Kernel
+from moregin.core import Array
+
+LANES = 16
+
+
+def blank(n_rows: int, factors: int, dtype: Any) -> Array:
+    """Padded rows of zeros that start on a cache line, so that no vector straddles two."""
+    size = n_rows * -(-factors // LANES) * LANES
+    spare = np.zeros(size + LANES, dtype)
+    start = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[start : start + size].reshape(n_rows, -1)
+
+
+def _vector_loop(gather: bool) -> Any:
+    """For one stretch of lanes: `batch[sample] += sum(table[rows])`, or `table[rows] += it`."""
+
+    def typed(_: Any, table: Any, rows: Any, batch: Any, sample: Any, lane: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            table_, rows_, batch_ = (
+                context.make_array(kind)(context, builder, value)
+                for kind, value in zip(signature.args[:3], values, strict=False)
+            )
+            vector = ir.VectorType(context.get_value_type(table.dtype), LANES)
+            width = builder.extract_value(table_.shape, 1)
+
+            def lanes(array: Any, row: Any) -> Any:
+                start = builder.gep(array.data, [builder.add(builder.mul(row, width), values[4])])
+                return builder.bitcast(start, vector.as_pointer())
+
+            def load(pointer: Any) -> Any:
+                return builder.load(pointer, align=4, typ=vector)
+
+            own = lanes(batch_, values[3])
+            held = cgutils.alloca_once_value(builder, load(own))  # stays in a register
+            with cgutils.for_range(builder, rows_.nitems) as loop:
+                row = builder.zext(builder.load(builder.gep(rows_.data, [loop.index])), width.type)
+                total = builder.fadd(load(held), load(lanes(table_, row)))
+                builder.store(total, held if gather else lanes(table_, row), align=4)
+            builder.store(load(held), own, align=4)
+
+        return types.void(table, rows, batch, types.intp, types.intp), generate
+
+    return intrinsic(typed)
+
+
+_gather, _scatter = _vector_loop(gather=True), _vector_loop(gather=False)
+
+
+@Kernel
+def pool(offsets: Array, columns: Array, users: Array, table: Array, sums: Array) -> None:
+    """Add the table's rows of each user's items to that user's row of `sums`."""
+    for sample in range(len(users)):
+        rated = columns[offsets[users[sample]] : offsets[users[sample] + 1]]
+        for lane in range(0, table.shape[1], LANES):
+            _gather(table, rated, sums, sample, lane)
+
+
+@Kernel
+def spread(offsets: Array, columns: Array, users: Array, table: Array, amounts: Array) -> None:
+    """Add each user's row of `amounts` to the table's rows of that user's items."""
+    for sample in range(len(users)):
+        rated = columns[offsets[users[sample]] : offsets[users[sample] + 1]]
+        for lane in range(0, table.shape[1], LANES):
+            _scatter(table, rated, amounts, sample, lane)

@@ -1,0 +1,61 @@
+"""The best n columns of each row of a matrix that only ever exists a block at a time."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from moregin.core import Array, Lists, offsets_of, rows_of
+from moregin.models.matrix import Matrix
+
+Scorer = Callable[[int, int], Array]  # rows start:stop, as a fresh block of scores
+
+BLOCK_CELLS = 2**16  # with its keys, a block stays in a core's cache
+EXCLUDED = np.iinfo(np.uint64).max
+
+
+def best_of_each_row(
+    scorer: Scorer, shape: tuple[int, int], n: int, threads: int, exclude: Matrix | None = None
+) -> Lists:
+    """Best first, equal scores by column. A score that is not finite comes last, as -inf."""
+    n_rows, n_columns = shape
+    n = min(n, n_columns)
+    available = np.full(n_rows, n_columns) - (exclude.lengths if exclude else 0)
+    offsets = offsets_of(np.minimum(available, n))
+    columns, scores = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
+    block_rows = max(1, BLOCK_CELLS // n_columns)
+
+    def select(start: int) -> None:
+        stop = min(start + block_rows, n_rows)
+        with np.errstate(all="ignore"):
+            keys = _sort_keys(scorer(start, stop).astype(np.float32, copy=False))
+        if exclude:
+            bounds = exclude.offsets[start : stop + 1]
+            keys[rows_of(bounds), exclude.columns[bounds[0] : bounds[-1]]] = EXCLUDED
+        keys.partition(n - 1, axis=1)
+        best = np.sort(keys[:, :n], axis=1)
+        best = best[best != EXCLUDED]
+        columns[offsets[start] : offsets[stop]] = best.astype(np.uint32)
+        bits = (best >> 32).astype(np.uint32).view(np.int32)
+        scores[offsets[start] : offsets[stop]] = _reverse_order(bits).view(np.float32)
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(select, range(0, n_rows, block_rows)))
+    return Lists(offsets, columns, scores)
+
+
+def _sort_keys(scores: Array) -> Array:
+    """Score and column in one integer, since NumPy sorts plain integers with SIMD."""
+    scores += 0  # -0.0 becomes 0.0
+    finite = np.isfinite(scores)
+    if not finite.all():
+        scores[~finite] = -np.inf
+    keys = _reverse_order(scores.view(np.int32)).view(np.uint32).astype(np.uint64)
+    keys <<= 32
+    keys |= np.arange(scores.shape[1], dtype=np.uint64)
+    return keys
+
+
+def _reverse_order(bits: Array) -> Array:
+    """Bits of floats to bits that, unsigned, ascend as the floats descend; and back again."""
+    return bits ^ (~(bits >> 31) & 0x7FFFFFFF)
