@@ -1,0 +1,1 @@
+"""Measures of final lists, always recounted from the lists themselves."""

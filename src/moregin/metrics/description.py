@@ -1,0 +1,33 @@
+"""A split dataset in numbers: its sizes, and the data of the paper's Figure 1."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from moregin.core import Dataset
+from moregin.targets import Targets
+
+
+def describe(dataset: Dataset, targets: Targets) -> dict[str, Any]:
+    train, groups, categories = dataset.train, targets.groups, targets.categories
+    per_user = np.bincount(train.users)
+    # Each user's propensities sum to 1, and an item's part is divided among its labels.
+    by_combination = coo_array(
+        (1 / per_user[train.users], (groups.of_item[train.items], categories.of_item[train.items])),
+        shape=(len(groups.members), len(categories.members)),
+    ).tocsr()
+    group_parts, category_parts = (
+        part.members / part.sizes[:, None] for part in (groups, categories)
+    )
+    return {
+        "users": int(np.count_nonzero(per_user)),
+        "items": len(dataset.item_ids),
+        "training_ratings": len(train),
+        "test_ratings": len(dataset.test),
+        "groups": groups.names,
+        "categories": categories.names,
+        "training_shares": groups.shares(groups.tally(train.items)).tolist(),
+        "target_shares": targets.group_shares.tolist(),
+        "propensity": (group_parts.T @ (by_combination @ category_parts)).tolist(),
+    }
