@@ -1,0 +1,13 @@
+from moregin.elliot.exchange import experiment, write_ratings
+from moregin.files.atomic import write_json
+from moregin.files.store import load_dataset
+from moregin.models.matrix import TrainingView
+from moregin.pipeline.job import job
+from moregin.pipeline.training import settled
+
+with job(snakemake):
+    training = settled(snakemake.params.training, snakemake.input.grid)
+    view = TrainingView.of(load_dataset(snakemake.input.split)[0])
+    wanted = training["settings"], training["seed"], training["top_n"]
+    write_json(snakemake.output.experiment, experiment(view, snakemake.wildcards.model, *wanted))
+    write_ratings(snakemake.output.ratings, view)

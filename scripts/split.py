@@ -1,0 +1,8 @@
+from moregin.data.split import Settings, split
+from moregin.files.store import load_dataset, save_dataset
+from moregin.pipeline.job import job
+
+with job(snakemake) as notes:
+    dataset, about = load_dataset(snakemake.input[0])
+    dataset = split(dataset, Settings(**snakemake.params.settings))
+    save_dataset(snakemake.output[0], dataset, about | {"notes": about["notes"] + notes})

@@ -1,0 +1,3 @@
+"""Real Elliot 0.3.1 as an engine: a process, run from a checkout that the user names."""
+
+VERSION = "0.3.1"

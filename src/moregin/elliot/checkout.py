@@ -1,0 +1,49 @@
+"""Checks on Elliot's checkout and Python, made before any job starts."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from moregin.elliot import VERSION
+from moregin.errors import InputError
+
+NEEDS = ("tensorflow", "hyperopt", "sklearn", "pandas", "tqdm", "yaml", "PIL")
+FIND_MISSING = (
+    "import importlib.util as u, sys; print(*(m for m in sys.argv[1:] if not u.find_spec(m)))"
+)
+
+
+def check_checkout(elliot: Mapping[str, str | None], with_conda: bool) -> None:
+    if not (home := elliot.get("home")):
+        raise InputError(
+            f"elliot.home: this needs a checkout of Elliot {VERSION}, and none is named"
+        )
+    package = Path(home) / "elliot"
+    if not (package / "run.py").is_file() or not (package / "__init__.py").is_file():
+        raise InputError(f"elliot.home: {home} is no checkout of Elliot: it lacks elliot/run.py")
+    source = (package / "__init__.py").read_text(encoding="utf-8")
+    found = re.search(r"__version__\s*=\s*['\"](.+?)['\"]", source)
+    if not found or found[1] != VERSION:
+        raise InputError(
+            f"elliot.home: {home} holds Elliot {found[1] if found else '?'}, not {VERSION}"
+        )
+    if python := elliot.get("python"):
+        _check_python(python)
+    elif not with_conda:
+        raise InputError(
+            "elliot.python: name a Python that has Elliot's requirements, or add `--sdm conda` "
+            "to have Snakemake create the environment in envs/elliot.yaml"
+        )
+
+
+def _check_python(python: str) -> None:
+    if not shutil.which(python):
+        raise InputError(f"elliot.python: {python} is not a program")
+    asked = subprocess.run([python, "-c", FIND_MISSING, *NEEDS], capture_output=True, text=True)
+    if asked.returncode or asked.stdout.strip():
+        lacking = asked.stdout.strip() or "a working Python 3"
+        raise InputError(
+            f"elliot.python: {python} lacks {lacking}; envs/elliot.yaml lists what it needs"
+        )

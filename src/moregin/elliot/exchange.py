@@ -1,0 +1,76 @@
+"""What is handed to Elliot, and what comes back. Ids go as integers, which it loads quickly."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from moregin.core import Dataset, Lists
+from moregin.elliot import VERSION
+from moregin.errors import InputError
+from moregin.files.atomic import PathLike, replacing
+from moregin.models.health import mend_scores
+from moregin.models.matrix import TrainingView
+
+RENAMED = {"NeuMF": {"factors": "mf_factors"}}
+
+
+def experiment(
+    view: TrainingView, model: str, settings: Mapping[str, Any], seed: int, top_n: int
+) -> dict[str, Any]:
+    """Elliot's config. Its paths start at the folder that it runs in."""
+    if model in ("BPRMF", "NeuMF") and (view.ratings.lengths == view.ratings.n_columns).any():
+        raise InputError(f"a user has rated every item, so Elliot's {model} would sample for ever")
+    names = RENAMED.get(model, {})
+    given = {names.get(name, name): value for name, value in settings.items() if name != "variant"}
+    # One evaluation, after the last epoch: Elliot's own "best epoch" is chosen on test data.
+    meta = {"save_recs": True, "verbose": False, "validation_rate": settings.get("epochs", 1)}
+    return {
+        "experiment": {
+            "version": VERSION,
+            "dataset": "moregin",
+            "data_config": {
+                "strategy": "fixed",
+                "train_path": "./train.tsv",
+                "test_path": "./test.tsv",
+            },
+            "top_k": view.list_length(top_n),
+            "evaluation": {"cutoffs": [1], "simple_metrics": ["nDCG"]},
+            "path_output_rec_result": "./recs",
+            "path_output_rec_weight": "./weights",
+            "path_output_rec_performance": "./performance",
+            "path_log_folder": "./log",
+            "models": {model: {"meta": meta, "seed": seed, **given}},
+        }
+    }
+
+
+def write_ratings(path: PathLike, view: TrainingView) -> None:
+    ratings = view.ratings
+    table = pa.table({"user": ratings.rows, "item": ratings.columns, "rating": ratings.values})
+    with replacing(path) as partial:
+        options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t")
+        pyarrow.csv.write_csv(table, partial, options)
+
+
+def read_recommendations(path: PathLike, dataset: Dataset) -> Lists:
+    view = TrainingView.of(dataset)
+    types = {"user": pa.int32(), "item": pa.int32(), "score": pa.float64()}
+    table = pyarrow.csv.read_csv(
+        path,
+        pyarrow.csv.ReadOptions(column_names=list(types)),
+        pyarrow.csv.ParseOptions(delimiter="\t"),
+        pyarrow.csv.ConvertOptions(column_types=types),
+    )
+    users, items, scores = (column.to_numpy() for column in table.columns)
+    users, items = view.users[users], view.items[items]
+    # Elliot fills a short list up with items that the user has seen.
+    unseen = ~dataset.train.holds(users, items)
+    with np.errstate(over="ignore"):
+        scores = scores.astype(np.float32)
+    scores = np.where(np.isfinite(scores), scores, -np.inf)
+    return mend_scores(
+        Lists.by_score(users[unseen], items[unseen], scores[unseen], len(dataset.user_ids))
+    )

@@ -1,0 +1,1 @@
+"""Continents of MovieLens films, from OMDb."""

@@ -1,0 +1,1 @@
+"""What the workflow needs around the algorithms. Snakemake itself is never imported."""

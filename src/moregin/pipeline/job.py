@@ -1,0 +1,78 @@
+"""What every script does around its work: log, check inputs, seal outputs, explain a failure."""
+
+import glob
+import logging
+import resource
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from moregin.errors import InputError
+from moregin.pipeline import seals
+
+log = logging.getLogger("moregin")
+
+
+class _Warnings(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
+
+
+@contextmanager
+def job(snakemake: Any) -> Iterator[list[str]]:
+    """Gives the warnings logged so far, for a script to store with its result."""
+    started, warnings = time.monotonic(), _Warnings()
+    inputs, outputs = (
+        [str(path) for path in snakemake.input],
+        [str(path) for path in snakemake.output],
+    )
+    name = " ".join([snakemake.rule, *snakemake.wildcards]).replace("%", "%%")
+    console = logging.StreamHandler()
+    console.setFormatter(logging.Formatter(f"[{name}] %(levelname)s: %(message)s"))
+    log.setLevel(logging.INFO)
+    log.handlers = [console, warnings]
+    logging.raiseExceptions = False  # a full disk must not bury its own message
+    try:
+        log.addHandler(logging.FileHandler(snakemake.log[0], "w", encoding="utf-8"))
+        for path in inputs:
+            seals.check_content(path)
+        for path in outputs:
+            seals.unseal(path)
+            _remove_leftovers(Path(path))
+        yield warnings.messages
+        usage = {"rule": snakemake.rule, "name": name, "inputs": inputs, **_usage(started)}
+        for path in outputs:
+            seals.seal(path, usage)
+    except (InputError, OSError) as error:
+        log.error(error)
+        sys.exit(1)
+    except MemoryError:
+        log.error("out of memory; docs/performance.md says what each stage needs")
+        sys.exit(1)
+    except Exception:
+        log.exception("this is a fault of moregin, not of your input")
+        sys.exit(1)
+
+
+def _remove_leftovers(output: Path) -> None:
+    """Of an earlier attempt that was killed."""
+    for partial in output.parent.glob(f".{glob.escape(output.name)}.*.partial"):
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _usage(started: float) -> dict[str, float]:
+    """CPU time includes the start of Python. Snakemake's benchmarks only sample, and miss peaks."""
+    used = resource.getrusage(resource.RUSAGE_SELF)
+    return {
+        "wall_s": round(time.monotonic() - started, 2),
+        "cpu_s": round(used.ru_utime + used.ru_stime, 2),
+        "peak_mb": round(used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)),
+    }

@@ -1,0 +1,74 @@
+rule brief_elliot:
+    """Elliot's config and ratings. It is never given the test set."""
+    input:
+        split=split_of,
+        grid=grid_of("elliot"),
+    output:
+        experiment="results/{study}/elliot/{model}/{fit}/exchange/experiment.json",
+        ratings="results/{study}/elliot/{model}/{fit}/exchange/train.tsv",
+    log:
+        "logs/{study}/elliot/{model}/{fit}/brief_elliot.log",
+    benchmark:
+        "logs/{study}/elliot/{model}/{fit}/brief_elliot.benchmark.tsv"
+    threads: 1
+    resources:
+        mem_mb=grows(400, 6),
+        runtime=grows(5, 0.02),
+    params:
+        training=training_of,
+        code=code("brief_elliot"),
+    script:
+        "../../scripts/brief_elliot.py"
+
+
+rule run_elliot:
+    """Under `elliot.python`, or else in the conda environment."""
+    input:
+        experiment=rules.brief_elliot.output.experiment,
+        ratings=rules.brief_elliot.output.ratings,
+    output:
+        lists="results/{study}/elliot/{model}/{fit}/exchange/recommendations.tsv",
+        usage="results/{study}/elliot/{model}/{fit}/exchange/usage.json",
+    log:
+        "logs/{study}/elliot/{model}/{fit}/run_elliot.log",
+    benchmark:
+        "logs/{study}/elliot/{model}/{fit}/run_elliot.benchmark.tsv"
+    priority: 1
+    conda:
+        None if plan.elliot.get("python") else "../../envs/elliot.yaml"
+    threads: 1
+    resources:
+        mem_mb=grows(1500, 600),
+        runtime=grows(20, 12),
+    params:
+        python=plan.elliot.get("python") or "python",
+        home=plan.elliot.get("home"),
+        script=str(ROOT / "scripts" / "run_elliot.py"),
+        code=code("run_elliot"),
+    shell:
+        "{params.python:q} -I {params.script:q} {params.home:q} {threads} {input:q} {output:q}"
+        " > {log:q} 2>&1"
+
+
+rule collect_elliot:
+    """Elliot's recommendations as candidates."""
+    input:
+        split=split_of,
+        grid=grid_of("elliot"),
+        lists=rules.run_elliot.output.lists,
+        usage=rules.run_elliot.output.usage,
+    output:
+        "results/{study}/elliot/{model}/{fit}/candidates.npz",
+    log:
+        "logs/{study}/elliot/{model}/{fit}/collect_elliot.log",
+    benchmark:
+        "logs/{study}/elliot/{model}/{fit}/collect_elliot.benchmark.tsv"
+    threads: 1
+    resources:
+        mem_mb=grows(500, 8),
+        runtime=grows(5, 0.05),
+    params:
+        training=training_of,
+        code=code("collect_elliot"),
+    script:
+        "../../scripts/collect_elliot.py"
