@@ -1,0 +1,57 @@
+"""Every answer from OMDb, stored at once. docs/omdb.md describes the format, which is promised."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from moregin.errors import InputError
+from moregin.files.atomic import PathLike
+
+FORMAT = 1
+Answer = dict[str, Any]
+
+
+class Cache:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def get(self, query: str) -> tuple[Answer, datetime] | None:
+        found = self._database.execute(
+            "SELECT answer, fetched FROM answers WHERE query = ?", [query]
+        )
+        row = found.fetchone()
+        return row and (json.loads(row[0]), datetime.fromisoformat(row[1]))
+
+    def put(self, query: str, answer: Answer) -> None:
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        self._database.execute(
+            "REPLACE INTO answers VALUES (?, ?, ?)", [query, now, json.dumps(answer)]
+        )
+
+
+@contextmanager
+def open_cache(path: PathLike) -> Iterator[Cache]:
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    try:
+        # Each statement commits, so a kill loses no answer.
+        with closing(sqlite3.connect(path, isolation_level=None, timeout=60)) as database:
+            (found,) = database.execute("PRAGMA user_version").fetchone()
+            if found > FORMAT:
+                raise InputError(
+                    f"{path}: a newer moregin wrote this cache (format {found}); upgrade"
+                )
+            if found == 0:
+                database.executescript(
+                    "BEGIN IMMEDIATE; CREATE TABLE IF NOT EXISTS answers "
+                    "(query TEXT PRIMARY KEY, fetched TEXT NOT NULL, answer TEXT NOT NULL); "
+                    f"PRAGMA user_version = {FORMAT}; COMMIT;"
+                )
+            yield Cache(database)
+    except sqlite3.Error as error:
+        raise InputError(
+            f"{path}: the OMDb cache cannot be used ({error}); it was left as it is"
+        ) from None

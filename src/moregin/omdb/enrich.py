@@ -1,0 +1,110 @@
+"""The continent table from OMDb, and where it differs from another."""
+
+import logging
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from moregin.data import movielens
+from moregin.errors import InputError, some
+from moregin.files import cells
+from moregin.files.archive import read_member
+from moregin.files.atomic import PathLike
+from moregin.files.columns import Layout
+from moregin.files.table import Table, read_table
+from moregin.omdb.countries import Atlas
+from moregin.omdb.lookup import Finding, Movie
+
+log = logging.getLogger(__name__)
+
+LINKS = Layout(required=("item", "imdbId"))
+TABLE_COLUMNS = ["movie_id", "imdb_id", "country", "continent"]
+NOT_FOUND_COLUMNS = ["movie_id", "title", "reason"]
+DIFFERENCE_COLUMNS = [
+    "movie_id",
+    "omdb_continent",
+    "other_continent",
+    "omdb_country",
+    "other_country",
+]
+
+
+def movies_to_find(movies_source: PathLike, links_source: PathLike) -> list[Movie]:
+    movies, links = movielens.read_movies(movies_source), _read_links(links_source)
+    linked, numbers = cells.ids(links, "item"), cells.texts(links, "imdbId")
+    imdb_ids = {}
+    for row in range(len(links)):
+        # A spreadsheet drops the leading zeros, and pandas may add ".0".
+        if number := numbers.at(row).removeprefix("tt").removesuffix(".0"):
+            if not number.isdecimal():
+                raise links.error(row, "imdbId", f"{numbers.at(row)!r} is not an IMDb id")
+            imdb_ids[linked.at(row)] = f"tt{int(number):07}"
+    ids, titles = cells.ids(movies, "item"), cells.texts(movies, "title")
+    return [
+        Movie(ids.at(row), titles.at(row), imdb_ids.get(ids.at(row))) for row in range(len(movies))
+    ]
+
+
+def _read_links(source: PathLike) -> Table:
+    if Path(source).suffix.lower() != ".zip":
+        return read_table(source, LINKS)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "links.csv").write_bytes(read_member(source, "links.csv"))
+        return read_table(path, LINKS)
+
+
+def continent_rows(findings: Mapping[Movie, Finding], atlas: Atlas) -> list[list[str]]:
+    if unknown := atlas.unknown(
+        name for finding in findings.values() for name in finding.countries
+    ):
+        raise InputError(
+            f"no continent is known for {some(unknown, 100)}. List each in a CSV file with the "
+            "columns country and continent, name it in the dataset's `country_overrides`, and "
+            "run again; OMDb's answers are stored"
+        )
+    rows = [
+        [
+            movie.id,
+            found.imdb_id,
+            "|".join(found.countries),
+            "|".join(atlas.continents(found.countries)),
+        ]
+        for movie, found in findings.items()
+        if found.countries
+    ]
+    log.info(
+        f"OMDb: {len(rows):,} movies have a continent, and {len(findings) - len(rows):,} have none"
+    )
+    return rows
+
+
+def not_found_rows(findings: Mapping[Movie, Finding]) -> list[list[str]]:
+    return [
+        [movie.id, movie.title, found.why_not]
+        for movie, found in findings.items()
+        if not found.countries
+    ]
+
+
+def difference_rows(ours: PathLike, theirs: PathLike) -> list[list[str]]:
+    """Movies whose sets of continents differ, or that only one table has."""
+    one, other = _by_movie(ours), _by_movie(theirs)
+    rows = []
+    for movie in cells.in_id_order([*one, *other]):
+        (own, own_countries), (their, their_countries) = (
+            table.get(movie, ("", "")) for table in (one, other)
+        )
+        if set(own.split("|")) != set(their.split("|")):
+            rows.append([movie, own, their, own_countries, their_countries])
+    log.info(f"{len(rows):,} movies have other continents in {theirs}")
+    return rows
+
+
+def _by_movie(path: PathLike) -> dict[str, tuple[str, str]]:
+    table = movielens.read_continents(path)
+    ids, continents = cells.ids(table, "item"), cells.texts(table, "continent")
+    countries = cells.texts(table, "country") if "country" in table.columns else None
+    return {
+        ids.at(row): (continents.at(row), countries.at(row) if countries else "")
+        for row in range(len(table))
+    }
