@@ -1,0 +1,5 @@
+import sys
+
+from moregin.cli import main
+
+sys.exit(main())
