@@ -1,4 +1,4 @@
-"""MOReGIn, from raw ratings to the paper's tables. README.md is the way in."""
+# MOReGIn, from raw ratings to the paper's tables. README.md is the way in.
 
 from snakemake.utils import min_version
 
@@ -6,6 +6,9 @@ min_version("9.20")
 
 
 configfile: workflow.basedir + "/config.yaml"
+
+
+report: "workflow/report/workflow.rst"
 
 
 include: "workflow/rules/common.smk"
@@ -16,9 +19,31 @@ include: "workflow/rules/train.smk"
 include: "workflow/rules/elliot.smk"
 include: "workflow/rules/rerank.smk"
 include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/report.smk"
 
 
 rule all:
-    input:
-        in_seed_folders("evaluation.json"),
     default_target: True
+    input:
+        rules.tables.output,
+        rules.write_report.output,
+        # Named, so that one that has been deleted is made again.
+        expand(rules.figures.output, dataset=DATASETS),
+        [in_seed_folders(f"{reranker}.tsv") for reranker in plan.rerankers],
+        continent_comparisons(),
+
+
+rule sweep:
+    """Joint's trade-off between accuracy and calibration."""
+    input:
+        rules.trade_off.output,
+
+
+rule splits:
+    """The training and test sets as plain tables, for outside models."""
+    input:
+        expand(rules.export_split.output, dataset=DATASETS),
+
+
+onsuccess:
+    print(where_the_results_are(), file=sys.stderr)

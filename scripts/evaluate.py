@@ -21,5 +21,6 @@ with job(snakemake) as notes:
         for name, path in zip(params.rerankers, snakemake.input.facts, strict=True)
     }
     about = {"training": training, "notes": training["notes"] + notes, "rerankers": rerankers}
+    about["per_user"] = snakemake.output.per_user
     write_json(snakemake.output.summary, dict(snakemake.wildcards.items()) | about)
     write_columns(snakemake.output.per_user, record.per_user_columns(dataset, evaluations))

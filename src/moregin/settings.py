@@ -30,8 +30,9 @@ def build(kind: type[S], values: Mapping[str, Any]) -> S:
 
 def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
     if choices := field.metadata.get("choices"):
-        if value in choices:
-            return choices[choices.index(value)]
+        for option in choices:
+            if str(option).lower() == str(value).lower():
+                return option
         raise InputError(f"{field.name}: {value!r} is not one of {some(choices)}")
     low, high = field.metadata["range"]
     try:

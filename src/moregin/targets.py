@@ -115,7 +115,10 @@ def _stated_shares(stated: GroupTargets, names: list[str]) -> Array:
         raise InputError(f"group_targets: no item is in {some(unknown)}; there are {some(names)}")
     if missing := [name for name in names if name not in stated]:
         raise InputError(f"group_targets: give a share, 0 if need be, for {some(missing)} too")
-    shares = np.array([stated[name] for name in names], dtype=np.float64)
+    try:
+        shares = np.array([stated[name] for name in names], dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"group_targets: {some(stated.values())} are not all numbers") from None
     if (shares < 0).any() or not math.isclose(shares.sum(), 1, abs_tol=0.0101):
         raise InputError(
             f"group_targets: shares must be at least 0 and sum to 1; these sum to {shares.sum():g}"

@@ -3,8 +3,6 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from snakemake.exceptions import WorkflowError
-
 ROOT = Path(workflow.basedir)
 if (ROOT / "src").is_dir():
     # In a checkout, the code beside the Snakefile is what runs, whatever is installed.
@@ -19,6 +17,7 @@ from moregin.pipeline.fingerprints import code_digest, file_stamps
 from moregin.pipeline.locks import clear_stale_lock
 from moregin.pipeline.plan import DOWNLOADS, OUTSIDE, plan_of
 from moregin.pipeline.seals import check_all_sizes
+from moregin.report.names import TABLE_FILES, figure_names
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.\-]*"
 
@@ -35,11 +34,11 @@ wildcard_constraints:
 
 @contextmanager
 def plain_errors():
-    """Snakemake prints its own kind of error without a traceback."""
+    """Snakemake would add a traceback to any exception."""
     try:
         yield
     except InputError as error:
-        raise WorkflowError(str(error)) from None
+        sys.exit(f"moregin: error: {error}")
 
 
 def check_elliot():
@@ -51,12 +50,18 @@ def check_elliot():
 
 with plain_errors():
     config_files = [ROOT / "config.yaml", *workflow.config_settings.configfiles]
-    plan = plan_of(config, config_files, ROOT / "workflow/schemas/config.schema.yaml")
+    schema = ROOT / "workflow/schemas/config.schema.yaml"
+    plan = plan_of(config, config_files, workflow.config_settings.config, schema)
     if workflow.is_main_process:
         clear_stale_lock()
         check_all_sizes()
         if "elliot" in plan.engines:
             check_elliot()
+
+
+DATASETS = [study.name for study in plan.datasets]
+READINGS = [each for study in plan.datasets for each in (study, *study.other_readings().values())]
+FIGURES = figure_names(plan.rerankers)
 
 
 def code(script):
@@ -98,3 +103,39 @@ def grid_of(engine):
 
 def in_seed_folders(name, studies=plan.datasets, seeds=plan.seeds):
     return [f"{folder}/{name}" for folder in plan.seed_folders(studies, seeds)]
+
+
+def default_sweeps(studies):
+    return plan.sweeps(studies) if "Joint" in plan.rerankers else []
+
+
+def continent_comparisons():
+    compared = [study.name for study in plan.datasets if plan.table_to_compare_with(study)]
+    return expand(rules.compare_continents.output, dataset=compared)
+
+
+def parity_inputs(wildcards):
+    check_elliot()
+    cases = plan.parity_cases()
+    return {
+        "splits": sorted({case["split"] for case in cases}),
+        "candidates": [path for case in cases for path in (case["elliot"], *case["builtin"])],
+    }
+
+
+def where_the_results_are():
+    """Of the targets that this run was asked for."""
+    places = {
+        "all": (
+            "Tables:  results/tables/table{1,2,3}.{md,csv,tex}, and the other metrics beside them\n"
+            "Numbers: results/metrics.csv\n"
+            "Report:  results/report.html"
+        ),
+        "sweep": "results/tables/trade_off.csv",
+        "splits": "results/DATASET/data/{train,test,items}.tsv",
+        "sensitivity": "results/tables/sensitivity.{md,csv,tex}",
+        "parity": "results/tables/parity.{md,csv,tex}",
+    }
+    asked = workflow.dag_settings.targets or ["all"]
+    lines = [places[target] for target in asked if target in places]
+    return "\n".join([f"\nDone, in {Path.cwd()}", *lines])

@@ -3,8 +3,16 @@ rule evaluate:
     input:
         split=split_of,
         candidates=candidates_of,
-        lists=expand("results/{study}/{engine}/{model}/seed{seed}/{reranker}.tsv", reranker=plan.rerankers, allow_missing=True),
-        facts=expand("results/{study}/{engine}/{model}/seed{seed}/{reranker}.facts.json", reranker=plan.rerankers, allow_missing=True),
+        lists=expand(
+            "results/{study}/{engine}/{model}/seed{seed}/{reranker}.tsv",
+            reranker=plan.rerankers,
+            allow_missing=True,
+        ),
+        facts=expand(
+            "results/{study}/{engine}/{model}/seed{seed}/{reranker}.facts.json",
+            reranker=plan.rerankers,
+            allow_missing=True,
+        ),
     output:
         summary="results/{study}/{engine}/{model}/seed{seed}/evaluation.json",
         per_user="results/{study}/{engine}/{model}/seed{seed}/per_user.parquet",

@@ -44,7 +44,8 @@ rule sweep_joint:
         top_n=setting("top_n"),
         targets=setting("targets"),
         weights=setting("sweep_weights"),
-        settings=lambda wildcards: plan[wildcards.study].reranker_settings["Joint"] | {"weight": None},
+        settings=lambda wildcards: plan[wildcards.study].reranker_settings["Joint"]
+        | {"weight": None},
         code=code("sweep_joint"),
     script:
         "../../scripts/sweep_joint.py"

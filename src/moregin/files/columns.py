@@ -18,6 +18,7 @@ ALIASES = {
     "groups": ("group", "continent", "continents"),
     "categories": ("category", "genre", "genres"),
 }
+ROLES = tuple(ALIASES)
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,9 @@ def fit(ratings: Matrix, settings: Settings, random: np.random.Generator, _: int
     )
     implicit = Dense(objective.blank(n_items, factors, np.float32), schedule)
     implicit.values[:, :factors] = glorot(random, n_items, factors)
-    level = Dense(np.float32([ratings.values.mean() if objective.textbook else 0]), schedule)
+    level = Dense(
+        np.full(1, ratings.values.mean() if objective.textbook else 0, np.float32), schedule
+    )
 
     for _ in range(settings.epochs):
         counts = sampling.samples_per_user(ratings.lengths > 0, n_samples, random)

@@ -1,6 +1,7 @@
 """Checking the config's shape. A fault names the file, the line and the key."""
 
 import difflib
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ import yaml
 
 from moregin.errors import InputError, some
 
+NUMERIC_KEYS = ("seeds", "k", "top_n", "sweep_weights", "group_targets")
+
 
 class ConfigError(InputError):
     """A fault at a path of keys; `locate` adds the file and the line."""
@@ -17,6 +20,19 @@ class ConfigError(InputError):
     def __init__(self, keys: Sequence[Any], cause: str) -> None:
         super().__init__(f"{'.'.join(map(str, keys))}: {cause}" if keys else cause)
         self.keys = list(keys)
+
+
+def with_numbers(value: Any, numeric: bool = False) -> Any:
+    """Numbers for text where numbers belong: `--config seeds=[1,2]` gives text, as does 1e-3."""
+    if isinstance(value, Mapping):
+        return {
+            key: with_numbers(held, numeric or key in NUMERIC_KEYS) for key, held in value.items()
+        }
+    if isinstance(value, list):
+        return [with_numbers(held, numeric) for held in value]
+    if numeric and isinstance(value, str) and re.fullmatch(r"\d*\.?\d+(e-?\d+)?", value):
+        return int(value) if value.isdecimal() else float(value)
+    return value
 
 
 def check_shape(config: Mapping[str, Any], schema_path: Path) -> None:

@@ -74,5 +74,12 @@ def _usage(started: float) -> dict[str, float]:
     return {
         "wall_s": round(time.monotonic() - started, 2),
         "cpu_s": round(used.ru_utime + used.ru_stime, 2),
-        "peak_mb": round(used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)),
+        "peak_mb": round(_peak_kb(used.ru_maxrss) / 2**10),
     }
+
+
+def _peak_kb(max_rss: int) -> float:
+    if sys.platform != "linux":
+        return max_rss / 2**10  # macOS counts in bytes
+    # Linux starts a process's `max_rss` at its parent's.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])

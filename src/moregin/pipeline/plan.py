@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,12 +10,21 @@ from typing import Any
 from moregin.errors import InputError
 from moregin.files.archive import member_path
 from moregin.models import MODELS
-from moregin.pipeline.config import ConfigError, check_shape, locate, refuse_repeated_keys, unknown
-from moregin.pipeline.study import Study, study_of
+from moregin.pipeline.config import (
+    ConfigError,
+    check_shape,
+    locate,
+    refuse_repeated_keys,
+    unknown,
+    with_numbers,
+)
+from moregin.pipeline.study import KEYS_OF_KIND, Study, study_of
 from moregin.rerank import RERANKERS
 
 RESERVED_NAMES = ("tables", "figures", "metrics.csv", "report.html", "provenance.json", "readme.md")
 DOWNLOADS = "cache/downloads"
+PATH_KEYS = ("ratings", "items", *KEYS_OF_KIND["movielens"])
+PARITY_SEEDS = 5
 OUTSIDE = "external"  # the engine of a model whose candidates come from a file
 
 
@@ -70,8 +79,7 @@ class Plan:
 
     @staticmethod
     def _own_paths(study: Study) -> dict[str, str]:
-        keys = "ratings items movielens continents links country_overrides compare_with".split()
-        given = {key: study.source.get(key) for key in keys}
+        given = {key: study.source.get(key) for key in PATH_KEYS}
         return {
             key: path for key, path in given.items() if path and path not in ("authors", "omdb")
         }
@@ -161,6 +169,33 @@ class Plan:
         swept = [study for study in studies if study.sweep_weights]
         return [f"{folder}/sweep.json" for folder in self.seed_folders(swept, self.seeds[:1])]
 
+    def headings(self, studies: Sequence[Study]) -> list[dict[str, Any]]:
+        """What tables say about each study."""
+        return [
+            {"name": study.name, "title": study.title, "paper": study.paper, "k": study.k}
+            | {"departures": study.departures()}
+            for study in studies
+        ]
+
+    def parity_cases(self) -> list[dict[str, Any]]:
+        """Each model's candidates from Elliot, and from the built-in engine at five seeds."""
+        seeds = range(self.seeds[0], self.seeds[0] + PARITY_SEEDS)
+        return [
+            {
+                "title": study.title,
+                "model": model,
+                "k": study.k,
+                "targets": study.targets,
+                "split": self.split(study.name),
+                "elliot": self.candidates(study.name, "elliot", model, seeds[0]),
+                "builtin": sorted(
+                    {self.candidates(study.name, "builtin", model, s) for s in seeds}
+                ),
+            }
+            for study in self.datasets
+            for model in self.models
+        ]
+
     def resolved(self) -> dict[str, Any]:
         """The config with every default filled in."""
         hidden = ("name", "dataset", "trained_in")
@@ -180,16 +215,22 @@ class Plan:
 
 
 def plan_of(
-    config: Mapping[str, Any], files: Sequence[os.PathLike[str] | str], schema: Path
+    config: Mapping[str, Any],
+    files: Sequence[os.PathLike[str] | str],
+    from_command_line: Container[str],
+    schema: Path,
 ) -> Plan:
     """`files` are the config files, the one that overrides last."""
     paths = [Path(file) for file in files]
     for path in paths:
         refuse_repeated_keys(path)
     try:
+        config = with_numbers(config)
         check_shape(config, schema)
         return Plan(config)
     except ConfigError as error:
+        if error.keys and error.keys[0] in from_command_line:
+            raise InputError(f"--config: {error}") from None
         raise locate(error, paths) from None
 
 

@@ -66,6 +66,16 @@ class Study:
             for point in self.grids[model]
         }
 
+    def departures(self) -> list[str]:
+        """Where the experiment is not the paper's, so that its cells are not comparable."""
+        paper = {"k": 10, "top_n": 1000, "category_counting": "first", "group_targets": "training"}
+        paper |= {"split.method": "user_temporal", "split.test_fraction": 0.2}
+        own = asdict(self) | {f"split.{key}": value for key, value in self.split.items()}
+        if self.kind == "movielens":
+            paper |= {"columns": {}}
+            own |= self.reading
+        return [f"{key} is {own[key]}" for key, value in paper.items() if own[key] != value]
+
     def other_readings(self) -> dict[str, "Study"]:
         """The study again, each time with one open choice of the method made the other way."""
         counting = "split" if self.category_counting == "first" else "first"
@@ -97,7 +107,7 @@ def study_of(name: str, config: Mapping[str, Any]) -> Study:
     def setting(key: str) -> Any:
         return entry.get(key, config[key])
 
-    def points(settings: type, *keys: str, searchable: bool = False) -> list[Values]:
+    def points(settings: type[Any], *keys: str, searchable: bool = False) -> list[Values]:
         layers = [([], config), (["datasets", name], entry)]
         return _points(
             settings, [([*at, *keys], _nested(part, keys)) for at, part in layers], searchable
@@ -160,7 +170,7 @@ def _nested(part: Mapping[str, Any], keys: tuple[str, ...]) -> Mapping[str, Any]
 
 
 def _points(
-    settings: type, layers: list[tuple[list[str], Mapping[str, Any]]], searchable: bool
+    settings: type[Any], layers: list[tuple[list[str], Mapping[str, Any]]], searchable: bool
 ) -> list[Values]:
     """Every combination of the values, where later layers override earlier ones."""
     options: dict[str, list[Any]] = {}

@@ -12,7 +12,7 @@ from moregin.targets import Targets
 
 @dataclass(frozen=True)
 class Reranker:
-    settings: type
+    settings: type[Any]
     rerank: Callable[[Lists, Targets, int, Any], Reranking]  # candidates, targets, k, settings
 
 

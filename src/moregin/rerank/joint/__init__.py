@@ -40,7 +40,7 @@ def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> R
         np.take_along_axis(block, by_score, axis=1) for block in (positions, entries)
     )
     # A share moves in steps of one item, so a miss by less than that is no shortfall.
-    limits = np.maximum(settings.tolerance, 1 / problem.units) + 1e-12
+    limits = np.maximum(settings.tolerance, 2 * problem.grain) + 1e-12
     misses = _misses(problem.names, outcome.gaps, limits)
     if settings.exposure:
         items = candidates.items[positions]

@@ -32,6 +32,7 @@ class Problem:
     k: int
     weight: float
     units: Array  # how many items make a share of 1, for each target
+    grain: Array  # the nearest that a share is asked to come
     allowed: Array  # how far each share may lie from its target
 
     @staticmethod
@@ -50,9 +51,12 @@ class Problem:
         group_units = lengths.sum() * (targets.set_shares @ groups.sizes)
         sizes = len(groups.names), len(targets.categories.names)
         units = np.repeat([group_units, listed.sum() * k], sizes)
-        allowed = np.maximum(tolerance, 0.5 / units)  # whole items come no nearer than half of one
+        # Whole items come no nearer than half of one; with several categories each, less near.
+        coarse = targets.categories.sizes.max() > 1
+        grain = np.repeat([0.5, 2.0 if coarse else 0.5], sizes) / units
+        allowed = np.maximum(tolerance, grain)
         items = candidates.items[shelves.positions]
-        return Problem(targets, shelves, values, items, lengths, k, weight, units, allowed)
+        return Problem(targets, shelves, values, items, lengths, k, weight, units, grain, allowed)
 
     @cached_property
     def stock(self) -> tuple[Array, ...]:

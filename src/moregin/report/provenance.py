@@ -1,0 +1,114 @@
+"""Where a run's numbers came from."""
+
+import json
+import platform
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import distributions, version
+from pathlib import Path
+from typing import Any
+
+import moregin
+from moregin.pipeline.fingerprints import LIBRARIES
+from moregin.pipeline.seals import read_seal
+from moregin.report.results import Results
+
+
+def provenance(
+    config: Mapping[str, Any],
+    studies: Sequence[Results],
+    descriptions: Sequence[Mapping[str, Any]],
+    outputs: Iterable[str],
+) -> dict[str, Any]:
+    """`outputs` are results of this run; the jobs behind them are found through their seals."""
+    trainings = {
+        f"{results.name} {row.engine} {row.model} {run['training'].get('seed', '')}": run[
+            "training"
+        ]
+        for results in studies
+        for row, runs in results.runs.items()
+        for run in runs
+    }
+    by_elliot = {
+        name: training["elliot"] for name, training in trainings.items() if "elliot" in training
+    }
+    jobs = _jobs_behind(outputs) + [
+        {"rule": "run_elliot", "name": f"run_elliot {name}"} | _usage(usage)
+        for name, usage in by_elliot.items()
+    ]
+    return {
+        "written": datetime.now(UTC).isoformat(timespec="seconds"),
+        "commit": _commit(),
+        "versions": {
+            "moregin": moregin.__version__,
+            "python": platform.python_version(),
+            **{name: version(name) for name in ("snakemake", *LIBRARIES)},
+        },
+        "platform": f"{platform.system()} {platform.machine()}",
+        "engines": config["engine"],
+        "elliot_versions": next((usage["versions"] for usage in by_elliot.values()), None),
+        "seeds": config["seeds"],
+        "sha256": {
+            path: digest
+            for holder in (*descriptions, *trainings.values())
+            for path, digest in holder.get("sources", {}).items()
+        },
+        "config": config,
+        "stages": _stages(jobs),
+        "jobs": jobs,
+    }
+
+
+def _usage(job: Mapping[str, Any]) -> dict[str, float]:
+    return {key: job[key] for key in ("wall_s", "cpu_s", "peak_mb")}
+
+
+def _jobs_behind(outputs: Iterable[str]) -> list[dict[str, Any]]:
+    jobs: dict[str, dict[str, Any]] = {}
+    visited: set[str] = set()
+
+    def visit(path: str) -> None:
+        if path not in visited and (sealed := read_seal(path)):
+            visited.add(path)
+            job = sealed["job"]
+            for source in job["inputs"]:
+                visit(source)
+            jobs[job["name"]] = {"rule": job["rule"], "name": job["name"]} | _usage(job)
+
+    for path in outputs:
+        visit(path)
+    return list(jobs.values())
+
+
+def _stages(jobs: Sequence[Mapping[str, Any]]) -> dict[str, dict[str, float]]:
+    stages = {}
+    for rule in dict.fromkeys(job["rule"] for job in jobs):
+        own = [job for job in jobs if job["rule"] == rule]
+        times = {key: round(sum(job[key] for job in own), 1) for key in ("wall_s", "cpu_s")}
+        stages[rule] = {"jobs": len(own), **times, "peak_mb": max(job["peak_mb"] for job in own)}
+    return stages
+
+
+def _commit() -> str | None:
+    """Of the checkout, or the one that pip installed from. A plain wheel knows none."""
+    root = Path(moregin.__file__).parents[2]
+    if (root / ".git").exists() and (root / "Snakefile").exists():
+        command = [
+            "git",
+            "-C",
+            str(root),
+            "describe",
+            "--always",
+            "--dirty",
+            "--abbrev=40",
+            "--exclude=*",
+        ]
+        try:
+            return subprocess.run(command, capture_output=True, text=True).stdout.strip() or None
+        except FileNotFoundError:
+            return None
+    for installed in distributions(name="moregin"):
+        origin = json.loads(installed.read_text("direct_url.json") or "{}")
+        return origin.get("vcs_info", {}).get("commit_id")
+    return None
