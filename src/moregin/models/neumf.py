@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from moregin.core import Array, pair_keys
+from moregin.models import neumf_loops as loops
 from moregin.models import sampling
 from moregin.models.adam import Dense, Embedding, Schedule, glorot
 from moregin.models.matrix import Matrix
@@ -47,7 +48,6 @@ class Network:
         if not self._inputs or self._inputs[0].shape[1] != size:
             dtype = self.weights.dtype
             self._inputs = [np.ones((fan_in + 1, size), dtype) for fan_in, _ in self._shapes]
-            self._zeros = np.zeros((4 * self.factors, size), dtype)  # quicker than a scalar 0
             self._gradient = np.zeros_like(self.weights)
             self._layer_gradients = self._views(self._gradient)
 
@@ -55,11 +55,10 @@ class Network:
         f = self.factors
         self._prepare(len(users))
         first, second, third, last = self._inputs
-        first[:f], first[f:-1] = users[:, f:].T, items[:, f:].T
-        last[:f] = (users * items)[:, :f].T
+        loops.lay_out(users, items, first, last)
         outputs = second[:-1], third[:-1], last[f:-1]
         for layer, given, out in zip(self.layers, self._inputs, outputs, strict=False):
-            np.maximum(np.dot(layer, given, out=out), self._zeros[: len(out)], out=out)
+            loops.rectify(np.dot(layer, given, out=out))
         return self.layers[3][0] @ last
 
     def gradients(self, users: Array, items: Array, labels: Array) -> tuple[Array, Array, Array]:
@@ -70,13 +69,11 @@ class Network:
         on_last = self.layers[3][0, :-1, None] * slope
         flow, outputs = on_last[f:], self._inputs[3][f:-1]
         for depth in (2, 1, 0):
-            flow *= outputs > 0
+            loops.gate(flow, outputs)
             np.dot(flow, self._inputs[depth].T, out=self._layer_gradients[depth])
             flow, outputs = self.layers[depth][:, :-1].T @ flow, self._inputs[depth][:-1]
         for_users, for_items = np.empty_like(users), np.empty_like(items)
-        on_product = np.ascontiguousarray(on_last[:f].T)
-        for_users[:, :f], for_items[:, :f] = on_product * items[:, :f], on_product * users[:, :f]
-        for_users[:, f:], for_items[:, f:] = flow[:f].T, flow[f:].T
+        loops.gather_gradients(users, items, flow, on_last, for_users, for_items)
         return for_users, for_items, self._gradient
 
     def scorer(self, users: Array, items: Array) -> Scorer:
@@ -90,15 +87,14 @@ class Network:
         weighted_items = np.ascontiguousarray((items[:, :f] * last[:f]).T)
 
         def block(start: int, stop: int) -> Array:
-            logits = users[start:stop, :f] @ weighted_items + last[-1]
+            logits = users[start:stop, :f] @ weighted_items
             for column, chunk in zip(starts, chunks, strict=True):
-                one, two = (np.ones((n + 1, chunk.shape[1]), np.float32) for n in (4 * f, 2 * f))
-                zeros = np.zeros_like(chunk)
+                one, two, three = (np.ones((n * f + 1, chunk.shape[1]), np.float32) for n in (4, 2, 1))
                 for row, user_part in zip(logits, user_parts[start:stop], strict=True):
-                    np.maximum(np.add(chunk, user_part[:, None], out=one[:-1]), zeros, out=one[:-1])
-                    np.maximum(second @ one, zeros[: 2 * f], out=two[:-1])
-                    three = np.maximum(third @ two, zeros[:f])
-                    row[column : column + SCORED_TOGETHER] += last[f:-1] @ three
+                    loops.rectify_sums(chunk, user_part, one)
+                    loops.rectify(np.dot(second, one, out=two[:-1]))
+                    loops.rectify(np.dot(third, two, out=three[:-1]))
+                    row[column : column + SCORED_TOGETHER] += last[f:] @ three
             return _sigmoid(logits)
 
         return block

@@ -33,7 +33,7 @@ CAPTIONS = {
     "figure1_representation": "The paper's Figure 1a. Each group's share of the training ratings.",
     "figure1_propensity": (
         "The paper's Figure 1c. Users' propensity for each category, summed over users and "
-        "divided by the group that the items come from."
+        "split by the group that the items come from."
     ),
     "figure2_disparity": (
         "The paper's Figure 2a, for every model. A group's share of the lists minus its target; "
