@@ -89,7 +89,9 @@ class Network:
         def block(start: int, stop: int) -> Array:
             logits = users[start:stop, :f] @ weighted_items
             for column, chunk in zip(starts, chunks, strict=True):
-                one, two, three = (np.ones((n * f + 1, chunk.shape[1]), np.float32) for n in (4, 2, 1))
+                one, two, three = (
+                    np.ones((n * f + 1, chunk.shape[1]), np.float32) for n in (4, 2, 1)
+                )
                 for row, user_part in zip(logits, user_parts[start:stop], strict=True):
                     loops.rectify_sums(chunk, user_part, one)
                     loops.rectify(np.dot(second, one, out=two[:-1]))

@@ -27,7 +27,9 @@ def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> R
     shares = targets.set_shares if by_sets else targets.group_shares
     user_room = np.minimum(candidates.lengths, k)
     group_room = quotas(shares, int(user_room.sum()))
-    category_room = np.round(targets.user_shares * k)
+    # Sums of fractions carry noise, which must not decide a tie or the rounding of a half.
+    user_shares = targets.user_shares.round(12)
+    category_room = np.round((targets.user_shares * k).round(9))
 
     # A bucket is a shelf under its set of groups, or under one of them.
     shelves = Shelves.by_both_labels(candidates, targets, k)
@@ -36,7 +38,7 @@ def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> R
     user, combination = rows_of(shelves.of_user)[shelf], categories.of_item[shelves.items[shelf]]
     # Of an item's several categories, the user's least liked sets its turn, and all need room.
     turn = _dense_ranks(shares)[group] << 32
-    turn |= _least(_dense_ranks(targets.user_shares), user, categories.table, combination)
+    turn |= _least(_dense_ranks(user_shares), user, categories.table, combination)
 
     phases = np.zeros(len(candidates.items), np.int8)
     for phase in (1, 2):

@@ -1,0 +1,25 @@
+import os
+
+import pytest
+
+from support.workflow import SHARED
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("realdata") and not (SHARED / "data/ml-1m/ratings.dat").exists():
+        pytest.skip("MovieLens-1M is absent; MOREGIN_SHARED names the folder that holds it")
+    if (
+        item.get_closest_marker("elliot")
+        and not {"ELLIOT_HOME", "ELLIOT_PYTHON"} <= os.environ.keys()
+    ):
+        pytest.skip("no checkout of Elliot is named in ELLIOT_HOME and ELLIOT_PYTHON")
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        (path := tmp_path / name).parent.mkdir(exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return str(path)
+
+    return write

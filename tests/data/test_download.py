@@ -1,0 +1,42 @@
+import hashlib
+
+import pytest
+
+from moregin.data.download import ATTEMPTS, Source, download
+from moregin.errors import InputError
+from support.servers import serving
+
+BODY = b"the whole file" * 1000
+
+
+def fetch(path, answers, scheme="http"):
+    with serving(lambda _: answers.pop(0)) as url:
+        source = Source(
+            url.replace("http", scheme),
+            "sha256",
+            hashlib.sha256(BODY).hexdigest(),
+            10**5,
+            "movielens",
+        )
+        download(source, path, timeout=0.3, pause=0)
+
+
+def test_it_outlasts_a_cut_a_time_out_and_a_busy_server(tmp_path):
+    fetch(tmp_path / "file", ["cut", "slow", (503, b""), (200, BODY)])
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [BODY]
+
+
+@pytest.mark.parametrize(
+    ("answers", "scheme", "cause"),
+    [
+        (["cut"] * ATTEMPTS, "http", "the connection was cut"),
+        ([(200, BODY[1:])], "http", "wrong checksum"),
+        ([(404, b"")], "http", "HTTP 404"),
+        ([(200, BODY * 10)], "http", "far larger"),
+        ([], "https", "certificate could not be verified"),
+    ],
+)
+def test_a_failure_says_why_and_what_to_do(tmp_path, answers, scheme, cause):
+    with pytest.raises(InputError, match=f"{cause}.*movielens: PATH"):
+        fetch(tmp_path / "file", answers, scheme)
+    assert not answers and not list(tmp_path.iterdir())

@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from moregin.data import synthetic
+from moregin.data.split import Settings, split
+from moregin.errors import InputError
+from support import cases
+
+
+def timed(rows):
+    """From (user, item, time)."""
+    dataset = cases.dataset("A" * 30, "x" * 30, rows)
+    return replace(dataset, train=replace(dataset.train, times=dataset.train.ratings))
+
+
+def pairs(part):
+    return sorted(zip(part.users.tolist(), part.items.tolist(), strict=True))
+
+
+def test_ten_ratings_in_one_second_keep_file_order():
+    assert split(
+        timed([(0, item, 5) for item in range(9, -1, -1)]), Settings()
+    ).test.items.tolist() == [1, 0]
+
+
+def test_each_user_trains_on_the_floor_of_their_share(caplog):
+    rows = [(0, item, -item) for item in range(7)] + [(1, 0, 1), (2, 0, 9), (2, 1, 3)]
+    done = split(timed(rows), Settings())
+    assert pairs(done.test) == [(0, 0), (0, 1), (2, 0)] and len(done.train) == 6
+    assert "Dropped 1 users" in caplog.text and "1 of them have one rating" in caplog.text
+
+
+def test_the_share_is_exact_where_floats_are_not():
+    assert (
+        len(
+            split(timed([(0, item, item) for item in range(10)]), Settings(test_fraction=0.9)).train
+        )
+        == 1
+    )
+
+
+def test_global_split_has_one_cut():
+    rows = [(0, 0, 1), (0, 1, 2), (0, 2, 8), (1, 0, 3), (1, 1, 4), (2, 0, 9)]
+    done = split(timed(rows), Settings("global_temporal"))
+    assert pairs(done.test) == [(0, 2)] and len(done.train) == 4
+
+
+def test_random_split_follows_its_seed_and_not_the_rows():
+    rows = [(user, item, 1) for user in range(3) for item in range(20)]
+    one, reordered, other = (
+        pairs(split(cases.dataset("A" * 20, "x" * 20, own), Settings("random", 0.2, seed)).test)
+        for own, seed in ((rows, 1), (rows[::-1], 1), (rows, 2))
+    )
+    assert one == reordered != other and len(one) == 12
+
+
+def test_a_temporal_split_without_times_names_the_alternative():
+    with pytest.raises(InputError, match="method: random"):
+        split(cases.dataset("A", "x", [(0, 0, 1)]), Settings())
+
+
+def test_validation_is_cut_from_training_alone():
+    outer = cases.synthetic_split(users=30, ratings=900)
+    inner = split(outer, Settings())
+    assert sorted(pairs(inner.train) + pairs(inner.test)) == pairs(outer.train)
+
+
+def test_synthetic_data_has_the_shape_asked_for():
+    ratings, items = synthetic.generate(synthetic.Settings(na_share=0.64, eu_share=0.29))
+    assert len(set(zip(ratings["user"], ratings["item"], strict=True))) == 30_000
+    homes = np.array([cell[:2] for cell in items["groups"]])[ratings["item"] - 1]
+    assert [(homes == home).mean() for home in ("NA", "EU")] == pytest.approx(
+        [0.64, 0.29], abs=0.01
+    )
+    assert all(any("|" in cell for cell in items[column]) for column in ("groups", "categories"))

@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from moregin.core import Lists
+from moregin.metrics.record import warn_if_no_better_than_random
+from moregin.models import MODELS, neumf, recommend, sampling, selection
+from moregin.models.health import mend_scores
+from moregin.models.matrix import TrainingView
+from support import cases
+
+
+def trained(dataset, model, top_n=1000, seed=1, threads=1, **values):
+    return recommend(dataset, model, MODELS[model].settings(**values), seed, top_n, threads)
+
+
+def nearest(vectors, count, with_self=True):
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    cosines = unit @ unit.T
+    if not with_self:
+        np.fill_diagonal(cosines, 0)
+    return np.where(cosines >= np.sort(cosines, axis=1)[:, [-count]], cosines, 0)
+
+
+@pytest.mark.parametrize(
+    ("model", "values", "formula"),
+    [
+        ("ItemKNN", {}, lambda ratings: ratings @ nearest(ratings.T, 4).T),
+        ("UserKNN", {}, lambda ratings: nearest(ratings, 4).T @ ratings),
+        ("UserKNN", {"variant": "textbook"}, lambda ratings: nearest(ratings, 4, False) @ ratings),
+    ],
+)
+def test_knn_against_dense_algebra(model, values, formula):
+    random = np.random.default_rng(0)
+    ratings = random.uniform(1, 5, (25, 18)) * (random.random((25, 18)) < 0.4)
+    dataset = cases.dataset(
+        "A" * 18, "x" * 18, [(*at, ratings[tuple(at)]) for at in np.argwhere(ratings)]
+    )
+    lists = trained(dataset, model, neighbors=4, **values)
+    assert len(lists.items) == (ratings == 0).sum()
+    assert lists.scores == pytest.approx(formula(ratings)[lists.users, lists.items], rel=1e-5)
+
+
+def test_selection_against_a_full_sort(monkeypatch):
+    monkeypatch.setattr(selection, "BLOCK_CELLS", 100)
+    scores = np.random.default_rng(0).choice(
+        [-2.5, -1e-30, -0.0, 0.0, 1e-30, 3, np.nan, np.inf], (11, 30)
+    )
+    best = selection.best_of_each_row(lambda a, b: scores[a:b].copy(), scores.shape, 26, threads=2)
+    keys = np.where(np.isfinite(scores), -scores, np.inf)
+    assert cases.rows_of(best) == np.argsort(keys, axis=1, kind="stable")[:, :26].tolist()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_five_items_four_seen_give_one_recommendation(model):
+    train = [(0, item, 3) for item in range(4)] + [(2, item, 4) for item in range(5)]
+    lists = trained(cases.dataset("AAAAAA", "xxxxxx", train), model, top_n=3)
+    assert cases.rows_of(lists) == [[4], [], []]  # nobody has rated item 5, and user 2 all others
+    assert np.isfinite(lists.scores).all()
+
+
+@pytest.fixture(scope="module")
+def two_clusters():
+    return cases.synthetic_split(users=300, items=300, ratings=12_000, clusters=2)
+
+
+@pytest.mark.parametrize(
+    ("model", "values"), [*((name, {}) for name in MODELS), ("SVDpp", {"variant": "textbook"})]
+)
+def test_each_model_beats_random_lists_on_two_taste_clusters(two_clusters, model, values, caplog):
+    warn_if_no_better_than_random(two_clusters, trained(two_clusters, model, **values), 10)
+    assert "no better than chance" not in caplog.text
+
+
+def test_a_model_that_learns_nothing_is_flagged(two_clusters, caplog):
+    warn_if_no_better_than_random(
+        two_clusters, trained(two_clusters, "BPRMF", lr=0.0, epochs=1), 10
+    )
+    assert "no better than chance" in caplog.text
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_lists_depend_on_the_seed_but_not_on_threads(two_clusters, model):
+    quick = {"epochs": 1} if MODELS[model].seeded else {}
+    one, two, other = (
+        trained(two_clusters, model, 50, *run, **quick) for run in ((1, 1), (1, 2), (2, 1))
+    )
+    assert one.items.tobytes() + one.scores.tobytes() == two.items.tobytes() + two.scores.tobytes()
+    assert (one.items != other.items).any() == MODELS[model].seeded
+
+
+def test_divergence_is_reported_and_still_gives_lists(two_clusters, caplog):
+    lists = trained(
+        two_clusters,
+        "BPRMF",
+        10,
+        lr=1.346,
+        user_regularization=1.575,
+        negative_item_regularization=1.624,
+    )
+    assert "diverged" in caplog.text
+    assert np.isfinite(lists.scores).all() and (lists.lengths == 10).all()
+
+
+def test_constant_and_broken_scores(caplog):
+    lists = mend_scores(Lists(np.array([0, 3, 5]), np.arange(5), np.array([4, 2, -np.inf, 1, 1])))
+    assert lists.scores.tolist() == [4, 2, 2, 1, 1]
+    assert "1 of 2 users have the same score" in caplog.text
+
+
+def test_samples_are_uniform_and_of_the_right_kind():
+    ratings, random = TrainingView.of(cases.random_case(0)[0]).ratings, np.random.default_rng(0)
+    counts = np.array([0, 20_000] + [0] * 10)
+    rated = set(ratings.columns[ratings.offsets[1] : ratings.offsets[2]])
+    for drawn, allowed in (
+        (sampling.draw_unrated(ratings, counts, random), set(range(ratings.n_columns)) - rated),
+        (ratings.columns[sampling.draw_ratings(ratings, counts, random)[1]], rated),
+    ):
+        items, times = np.unique(drawn, return_counts=True)
+        assert set(items) == allowed and stats.chisquare(times).pvalue > 0.001
+
+
+def test_a_neumf_epoch_has_each_pair_once():
+    ratings = TrainingView.of(cases.random_case(0)[0]).ratings
+    users, items, labels = neumf.epoch_samples(ratings, 2, np.random.default_rng(0))
+    label_of = dict(zip(zip(users, items, strict=True), labels, strict=True))
+    assert len(label_of) == len(labels) > 2 * len(ratings.values)
+    assert {pair for pair, label in label_of.items() if label} == set(
+        zip(ratings.rows, ratings.columns, strict=True)
+    )

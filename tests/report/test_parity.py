@@ -1,0 +1,25 @@
+from dataclasses import replace
+
+import numpy as np
+
+from moregin.elliot.exchange import read_recommendations
+from moregin.report.parity import parity_rows
+from support import cases
+
+
+def test_ties_are_told_from_real_differences():
+    def met(elliot, builtin):
+        return [row[-1] for row in parity_rows(None, None, elliot, [builtin], 3)]
+
+    one, other = cases.lists([[0, 1, 2]]), cases.lists([[0, 2, 1]])
+    tied = np.array([3.0, 1, 1])
+    assert met(replace(one, scores=tied), replace(other, scores=tied)) == ["yes"] * 3
+    assert met(replace(one, scores=tied), other) == ["no"] * 3
+
+
+def test_elliots_padding_is_dropped_and_its_codes_are_undone(write):
+    # Nobody has rated item 1, so Elliot's items 1 and 2 are our 2 and 3.
+    dataset = cases.dataset("AAAA", "xxxx", [(0, 0, 1), (1, 2, 1), (1, 3, 1)])
+    written = write("recs.tsv", "0\t2\t0.5\n0\t1\t0.5\n0\t0\t-inf\n1\t0\tnan\n1\t1\t-inf\n")
+    lists = read_recommendations(written, dataset)
+    assert cases.rows_of(lists) == [[2, 3], [0]] and lists.scores.tolist() == [0.5, 0.5, 0]

@@ -1,0 +1,48 @@
+import pytest
+
+from moregin.rerank import buckets, calibrated, provider_fair
+from moregin.targets import targets_of
+from support import literal
+from support.cases import random_case, rows_of
+
+SEEDS = range(25)
+
+
+@pytest.mark.parametrize("counting", ["first", "split"])
+@pytest.mark.parametrize("reading", ["sets", "each"])
+def test_moregin(counting, reading):
+    phases_seen = set()
+    for seed in SEEDS:
+        dataset, candidates = random_case(seed, ties=seed % 2)
+        targets, k = targets_of(dataset, category_counting=counting), 3 + seed % 4
+        result = buckets.rerank(candidates, targets, k, buckets.Settings(reading))
+        expected = literal.moregin(literal.Case(dataset, candidates, counting), k, reading)
+        assert rows_of(result.lists) == [[item for item, _ in own] for own in expected], seed
+        assert result.columns["phase"].tolist() == [phase for own in expected for _, phase in own]
+        phases_seen |= set(result.columns["phase"])
+    assert phases_seen == {1, 2, 3}
+
+
+@pytest.mark.parametrize("counting", ["first", "split"])
+@pytest.mark.parametrize("weight", [0.99, 0.5])
+def test_cl(counting, weight):
+    for seed in SEEDS:
+        dataset, candidates = random_case(seed, ties=seed % 2 and counting == "first")
+        targets = targets_of(dataset, category_counting=counting)
+        result = calibrated.rerank(candidates, targets, 5, calibrated.Settings(weight))
+        expected = literal.calibrated(literal.Case(dataset, candidates, counting), 5, weight)
+        assert rows_of(result.lists) == expected, seed
+
+
+@pytest.mark.parametrize("exposure", [False, True])
+def test_pf(exposure):
+    changed = 0
+    for seed in SEEDS:
+        dataset, candidates = random_case(seed)
+        result = provider_fair.rerank(
+            candidates, targets_of(dataset), 4, provider_fair.Settings(exposure)
+        )
+        expected = literal.provider_fair(literal.Case(dataset, candidates, "first"), 4, exposure)
+        assert rows_of(result.lists) == expected, seed
+        changed += expected != rows_of(candidates.head(4))
+    assert changed > len(SEEDS) / 2

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from moregin.rerank import RERANKERS, provider_fair
+from moregin.rerank.queue import COHORT, swap_cheapest_first
+from moregin.targets import targets_of
+from support import cases
+
+METHODS = [(name, {}) for name in RERANKERS] + [
+    ("MOReGIn", {"buckets": "each"}),
+    ("Joint", {"exposure": True, "tolerance": 0.02}),
+]
+
+
+@pytest.mark.parametrize(("method", "values"), METHODS)
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@given(
+    seed=st.integers(0, 10**6),
+    n_users=st.integers(1, 9),
+    k=st.integers(1, 12),
+    ties=st.booleans(),
+    group_targets=st.sampled_from(["training", "catalogue", "equal"]),
+    counting=st.sampled_from(["first", "split"]),
+)
+def test_lists_are_distinct_unseen_and_full(
+    method, values, seed, n_users, k, ties, group_targets, counting
+):
+    dataset, candidates = cases.random_case(seed, n_users, ties=ties)
+    reranker, targets = RERANKERS[method], targets_of(dataset, group_targets, counting)
+    lists = reranker.rerank(candidates, targets, k, reranker.settings(**values)).lists
+    for own, offered in zip(cases.rows_of(lists), cases.rows_of(candidates), strict=True):
+        assert len(set(own)) == len(own) == min(k, len(offered))
+        assert set(own) <= set(offered)
+    assert not dataset.train.holds(lists.users, lists.items).any()
+
+
+def test_pf_leaves_the_items_of_fair_lists_alone():
+    dataset = cases.dataset("AABBAB", "xxxxxx", [(0, 4, 1), (1, 5, 1)])
+    candidates = cases.lists([[0, 2, 1, 3], [1, 3, 2, 0]])
+    result = provider_fair.rerank(candidates, targets_of(dataset), 2, provider_fair.Settings())
+    assert [set(own) for own in cases.rows_of(result.lists)] == [{0, 2}, {1, 3}]
+
+
+def test_the_queue_goes_on_by_cohorts_until_nobody_has_a_swap():
+    # Each swap opens one for the user before, who has just been passed over.
+    n_users, open_to = 3 * COHORT, [3 * COHORT - 1]
+
+    def offer(user):
+        return (1.0 if user == open_to[0] else np.inf), 0, 0
+
+    def swap(user, *_):
+        open_to[0] = user - 1 if user > n_users - 6 else -1
+
+    swap_cheapest_first(n_users, offer, swap)
+    assert open_to == [-1]

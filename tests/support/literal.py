@@ -1,0 +1,165 @@
+"""The re-rankers as docs/method.md words them: slow, plain Python, sharing no code with ours."""
+
+import math
+from collections import Counter, defaultdict
+from fractions import Fraction
+
+
+class Case:
+    def __init__(self, dataset, candidates, counting):
+        self.groups = [tuple(sorted(own)) for own in dataset.groups.of_each_item()]
+        keep = 1 if counting == "first" else None
+        self.categories = [own[:keep] for own in dataset.categories.of_each_item()]
+        self.n_groups = len(dataset.groups.names)
+        self.rated = dataset.train.items.tolist()
+        self.users = range(candidates.n_users)
+        self.candidates = [
+            list(zip(candidates.items[a:b].tolist(), candidates.scores[a:b].tolist(), strict=True))
+            for a, b in zip(candidates.offsets, candidates.offsets[1:], strict=False)
+        ]
+        self.R = self.group_shares((item, 1) for item in self.rated)
+        self.P = [
+            self.category_shares(dataset.train.items[dataset.train.users == u]) for u in self.users
+        ]
+
+    def group_shares(self, weighted_items):
+        counts = [0] * self.n_groups
+        for item, weight in weighted_items:
+            for group in self.groups[item]:
+                counts[group] += weight
+        return [count / sum(counts) for count in counts]
+
+    def category_shares(self, items):
+        shares = defaultdict(Fraction)
+        for item in items:
+            for category in self.categories[item]:
+                shares[category] += Fraction(1, len(self.categories[item]) * len(items))
+        return shares
+
+
+def calibrated(case, k, weight=0.99):
+    def worth(user, chosen):
+        q = case.category_shares([item for item, _ in chosen])
+        divergence = sum(
+            p * math.log(p / (0.99 * q[g] + 0.01 * p)) for g, p in case.P[user].items() if p
+        )
+        return round((1 - weight) * sum(score for _, score in chosen) - weight * divergence, 11)
+
+    lists = []
+    for user in case.users:
+        chosen, left = [], list(case.candidates[user])
+        while left and len(chosen) < k:
+            best = max(left, key=lambda candidate: worth(user, [*chosen, candidate]))
+            chosen.append(best)
+            left.remove(best)
+        lists.append([item for item, _ in chosen])
+    return lists
+
+
+def moregin(case, k, buckets):
+    """Each user's (item, phase), in score order."""
+    if buckets == "sets":
+        rated = Counter(case.groups[item] for item in case.rated)
+        shares = {own: rated[own] / len(case.rated) for own in sorted(set(case.groups))}
+    else:
+        shares = dict(enumerate(case.R))
+    slots = sum(min(k, len(own)) for own in case.candidates)
+    quota = {bucket: round(share * slots) for bucket, share in shares.items()}
+    quota[max(shares, key=shares.get)] += slots - sum(quota.values())
+    records = sorted(
+        (shares[bucket], case.P[user][category], -score, user, rank, bucket, item)
+        for user in case.users
+        for rank, (item, score) in enumerate(case.candidates[user])
+        for category in case.categories[item]
+        for bucket in ([case.groups[item]] if buckets == "sets" else case.groups[item])
+    )
+    taken, used = [{} for _ in case.users], defaultdict(Fraction)
+    for phase in (1, 2):
+        for *_, user, _, bucket, item in records:
+            if item in taken[user] or len(taken[user]) == k or quota[bucket] <= 0:
+                continue
+            part = Fraction(1, len(case.categories[item]))
+            if phase == 1 and any(
+                used[user, g] + part > round(case.P[user][g] * k) for g in case.categories[item]
+            ):
+                continue
+            taken[user][item] = phase
+            quota[bucket] -= 1
+            for category in case.categories[item]:
+                used[user, category] += part
+    for user in case.users:
+        for item, _ in case.candidates[user]:
+            if len(taken[user]) < k:
+                taken[user].setdefault(item, 3)
+    return [
+        [(item, taken[u][item]) for item, _ in case.candidates[u] if item in taken[u]]
+        for u in case.users
+    ]
+
+
+def provider_fair(case, k, exposure=True):
+    """For untied scores, and fewer users than a cohort."""
+    lists = [own[:k] for own in case.candidates]
+
+    def gaps(lists, weight):
+        shares = case.group_shares(
+            (item, weight(rank)) for own in lists for rank, (item, _) in enumerate(own)
+        )
+        return [share - target for share, target in zip(shares, case.R, strict=True)]
+
+    def replacements(user):
+        for slot, leaving in enumerate(lists[user]):
+            for entering in case.candidates[user]:
+                if entering not in lists[user]:
+                    yield (
+                        leaving,
+                        entering,
+                        [*lists[user][:slot], entering, *lists[user][slot + 1 :]],
+                    )
+
+    def exchanges(user):
+        for upper in range(len(lists[user])):
+            for lower in range(upper + 1, len(lists[user])):
+                changed = list(lists[user])
+                changed[upper], changed[lower] = changed[lower], changed[upper]
+                yield lists[user][upper], lists[user][lower], changed
+
+    def run(swaps, weight, near):
+        def offer(user):
+            now, useful = gaps(lists, weight), []
+            for down, up, changed in swaps(user):
+                over, under = (
+                    sum(now[group] for group in case.groups[item]) for item, _ in (down, up)
+                )
+                if over > 1e-10 and under < -1e-10:
+                    after = gaps([*lists[:user], changed, *lists[user + 1 :]], weight)
+                    if sum(map(abs, after)) < sum(map(abs, now)) - 1e-10:
+                        useful.append((down[1] - up[1], changed))
+            return min(useful, key=lambda swap: swap[0], default=None)
+
+        queue = {}
+        while max(map(abs, gaps(lists, weight))) > near:
+            queue = queue or {user: found[0] for user in case.users if (found := offer(user))}
+            if not queue:
+                return
+            user = min(queue, key=queue.get)
+            if (found := offer(user)) and found[0] <= queue[user]:
+                lists[user] = found[1]
+                found = offer(user)
+            del queue[user]
+            if found:
+                queue[user] = found[0]
+
+    def discount(rank):
+        return 1 / math.log2(rank + 2)
+
+    run(replacements, lambda rank: 1, -1)
+    lists = [sorted(own, key=lambda candidate: -candidate[1]) for own in lists]
+    if exposure:
+        total = sum(
+            discount(rank) * len(case.groups[item])
+            for own in lists
+            for rank, (item, _) in enumerate(own)
+        )
+        run(exchanges, discount, 0.5 * sum(map(discount, range(k))) / k / total)
+    return [[item for item, _ in own] for own in lists]

@@ -1,0 +1,72 @@
+import importlib
+import os
+import pkgutil
+import subprocess
+import sys
+
+import pytest
+from numba.core.extending import _Intrinsic
+
+import moregin
+from moregin.compiled import Kernel
+
+STEP = """
+import numpy as np
+from moregin.models import adam, row_sums
+table = adam.Embedding(np.ones((3, 9), np.float32), adam.Schedule(0.5, 1))
+rows = np.array([1], np.uint32)
+table.step(rows, table.read(rows))
+print(f"{table.read_all()[1, 0]:.3f}", sum(adam._step_rows.dispatcher.stats.cache_misses.values()))
+"""
+
+
+def test_no_kernel_calls_into_another_file():
+    kernels = [
+        value
+        for found in pkgutil.walk_packages(moregin.__path__, "moregin.")
+        if found.name != "moregin.__main__"
+        for value in vars(importlib.import_module(found.name)).values()
+        if isinstance(value, Kernel)
+    ]
+    assert len(kernels) > 15
+    for kernel in kernels:
+        for name in kernel.function.__code__.co_names:
+            used = kernel.function.__globals__.get(name)
+            if isinstance(used, Kernel | _Intrinsic):
+                assert getattr(used, "function", used).__module__ == kernel.function.__module__
+
+
+@pytest.mark.slow
+def test_parallel_jobs_compile_once_and_share_the_result(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    jobs = [
+        subprocess.Popen(
+            [sys.executable, "-c", STEP], env=environment, stdout=subprocess.PIPE, text=True
+        )
+        for _ in range(3)
+    ]
+    assert sorted(job.communicate()[0].split() for job in jobs) == [
+        ["0.500", "0"],
+        ["0.500", "0"],
+        ["0.500", "1"],
+    ]
+
+
+@pytest.mark.slow
+def test_the_inner_loops_are_vectorised(tmp_path):
+    script = (
+        STEP
+        + """
+from moregin.models import neumf_loops
+block = row_sums.blank(3, 10, np.float32)
+row_sums.pool(np.array([0, 0, 1]), rows, rows, block, block)
+neumf_loops.gate(block, block)
+for kernel in adam._read, adam._step, row_sums.pool, neumf_loops.gate:
+    print(" x float>" in "".join(kernel.dispatcher.inspect_llvm().values()))
+"""
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}  # cached code cannot be inspected
+    printed = subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True
+    )
+    assert printed.stdout.split()[2:] == ["True"] * 4, printed.stderr

@@ -1,0 +1,130 @@
+"""Against MovieLens-1M, the authors' table, and lists that real Elliot gave."""
+
+import json
+
+import numpy as np
+import pytest
+
+from moregin.data.join import join
+from moregin.data.lists import FINAL_LISTS, final_lists_of
+from moregin.data.split import Settings, split
+from moregin.files.table import read_table
+from moregin.metrics.evaluation import evaluate
+from moregin.models import MODELS, recommend
+from moregin.omdb.countries import Atlas, countries_in
+from moregin.omdb.enrich import movies_to_find
+from moregin.omdb.titles import Film
+from moregin.rerank import RERANKERS
+from moregin.targets import targets_of
+from support.workflow import SHARED, read_rows
+
+pytestmark = pytest.mark.realdata
+
+DATA = SHARED / "data"
+
+
+@pytest.fixture(scope="module")
+def movies():
+    files = {
+        "ratings": "ml-1m/ratings.dat",
+        "movies": "ml-1m/movies.dat",
+        "continents": "movie-continents.csv",
+    }
+    return split(
+        join({role: str(DATA / name) for role, name in files.items()}, {}, "|"), Settings()
+    )
+
+
+@pytest.fixture(scope="module")
+def item_knn(movies):
+    return recommend(movies, "ItemKNN", MODELS["ItemKNN"].settings(), 0, 1000, threads=2)
+
+
+@pytest.fixture(scope="module")
+def answers():
+    return [json.loads(line) for line in (DATA / "omdb-answers.jsonl").read_text().splitlines()]
+
+
+def elliots(movies, model):
+    return final_lists_of(
+        read_table(SHARED / f"reference/elliot-top10/{model}.tsv", FINAL_LISTS), movies
+    )
+
+
+def reranked(movies, candidates, method):
+    targets, reranker = targets_of(movies), RERANKERS[method]
+    result = reranker.rerank(candidates, targets, 10, reranker.settings())
+    return evaluate(movies.test, targets, result.lists, 10).metrics, result.facts
+
+
+def test_the_split(movies):
+    assert (len(movies.train), len(movies.test), len(movies.user_ids), len(movies.item_ids)) == (
+        795_772,
+        201_991,
+        6040,
+        3662,
+    )
+
+
+def test_metrics_of_elliots_lists(movies):
+    for row in read_rows(SHARED / "reference/elliot-metrics.csv"):
+        ours = evaluate(
+            movies.test, targets_of(movies), elliots(movies, row.pop("model")), 10
+        ).metrics
+        assert {name: ours[name] for name in row} == pytest.approx(
+            {name: float(row[name]) for name in row}, abs=1e-5
+        )
+
+
+def test_item_knn_gives_elliots_lists_and_the_papers_cells(movies, item_knn):
+    ours, theirs = item_knn.head(10), elliots(movies, "ItemKNN")
+    assert np.array_equal(ours.items, theirs.items) and np.allclose(
+        ours.scores, theirs.scores, rtol=1e-4
+    )
+    metrics = reranked(movies, item_knn, "OR")[0]
+    assert [round(metrics[name], 4) for name in ("delta_total", "delta_genre", "ndcg_list")] == [
+        0.0431,
+        0.2102,
+        0.3229,
+    ]
+
+
+def test_moregin_and_joint(movies, item_knn):
+    (original, _), (moregin, _), (joint, facts) = (
+        reranked(movies, item_knn, name) for name in ("OR", "MOReGIn", "Joint")
+    )
+    assert moregin["delta_total"] < 5e-5 and moregin["delta_genre"] < original["delta_genre"]
+    assert (
+        joint["delta_total"] < 5e-5
+        and joint["delta_genre"] <= 0.001
+        and joint["user_miscalibration"] <= 0.3
+    )
+    assert joint["ndcg"] >= 0.94 * original["ndcg"] and facts["gap"] < 0.005
+
+
+def test_every_country_has_the_authors_continent(answers):
+    atlas = Atlas()
+    assert not atlas.unknown(name for answer in answers for name in countries_in(answer["Country"]))
+    for row in read_rows(DATA / "movie-continents.csv"):
+        assert set(atlas.continents(row["country"].split("|"))) == set(row["continent"].split("|"))
+
+
+def test_real_answers_match_their_own_film_and_no_other(answers):
+    by_id, listed = (
+        {answer["imdbID"]: answer for answer in answers},
+        movies_to_find(DATA / "ml-1m/movies.dat", DATA / "links.csv"),
+    )
+    pairs = [
+        (Film.of(movie.title), by_id[movie.imdb_id]) for movie in listed if movie.imdb_id in by_id
+    ]
+    assert (
+        sum(film.is_answered_by(answer, linked=True) for film, answer in pairs)
+        >= 0.98 * len(pairs)
+        > 400
+    )
+    assert not [
+        (film, other)
+        for film, own in pairs
+        for _, other in pairs
+        if other is not own and film.is_answered_by(other, linked=False)
+    ]

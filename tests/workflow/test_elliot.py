@@ -1,0 +1,34 @@
+import json
+import os
+
+import pytest
+
+from support.workflow import TINY, read_rows, snakemake
+
+pytestmark = [pytest.mark.slow, pytest.mark.elliot]
+
+
+@pytest.fixture
+def config():
+    return TINY | {
+        "elliot": {"home": os.environ["ELLIOT_HOME"], "python": os.environ["ELLIOT_PYTHON"]}
+    }
+
+
+def test_all_five_models_and_the_parity_table(tmp_path, config):
+    models = ["ItemKNN", "UserKNN", "BPRMF", "SVDpp", "NeuMF"]
+    snakemake(tmp_path, config | {"models": models}, "results/metrics.csv", "parity")
+    rows = read_rows(tmp_path / "results/metrics.csv")
+    assert {(row["engine"], row["model"]) for row in rows} == {
+        ("elliot", model) for model in models
+    }
+    parity = read_rows(tmp_path / "results/tables/parity.csv")
+    assert [
+        row["Met"] for row in parity if row["Model"].endswith("KNN") and "top-10" in row["Check"]
+    ] == ["yes"] * 4
+
+
+def test_a_grid_search(tmp_path, config):
+    grid = "results/demo/elliot/ItemKNN/grid.json"
+    snakemake(tmp_path, config | {"settings": {"ItemKNN": {"neighbors": [1, 30]}}}, grid)
+    assert json.loads((tmp_path / grid).read_text())["chosen"] == {"neighbors": 30}

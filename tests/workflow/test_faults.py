@@ -1,0 +1,114 @@
+"""Reruns after damage, a kill or a change."""
+
+import os
+import shutil
+import signal
+import subprocess
+
+import pandas as pd
+import pytest
+
+from moregin.data import synthetic
+from support.workflow import ROOT, TINY, command, lists_in, read_rows, rules_to_run, snakemake
+
+pytestmark = pytest.mark.slow
+
+METRICS = "results/metrics.csv"
+LISTS = "results/demo/builtin/ItemKNN/seed42/MOReGIn.tsv"
+
+
+def outcome(folder):
+    return lists_in(folder), (folder / METRICS).read_bytes()
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    snakemake(folder := tmp_path_factory.mktemp("undisturbed"), TINY, METRICS)
+    return folder
+
+
+@pytest.fixture
+def finished(undisturbed, tmp_path):
+    return shutil.copytree(undisturbed, tmp_path / "copy")
+
+
+def test_a_kill_leaves_nothing_that_a_plain_rerun_trips_on(undisturbed, tmp_path):
+    # The job has begun once it speaks, and Snakemake holds its lock and its mark on the output.
+    with subprocess.Popen(
+        command(tmp_path, TINY, METRICS), stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as run:
+        assert any("[join demo]" in line for line in run.stderr)
+        os.killpg(run.pid, signal.SIGKILL)
+    assert list(tmp_path.glob(".snakemake/locks/*"))
+    snakemake(tmp_path, TINY, METRICS)
+    assert outcome(tmp_path) == outcome(undisturbed)
+
+
+@pytest.mark.parametrize("path", ["results/demo/builtin/ItemKNN/unseeded/candidates.npz", LISTS])
+def test_a_truncated_file_is_named_and_made_again_once_deleted(finished, undisturbed, path):
+    os.truncate(finished / path, (finished / path).stat().st_size // 2)
+    assert f"{path}: damaged" in snakemake(finished, TINY, METRICS, fails=True)
+    (finished / path).unlink()
+    snakemake(finished, TINY, path, METRICS)
+    assert outcome(finished) == outcome(undisturbed)
+
+
+def test_a_changed_byte_never_reaches_a_table(finished):
+    (finished / LISTS).write_bytes((finished / LISTS).read_bytes().replace(b"\n1\t", b"\n2\t", 1))
+    assert f"{LISTS}: damaged" in snakemake(finished, TINY, METRICS, fails=True)
+
+
+def test_data_replaced_by_an_older_file_reruns(tmp_path):
+    ratings, items = map(pd.DataFrame, synthetic.generate(synthetic.Settings(20, 40, 300)))
+    both, split = ratings.merge(items), "results/mine/data/split.npz"
+    both[:200].to_csv(tmp_path / "older.csv")
+    both.to_csv(tmp_path / "data.csv")
+    config = {"run": ["mine"], "datasets": {"mine": {"ratings": "data.csv"}}}
+    snakemake(tmp_path, config, split)
+    (tmp_path / "older.csv").replace(tmp_path / "data.csv")
+    assert rules_to_run(tmp_path, config, split) == {"join", "split"}
+
+
+def test_changed_code_reruns_what_imports_it_and_no_more(finished, tmp_path):
+    root = tmp_path / "checkout"
+    shutil.copytree(
+        ROOT,
+        root,
+        ignore=shutil.ignore_patterns(".*", "results", "logs", "cache", "work", "__pycache__"),
+    )
+
+    def after_changing(module):
+        with (root / "src/moregin" / module).open("a") as file:
+            file.write("CHANGED = True\n")
+        return rules_to_run(finished, TINY, METRICS, root=root)
+
+    assert after_changing("omdb/client.py") == set()
+    assert after_changing("rerank/queue.py") == {"rerank", "evaluate", "tables"}
+    assert after_changing("models/selection.py") == {"train", "rerank", "evaluate", "tables"}
+
+
+def test_seeds_live_side_by_side_and_share_a_deterministic_model(finished, undisturbed):
+    assert "train" not in rules_to_run(finished, TINY | {"seeds": [7]}, METRICS)
+    snakemake(finished, TINY | {"seeds": [7]}, METRICS)
+    assert {row["seed"] for row in read_rows(finished / METRICS)} == {"7"}
+    snakemake(finished, TINY, METRICS)
+    assert (finished / METRICS).read_bytes() == (undisturbed / METRICS).read_bytes()
+    assert len(lists_in(finished)) == 4
+
+
+def test_sensitivity_retrains_only_for_the_other_split(finished):
+    printed = snakemake(finished, TINY, "sensitivity")
+    readings = {row["reading"] for row in read_rows(finished / "results/tables/sensitivity.csv")}
+    assert readings == {"as configured", "genres_split", "buckets_each", "random_split", "top_100"}
+    assert printed.count("rule train:") == 1
+
+
+def test_a_config_as_windows_saves_it_and_faults_before_any_job(tmp_path):
+    assert "synthesize" in rules_to_run(
+        tmp_path, b"\xef\xbb\xbf# mine\r\n\r\nrun: [demo]\r\n", "--config", "seeds=[1,2]"
+    )
+    assert "own.yaml, line 1: Run: unknown key" in snakemake(tmp_path, b"Run: [demo]", fails=True)
+    assert "is no checkout of Elliot" in snakemake(
+        tmp_path, TINY | {"elliot": {"home": "."}}, fails=True
+    )
+    assert not (tmp_path / "results").exists()

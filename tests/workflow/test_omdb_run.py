@@ -1,0 +1,50 @@
+import pytest
+
+from support.servers import KEY, Omdb, film, serving
+from support.workflow import read_rows, snakemake
+
+pytestmark = pytest.mark.slow
+
+
+def test_from_the_daily_limit_to_the_table_without_showing_the_key(tmp_path, write):
+    write(
+        "ml/movies.dat", "1::Harbour, The (1990)::Drama\n2::Dust (1991)::War\n3::Lost (1992)::War\n"
+    )
+    write("ml/ratings.dat", "1::1::5::1\n1::2::4::2\n1::3::3::3\n")
+    write("links.csv", "movieId,imdbId,tmdbId\n1,0000001,\n2,2,\n")
+    write("authors.csv", "movie_id,continent\n1,Europe|North America\n2,Asia\n")
+    server = Omdb(
+        [
+            film("tt0000001", "The Harbour", 1990, "USA, UK"),
+            film("tt0000002", "Dust", 1991, "Peru"),
+        ],
+        1,
+    )
+    movies = {
+        "movielens": "ml",
+        "continents": "omdb",
+        "links": "links.csv",
+        "compare_with": "authors.csv",
+    }
+    data = tmp_path / "results/movies/data"
+    targets = [f"results/movies/data/{name}" for name in ("joined.npz", "omdb-differences.csv")]
+    with serving(server) as url:
+        config = {"datasets": {"movies": movies}, "omdb": {"url": url}}
+        printed = snakemake(tmp_path, config, *targets, fails=True, OMDB_API_KEY=KEY)
+        assert "2 of 3 movies remain" in printed and not list(data.glob("*"))
+        server.allowance = 10
+        printed += snakemake(tmp_path, config, "--forceall", *targets, OMDB_API_KEY=KEY)
+    assert server.asked == ["tt0000001", "tt0000002", "Lost"]
+    assert [row["continent"] for row in read_rows(data / "omdb-continents.csv")] == [
+        "North America|Europe",
+        "South America",
+    ]
+    assert [
+        row["movie_id"]
+        for name in ("not-found", "differences")
+        for row in read_rows(data / f"omdb-{name}.csv")
+    ] == ["3", "2"]
+    assert KEY not in printed
+    assert not [
+        path for path in tmp_path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()
+    ]
