@@ -1,11 +1,13 @@
 # MOReGIn, from raw ratings to the paper's tables. README.md is the way in.
 
+from pathlib import Path
+
 from snakemake.utils import min_version
 
 min_version("9.20")
 
 
-configfile: workflow.basedir + "/config.yaml"
+configfile: Path(workflow.basedir, "config.yaml")
 
 
 report: "workflow/report/workflow.rst"
@@ -43,6 +45,10 @@ rule splits:
     """The training and test sets as plain tables, for outside models."""
     input:
         expand(rules.export_split.output, dataset=DATASETS),
+
+
+onstart:
+    mark_as_tracked()
 
 
 onsuccess:

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 from moregin.data.download import SOURCES, download
 from moregin.pipeline.job import job
 
 with job(snakemake):
-    download(SOURCES[snakemake.wildcards.name], snakemake.output[0])
+    source = SOURCES[snakemake.wildcards.name]
+    download(replace(source, url=snakemake.params.mirror or source.url), snakemake.output[0])

@@ -6,6 +6,7 @@ import platform
 import resource
 import shutil
 import sys
+import tempfile
 import time
 import zlib
 from importlib.metadata import version
@@ -21,9 +22,9 @@ sys.path.insert(0, str(home))
 import yaml  # noqa: E402
 from elliot.run import run_experiment  # noqa: E402
 
-work = lists.parent / "work"
-shutil.rmtree(work, ignore_errors=True)
-work.mkdir()
+for abandoned in lists.parent.glob("work-*"):
+    shutil.rmtree(abandoned, ignore_errors=True)
+work = Path(tempfile.mkdtemp(prefix="work-", dir=lists.parent))
 os.chdir(work)
 Path("train.tsv").symlink_to(ratings)
 Path("test.tsv").write_text("0\t0\t1\n")  # Elliot insists on one, but we do the measuring

@@ -107,6 +107,18 @@ def test_ids_that_went_through_floats(read):
     assert rated == [("580456383", "12", 5, None)]
 
 
+def test_other_spellings_of_a_label_are_the_same_label(read, caplog):
+    _, items = read(items=ITEMS + "c,eu,War.\nd,Oce\u0301anie,War\ne,Océanie,War\n")
+    assert [items[item] for item in "cde"] == [(["EU"], ["War"]), *[(["Océanie"], ["War"])] * 2]
+    assert "'eu' read as 'EU'" in caplog.text
+
+
+@pytest.mark.parametrize(("delimiter", "end"), [("\t", "\n"), (",", ",\n")])
+def test_a_file_without_a_header_is_read_in_elliots_order(read, caplog, delimiter, end):
+    assert read(RATINGS.partition("\n")[2].replace(",", delimiter).replace("\n", end)) == EXPECTED
+    assert "taken as user, item, rating, timestamp" in caplog.text
+
+
 def test_treatments_are_counted(read, caplog):
     ratings = "user,item,timestamp\n1,a,9\n1,a,5\n1,bare,1\n1,stranger,1\n2,a,3\n"
     rated, items = read(ratings, ITEMS + "bare,N/A,Drama\n")

@@ -58,6 +58,12 @@ def test_a_changed_byte_never_reaches_a_table(finished):
     assert f"{LISTS}: damaged" in snakemake(finished, TINY, METRICS, fails=True)
 
 
+def test_results_without_snakemakes_records_are_not_trusted(finished):
+    shutil.rmtree(finished / ".snakemake")
+    for _ in range(2):  # a dry run must not settle it
+        assert "rerank" in rules_to_run(finished, TINY | {"k": 3}, METRICS)
+
+
 def test_data_replaced_by_an_older_file_reruns(tmp_path):
     ratings, items = map(pd.DataFrame, synthetic.generate(synthetic.Settings(20, 40, 300)))
     both, split = ratings.merge(items), "results/mine/data/split.npz"

@@ -7,16 +7,15 @@ ROOT = Path(workflow.basedir)
 if (ROOT / "src").is_dir():
     # In a checkout, the code beside the Snakefile is what runs, whatever is installed.
     sys.path.insert(0, str(ROOT / "src"))
-    os.environ["PYTHONPATH"] = os.pathsep.join(
-        filter(None, [sys.path[0], os.environ.get("PYTHONPATH")])
-    )
+    paths = filter(None, [sys.path[0], os.environ.get("PYTHONPATH")])
+    os.environ.update(PYTHONPATH=os.pathsep.join(paths))
 
 from moregin.elliot.checkout import check_checkout
 from moregin.errors import InputError
 from moregin.pipeline.fingerprints import code_digest, file_stamps
-from moregin.pipeline.locks import clear_stale_lock
-from moregin.pipeline.plan import DOWNLOADS, OUTSIDE, plan_of
+from moregin.pipeline.plan import plan_of
 from moregin.pipeline.seals import check_all_sizes
+from moregin.pipeline.state import clear_stale_lock, mark_as_tracked, results_are_untracked
 from moregin.report.names import TABLE_FILES, figure_names
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.\-]*"
@@ -24,8 +23,8 @@ NAME = r"[A-Za-z0-9][A-Za-z0-9_.\-]*"
 
 wildcard_constraints:
     dataset=NAME,
-    study=NAME + r"(/sensitivity/\w+)?",
-    engine="builtin|elliot|" + OUTSIDE,
+    study=f"{NAME}(/sensitivity/[a-z0-9_]+)?",
+    engine="builtin|elliot|external",
     model=NAME,
     fit=r"seed\d+|unseeded|trial-[0-9a-f]+",
     seed=r"\d+",
@@ -55,6 +54,9 @@ with plain_errors():
     if workflow.is_main_process:
         clear_stale_lock()
         check_all_sizes()
+        if results_are_untracked():
+            logger.warning("results/ has come without .snakemake/, so it is made again.")
+            workflow.dag_settings.forcerun = {*workflow.dag_settings.forcerun, "join"}
         if "elliot" in plan.engines:
             check_elliot()
 

@@ -1,7 +1,7 @@
 rule download:
     """Compute nodes often have no network, so this runs where Snakemake does."""
     output:
-        DOWNLOADS + "/{name}",
+        "cache/downloads/{name}",
     log:
         "logs/downloads/{name}.log",
     benchmark:
@@ -14,6 +14,8 @@ rule download:
     resources:
         mem_mb=grows(300),
         runtime=grows(30),
+    params:
+        mirror=lambda wildcards: plan.mirrors.get(wildcards.name),
     script:
         "../../scripts/download.py"
 

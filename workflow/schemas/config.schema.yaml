@@ -20,6 +20,10 @@ properties:
     properties:
       home: {$ref: "#/$defs/text"}
       python: {$ref: "#/$defs/text"}
+  mirrors:
+    type: object
+    propertyNames: {enum: [ml-1m.zip, ml-20m.zip, authors-continents.csv]}
+    additionalProperties: {type: string, pattern: "^https?://", description: a web address}
   omdb:
     type: object
     additionalProperties: false

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
@@ -54,10 +55,9 @@ def catalogue_of(table: Table, separator: str = "|") -> Catalogue:
 
 def _labels(table: Table, role: str, items: cells.Coded, separator: str) -> dict[str, list[str]]:
     column = cells.texts(table, role, separator)
-    parts = [(name.strip() for name in text.split(separator)) for text in column.values]
-    split = [
-        [name for name in dict.fromkeys(names) if name.lower() not in NO_LABEL] for names in parts
-    ]
+    parts = [[name.strip() for name in text.split(separator)] for text in column.values]
+    usual = _usual_spellings(table, role, [name for names in parts for name in names])
+    split = [list(dict.fromkeys(usual[name] for name in names if name in usual)) for names in parts]
     _, rows = np.unique(items.codes.astype(np.int64) << 32 | column.codes, return_index=True)
     first_rows: dict[str, int] = {}
     for row in np.sort(rows).tolist():
@@ -80,6 +80,22 @@ def _labels(table: Table, role: str, items: cells.Coded, separator: str) -> dict
     return held
 
 
+def _usual_spellings(table: Table, role: str, names: list[str]) -> dict[str, str]:
+    """Labels that differ only in case, width, composed accents or a last full stop are one."""
+    by_plain: dict[str, str] = {}
+    usual = {}
+    for name, _ in Counter(names).most_common():
+        if name.lower() not in NO_LABEL:
+            plain = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+            usual[name] = by_plain.setdefault(plain, unicodedata.normalize("NFC", name))
+    if odd := [name for name in usual if usual[name] != unicodedata.normalize("NFC", name)]:
+        log.warning(
+            f"{table.source}, column {table.headers[role]!r}: {some(odd)} read as "
+            f"{some(usual[name] for name in odd)}"
+        )
+    return usual
+
+
 def _joined_otherwise(names: set[str]) -> str | None:
     """A label such as "Drama, War" whose parts all occur elsewhere too."""
     parts = {
@@ -97,9 +113,6 @@ def _coded(table: Table, role: str, held: list[list[str]]) -> Labels:
     where = f"{table.source}, column {table.headers[role]!r}"
     if len(names) > limits.LABELS:
         raise InputError(f"{where}: {len(names):,} {role} is above the limit of {limits.LABELS}")
-    spellings = Counter(name.casefold() for name in names)
-    if alike := [name for name in names if spellings[name.casefold()] > 1]:
-        log.warning(f"{where}: {some(alike)} differ only in letter case, and count apart")
     index = {name: code for code, name in enumerate(names)}
     codes = np.array([index[name] for item in held for name in item], np.int32)
     return Labels(names, offsets_of(np.array([len(item) for item in held])), codes)

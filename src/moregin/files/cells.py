@@ -104,7 +104,7 @@ def times(table: Table, role: str) -> Array:
     column = _text(table, role, column)
     rounded = pc.match_substring_regex(column, ROUNDED_BY_A_SPREADSHEET)
     _refuse(table, role, rounded, "a spreadsheet has rounded the time {}")
-    if pc.match_substring_regex(column[:1], r"^[+-]?[\d.,]+([eE]\+?\d+)?$")[0].as_py():
+    if pc.match_substring_regex(column[:1], r"^[+-]?\d+([.,]\d*)?([eE]\+?\d+)?$")[0].as_py():
         return numbers(table, role)
     dates = pd.to_datetime(column.to_pandas(), format="ISO8601", utc=True, errors="coerce")
     dated = pc.match_substring_regex(column, r"^\d{4}[-/]?\d\d")

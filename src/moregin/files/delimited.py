@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ import pyarrow.csv
 from moregin import limits
 from moregin.errors import InputError
 from moregin.files.columns import ColumnNames, Layout, columns_for, find_columns
+
+log = logging.getLogger(__name__)
 
 DELIMITERS = "\t,;"
 HEADER_WITHIN_LINES = 30
@@ -103,11 +106,13 @@ def open_delimited(path: Path, layout: Layout, names: ColumnNames) -> DelimitedF
 
     number, delimiter, header = max(readings, key=lambda reading: known(reading[2]))
     if not known(header):
-        number, delimiter, header = readings[0]
-        if 3 <= len(header) <= len(layout.headerless) and _is_number(header[2]):
-            roles = list(layout.headerless[: len(header)])
-            found = {role: index for index, role in enumerate(roles)}
-            return DelimitedFile(path, number - 1, delimiter, roles, found)
+        for number, delimiter, row in readings[: len(DELIMITERS)]:
+            roles = layout.headerless[: len(row) - (not row[-1].strip())]
+            if len(roles) >= 3 and not "".join(row[len(roles) :]).strip() and _is_number(row[2]):
+                log.warning(f"{path}: no header, so the columns are taken as {', '.join(roles)}")
+                header = [*roles, *row[len(roles) :]]
+                found = {role: index for index, role in enumerate(roles)}
+                return DelimitedFile(path, number - 1, delimiter, header, found)
         number, delimiter, header = max(readings, key=lambda reading: len(reading[2]))
     found = find_columns(f"{path}, line {number}", header, layout, names)
     for above, used, row in readings:
@@ -123,7 +128,7 @@ def _first_lines(path: Path) -> list[tuple[int, str]]:
     with path.open(encoding="utf-8-sig") as file:
         lines = [file.readline(limits.LINE_LENGTH) for _ in range(HEADER_WITHIN_LINES)]
     for number, line in enumerate(lines, 1):
-        if "\0" in line:
+        if "\0" in line:  # as in UTF-16
             raise InputError(
                 f"{path}, line {number}: the text is not UTF-8; save the file as UTF-8"
             )

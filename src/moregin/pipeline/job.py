@@ -33,7 +33,7 @@ def job(snakemake: Any) -> Iterator[list[str]]:
         [str(path) for path in snakemake.input],
         [str(path) for path in snakemake.output],
     )
-    name = " ".join([snakemake.rule, *snakemake.wildcards]).replace("%", "%%")
+    name = " ".join([snakemake.rule, *snakemake.wildcards])
     console = logging.StreamHandler()
     console.setFormatter(logging.Formatter(f"[{name}] %(levelname)s: %(message)s"))
     log.setLevel(logging.INFO)

@@ -46,6 +46,7 @@ class Plan:
         self.omdb = {"url": "https://www.omdbapi.com/", "cache": "cache/omdb.sqlite"} | config.get(
             "omdb", {}
         )
+        self.mirrors = config.get("mirrors", {})
         self.models = list(config["models"])
         self.rerankers = [name for name in RERANKERS if name in config["rerankers"]]
         self.seeds = [int(seed) for seed in config["seeds"]]
@@ -93,11 +94,9 @@ class Plan:
 
     def makes(self, path: str) -> bool:
         """Whether a source is the workflow's own work, not a file of the user's."""
-        return not any(
-            Path(path).is_relative_to(own)
-            for study in self.datasets
-            for own in (*self._own_paths(study).values(), *study.outside_models.values())
-        )
+        made = f"{DOWNLOADS}/", *(f"results/{study.name}/data/" for study in self.datasets)
+        named = (own for study in self.datasets for own in self._own_paths(study).values())
+        return path.startswith(made) and path not in named
 
     def rows(self, study: Study) -> list[tuple[str, str]]:
         """(engine, model) for each row of the study's tables."""

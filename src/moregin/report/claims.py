@@ -52,7 +52,7 @@ def _joint_is_better(value: Lookup) -> tuple[bool, str]:
     gaps = "delta_total", "delta_genre", "user_miscalibration"
     nearer = all(round(value("Joint", gap), 4) <= round(value("MOReGIn", gap), 4) for gap in gaps)
     own, other = value("Joint", "ndcg"), value("MOReGIn", "ndcg")
-    return nearer and own > other, f"nDCG {_share(own, other)}" + (
+    return nearer and own > other, f"{_share(own, other)} of its nDCG" + (
         "" if nearer else ", a larger gap"
     )
 
