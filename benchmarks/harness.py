@@ -6,6 +6,7 @@ import platform
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,16 @@ def run_workflow(folder: Path, config: dict[str, Any], *options: str, **environm
 def jobs_of(folder: Path) -> list[dict[str, Any]]:
     """Each job's time and memory."""
     return json.loads((folder / "results" / "provenance.json").read_text())["jobs"]
+
+
+def least_cpu_time(task: Callable[[], object]) -> float:
+    """Of three runs; or of one, if that takes long."""
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < 20:
+        started = time.process_time()
+        task()
+        times.append(time.process_time() - started)
+    return min(times)
 
 
 def print_table(title: str, header: list[str], rows: list[list[Any]]) -> None:

@@ -50,7 +50,9 @@ def main() -> None:
     print(
         f"\nThe whole run from nothing, on {CORES} cores: {wall:.0f} s; its largest job: {peak} MB"
     )
-    run_workflow(ours, config, "--cores=1", "--forcerun=train", **cache)
+    # One thread a job, but two jobs at a time, as Elliot's were: a busy neighbour slows a core.
+    one_thread = "--set-threads", "train=1", "--forcerun=train"
+    run_workflow(ours, config, f"--cores={CORES}", *one_thread, **cache)
 
     own = usage_by_model(jobs_of(ours), "train")
     rows = [[model, f"{cpu:.1f}", peak] for model, (cpu, peak) in own.items()]
