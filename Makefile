@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo paper test lint
+.PHONY: demo paper test lint slurm-check
 
 demo: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --config 'run=[demo]' $(OPTIONS)
@@ -12,6 +12,9 @@ paper: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest $(OPTIONS)
+
+slurm-check: .venv/installed
+	$(BIN)/python tests/slurm_check.py $(OPTIONS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,0 +1,24 @@
+# snakemake --profile workflow/profiles/slurm
+# Your account and partition go on the command line, or into a copy of this folder:
+#   --default-resources slurm_account=NAME slurm_partition=NAME
+executor: slurm
+jobs: 100
+cores: 2              # the most that one job, or one group of jobs, asks for
+retries: 2            # each retry doubles the memory and the run time
+latency-wait: 60
+slurm-status-command: squeue   # needs no accounting database
+slurm-init-seconds-before-status-checks: 10
+
+# Jobs of a second or two are not worth a wait in the queue each.
+groups:
+  synthesize: prepare
+  join: prepare
+  split: prepare
+  split_for_validation: prepare
+  describe: prepare
+  rerank: lists
+  evaluate: lists
+  tables: publish
+  paired_tests: publish
+  figures: publish
+  write_report: publish
