@@ -1,0 +1,18 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    container: python:3.11-bookworm  # Debian, whose chromium is a plain package
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: bash .ci/run
