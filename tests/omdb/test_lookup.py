@@ -175,6 +175,9 @@ def test_unknown_countries_are_listed_and_overrides_settle_them(write):
         ("Harbour (1990)", "Harbour: The Last Ship", 1990, True, False),
         ("Harbour (1990)", "The Making of Harbour", 1990, False, False),
         ("Harbour of Shadows (1990)", "Harbor of Shadows", 1990, True, False),
+        ("Harbour (1990)", "Ann Lee's Harbour", 1990, True, False),
+        ("Harbour (1990)", "Dead Harbour", 1990, False, False),
+        ("Harbour (1990)", "Harbour Business", 1990, False, False),
         ("Harbour (1990)", "Dust", 1990, False, False),
     ],
 )

@@ -39,15 +39,15 @@ class Film:
         return Film(tuple(names), int(dated[2]) if dated else None)
 
     def is_answered_by(self, answer: Mapping[str, Any], linked: bool) -> bool:
-        """An answer to the film's own IMDb id (`linked`) may add to the title or misspell it.
+        """An answer to the film's own IMDb id (`linked`) may add a subtitle or misspell it.
         One found by a search has nothing else to vouch for it, and must match in full."""
         year = re.match(r"\d{4}", str(answer.get("Year", "")))
         if not year or self.year is None or abs(int(year[0]) - self.year) > YEARS_APART:
             return False
-        theirs = _words(str(answer.get("Title", "")))
+        theirs = html.unescape(str(answer.get("Title", "")))
         if linked and answer.get("Type") != "series":
-            return any(_alike(_words(name), theirs) for name in self.names)
-        same = any("".join(_words(name)) == "".join(theirs) for name in self.names)
+            return any(_alike(name, theirs) for name in self.names)
+        same = any(_letters(name) == _letters(theirs) for name in self.names)
         return same and (linked or answer.get("Type", "movie") == "movie")
 
 
@@ -61,7 +61,7 @@ def _article_first(name: str) -> str:
 
 
 def _words(title: str) -> list[str]:
-    plain = unicodedata.normalize("NFKD", html.unescape(title).casefold().replace("&", " and "))
+    plain = unicodedata.normalize("NFKD", title.casefold().replace("&", " and "))
     words = re.findall(
         r"[^\W_]+", "".join(c for c in plain if not unicodedata.combining(c) and c not in "'’")
     )
@@ -69,14 +69,28 @@ def _words(title: str) -> list[str]:
     return [NUMBERS.get(word, word) for word in kept]
 
 
-def _alike(ours: list[str], theirs: list[str]) -> bool:
-    if "".join(ours) == "".join(theirs):
+def _letters(title: str) -> str:
+    return "".join(_words(title))
+
+
+def _parts(title: str) -> list[str]:
+    """Either side of a subtitle, and what follows a maker's name: "Ann Lee's Harbour"."""
+    return [
+        _letters(part)
+        for part in (*re.split(r":| - |, or ", title), re.sub(r"^.+? \S+'s ", "", title))
+    ]
+
+
+def _alike(ours: str, theirs: str) -> bool:
+    if _letters(ours) == _letters(theirs):
         return True
     # A sequel differs from its predecessor by little but a number; so does a film's "making of".
-    numbers = [[word for word in words if word.isdigit()] for words in (ours, theirs)]
-    if numbers[0] != numbers[1] or ("making" in theirs) != ("making" in ours):
+    marks = [
+        [word for word in _words(title) if word.isdigit() or word == "making"]
+        for title in (ours, theirs)
+    ]
+    if marks[0] != marks[1]:
         return False
-    short, long = sorted((ours, theirs), key=len)
-    if short and short in (long[: len(short)], long[-len(short) :]):
+    if _letters(ours) in _parts(theirs) or _letters(theirs) in _parts(ours):
         return True
-    return SequenceMatcher(None, "".join(ours), "".join(theirs)).ratio() >= MISSPELLING
+    return SequenceMatcher(None, _letters(ours), _letters(theirs)).ratio() >= MISSPELLING
