@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moregin.rerank import RERANKERS, provider_fair
+from moregin.rerank import RERANKERS, buckets, provider_fair
 from moregin.rerank.queue import COHORT, swap_cheapest_first
 from moregin.targets import targets_of
 from support import cases
@@ -55,3 +55,13 @@ def test_the_queue_goes_on_by_cohorts_until_nobody_has_a_swap():
 
     swap_cheapest_first(n_users, offer, swap)
     assert open_to == [-1]
+
+
+def test_quotas_stay_whole_when_rounding_outgrows_the_largest():
+    assert buckets.quotas(np.full(10, 0.1), 6).tolist() == [0] * 4 + [1] * 6
+
+
+def test_moregin_says_when_it_cannot_fill_a_quota(caplog):
+    made = cases.dataset("ABAA", "xxxx", [(0, 0, 1), (0, 1, 1)])
+    buckets.rerank(cases.lists([[2, 3]]), targets_of(made), 2, buckets.Settings())
+    assert "1 of 2 items were taken by score alone" in caplog.text

@@ -65,7 +65,9 @@ def moregin(case, k, buckets):
         shares = dict(enumerate(case.R))
     slots = sum(min(k, len(own)) for own in case.candidates)
     quota = {bucket: round(share * slots) for bucket, share in shares.items()}
-    quota[max(shares, key=shares.get)] += slots - sum(quota.values())
+    quota[max(shares, key=shares.get)] += max(slots - sum(quota.values()), 0)
+    while sum(quota.values()) > slots:
+        quota[max((bucket for bucket in shares if quota[bucket]), key=shares.get)] -= 1
     records = sorted(
         (shares[bucket], case.P[user][category], -score, user, rank, bucket, item)
         for user in case.users

@@ -1,5 +1,6 @@
 """MOReGIn (Gómez, Contreras, Boratto and Salamó 2024): quotas, filled from the rarest bucket up."""
 
+import logging
 from dataclasses import dataclass
 from functools import reduce
 
@@ -11,6 +12,8 @@ from moregin.rerank.result import Reranking
 from moregin.rerank.shelves import Shelves
 from moregin.settings import choice
 from moregin.targets import Targets
+
+log = logging.getLogger(__name__)
 
 ROUNDING = 1e-9  # three thirds of an item fill a quota of one
 
@@ -66,13 +69,19 @@ def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> R
     offsets = offsets_of(np.minimum(candidates.lengths, k))
     lists = Lists(offsets, candidates.items[taken], candidates.scores[taken])
     by_phase = np.bincount(phases[taken], minlength=4)[1:]
+    if by_phase[2]:
+        log.warning(
+            f"MOReGIn: the candidates cannot fill every group's quota, so {by_phase[2]:,} of "
+            f"{len(taken):,} items were taken by score alone"
+        )
     return Reranking(lists, {"phase": phases[taken]}, {"items_by_phase": by_phase.tolist()})
 
 
 def quotas(shares: Array, slots: int) -> Array:
-    """Rounded, with the remainder on the largest."""
+    """Rounded, with the remainder on the largest; what that cannot give, the next gives."""
     rounded = np.round(shares * slots).astype(np.int64)
-    rounded[np.argmax(shares)] += slots - rounded.sum()
+    for bucket in np.argsort(-shares, kind="stable"):
+        rounded[bucket] = max(rounded[bucket] + slots - rounded.sum(), 0)
     return rounded
 
 
