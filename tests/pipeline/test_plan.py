@@ -74,7 +74,7 @@ def test_a_dataset_overrides_the_shared_settings(plan):
         (0.001, 2),
         (0.001, 3),
     ]
-    assert own["movies"].departures() == ["k is 5"]
+    assert own["movies"].departures() == ["k is 5", "BPRMF.factors is [2, 3]", "BPRMF.lr is 0.001"]
 
 
 def test_the_songs_config_has_the_papers_settings(plan, write):
@@ -110,3 +110,8 @@ def test_elliots_checkout_is_checked(write, tmp_path):
     write("elliot/__init__.py", "__version__ = '0.3.1'")
     assert "--sdm conda" in cause(home=str(tmp_path))
     assert "is not a program" in cause(home=str(tmp_path), python="no-such-python")
+
+
+def test_only_the_papers_rerankers_can_depart_from_it(plan):
+    own = plan("settings: {MOReGIn: {buckets: each}, Joint: {weight: 1}}")
+    assert own["movies"].departures() == ["MOReGIn.buckets is each"]

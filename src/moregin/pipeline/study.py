@@ -68,13 +68,26 @@ class Study:
 
     def departures(self) -> list[str]:
         """Where the experiment is not the paper's, so that its cells are not comparable."""
-        paper = {"k": 10, "top_n": 1000, "category_counting": "first", "group_targets": "training"}
-        paper |= {"split.method": "user_temporal", "split.test_fraction": 0.2}
+        paper: Values = {"k": 10, "top_n": 1000, "category_counting": "first"}
+        paper |= {
+            "group_targets": "training",
+            "split.method": "user_temporal",
+            "split.test_fraction": 0.2,
+        }
         own = asdict(self) | {f"split.{key}": value for key, value in self.split.items()}
+        tried = {name: [self.reranker_settings[name]] for name in ("CL", "PF", "MOReGIn")}
+        if self.paper == "movies":
+            tried |= self.grids  # the defaults are the paper's settings for Movies
+        for name, points in tried.items():
+            for key, default in asdict((MODELS.get(name) or RERANKERS[name]).settings()).items():
+                paper[f"{name}.{key}"] = default
+                values = dict.fromkeys(point[key] for point in points)
+                own[f"{name}.{key}"] = points[0][key] if len(values) == 1 else list(values)
         if self.kind == "movielens":
             paper |= {"columns": {}}
             own |= self.reading
-        return [f"{key} is {own[key]}" for key, value in paper.items() if own[key] != value]
+        found = [f"{key} is {own[key]}" for key, value in paper.items() if own[key] != value]
+        return found + ["continents come from OMDb"] * (self.source.get("continents") == "omdb")
 
     def other_readings(self) -> dict[str, "Study"]:
         """The study again, each time with one open choice of the method made the other way."""
