@@ -1,6 +1,8 @@
 import re
 import subprocess
 import sys
+import uuid
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ import pytest
 
 from moregin import __version__, api
 from moregin.cli import main
+from moregin.launch import check_yaml
 from support.workflow import ROOT
 
 TRAIN = pd.DataFrame(
@@ -90,6 +93,10 @@ def test_what_is_dropped_or_assumed_is_said(caplog):
         ({"settings": {"wieght": 1}}, "wieght: unknown setting"),
         ({"settings": {"weight": -1}}, "weight: -1 is not a number from 0"),
         ({"columns": {"group": "x"}}, "columns: 'group' is not one of"),
+        ({"columns": {"user": 0}}, "columns: user needs a column's name as text"),
+        ({"columns": {"score": "scroe"}}, "no column 'scroe'"),
+        ({"group_targets": None}, "group_targets: None is not one of"),
+        ({"items": ITEMS.assign(groups=[[{"a": 1}]] * 6)}, "cannot be read as text"),
     ],
 )
 def test_errors(change, cause):
@@ -111,7 +118,38 @@ def test_lists_are_ranked_by_rank_then_score_unless_told_otherwise(caplog):
     )
     assert "have been sorted" in caplog.text
     with pytest.raises(api.InputError, match="row 1, column 'item': item 'zzz' has no known group"):
-        ndcg(lists.assign(item=["zzz", "c"]))
+        ndcg(lists.assign(item=["zzz", "c"]), order="file")
+    assert ndcg(lists.assign(item=["zzz", "e"])) == 1  # beyond k, it plays no part
+    assert ndcg(lists, columns={"score": None, "rank": "score"}) == 1
+    with pytest.raises(api.InputError, match="no column 'rank' or 'score', but 'logit' holds"):
+        ndcg(lists.rename(columns={"score": "logit"}))
+
+
+def test_evaluate_says_who_is_not_measured(caplog):
+    api.evaluate(TRAIN, pd.concat([TEST, TRAIN[:1]]), ITEMS, CANDIDATES.query("user != '007'"))
+    for said in (
+        "1 users with a list have no test ratings",
+        "1 users with test ratings have no list",
+        "1 test ratings are in train too",
+    ):
+        assert said in caplog.text
+
+
+def test_frames_as_pandas_makes_them():
+    ids = {name: uuid.UUID(int=number) for number, name in enumerate("abcdef")}
+    train, items, candidates = (
+        frame.assign(item=frame["item"].map(ids)) for frame in (TRAIN, ITEMS, CANDIDATES)
+    )
+    items["groups"] = pd.qcut([1, 2] * 3, 2)
+    items["categories"] = [[name, None] for name in ITEMS["categories"]]
+    lists = api.rerank(
+        train, items, candidates, k=2, group_targets=items["groups"].value_counts(normalize=True)
+    )
+    assert lists["item"].tolist() == [str(ids[name]) for name in "cdcd"]
+    halves = pd.DataFrame({"user": np.float16([7]), "item": "c", "score": 1})
+    assert pairs(
+        api.rerank(TRAIN, ITEMS.assign(groups=[0, 1] * 3), halves, group_targets={0: 1, 1: 0})
+    ) == ["7:c"]
 
 
 @pytest.fixture
@@ -174,6 +212,18 @@ def test_a_command_that_fails_says_so_and_loses_nothing(files, write, capsys):
         assert cause in capsys.readouterr().err
     with open(out) as file:
         assert file.read() == "old"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"k: 5\n# caf\xe9\n", "line 2: this is not UTF-8"),
+        (b"split:\n\tseed: 1\n", "line 2: not valid YAML"),
+    ],
+)
+def test_run_names_the_line_of_an_unreadable_config(write, text, cause):
+    with pytest.raises(SystemExit, match=f"own.yaml, {cause}"):
+        check_yaml(Path(write("own.yaml", text)))
 
 
 def python(code):

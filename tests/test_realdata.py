@@ -47,7 +47,7 @@ def answers():
 
 def elliots(movies, model):
     return final_lists_of(
-        read_table(SHARED / f"reference/elliot-top10/{model}.tsv", FINAL_LISTS), movies
+        read_table(SHARED / f"reference/elliot-top10/{model}.tsv", FINAL_LISTS), movies, 10
     )
 
 

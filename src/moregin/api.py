@@ -84,7 +84,7 @@ def evaluate(
     dataset = _dataset(train, test, items, table, names, separator)
     targets = targets_of(dataset, group_targets, category_counting)
     found = evaluation.evaluate(
-        dataset.test, targets, final_lists_of(table, dataset, order), int(k)
+        dataset.test, targets, final_lists_of(table, dataset, int(k), order), int(k)
     )
     return pd.DataFrame({"metric": list(found.metrics), "value": list(found.metrics.values())})
 
@@ -94,6 +94,10 @@ def _checked(k: object, columns: ColumnNames | None) -> ColumnNames:
         raise InputError(f"k: {k!r} is not a whole number from 1 to {limits.K}")
     if unknown := [role for role in columns or {} if role not in ROLES]:
         raise InputError(f"columns: {some(unknown)} is not one of {some(ROLES)}")
+    for role, name in (columns or {}).items():
+        several = isinstance(name, list | tuple) and all(isinstance(one, str) for one in name)
+        if not (name is None or isinstance(name, str) or several):
+            raise InputError(f"columns: {role} needs a column's name as text, not {name!r}")
     return columns or {}
 
 

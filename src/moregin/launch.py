@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
+import yaml
+
 PACKAGE = Path(__file__).parent
 SHIPPED = ("configs/", "workflow/profiles/")
 
@@ -39,4 +41,20 @@ def snakemake_command(options: list[str]) -> list[str]:
 
 
 def launch(options: list[str]) -> NoReturn:
-    os.execv(sys.executable, snakemake_command(options))
+    command = snakemake_command(options)
+    for path in map(Path, command):
+        if path.suffix in (".yaml", ".yml") and path.is_file():
+            check_yaml(path)
+    os.execv(sys.executable, command)
+
+
+def check_yaml(path: Path) -> None:
+    """Snakemake reads a config before any of our code runs, and names neither file nor line."""
+    try:
+        yaml.compose(path.read_text(encoding="utf-8", errors="surrogateescape"), yaml.SafeLoader)
+    except yaml.reader.ReaderError as error:
+        line = path.read_text(encoding="utf-8", errors="replace")[: error.position].count("\n") + 1
+        sys.exit(f"moregin: error: {path}, line {line}: this is not UTF-8 text; save it as UTF-8")
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        sys.exit(f"moregin: error: {path}, line {line}: not valid YAML: {error.problem}")

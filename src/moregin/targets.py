@@ -88,6 +88,8 @@ def targets_of(
         raise InputError(
             f"category_counting: {category_counting!r} is not one of {some(CATEGORY_COUNTINGS)}"
         )
+    if hasattr(group_targets, "items"):  # a mapping or a pandas series; labels are text
+        group_targets = {str(name): share for name, share in group_targets.items()}
     train, n_users = dataset.train, len(dataset.user_ids)
     groups = Combinations.of(dataset.groups)
     categories = Combinations.of(dataset.categories, first_only=category_counting == "first")
@@ -107,7 +109,7 @@ def targets_of(
 def _stated_shares(stated: GroupTargets, names: list[str]) -> Array:
     if stated == "equal":
         return np.full(len(names), 1 / len(names))
-    if isinstance(stated, str):
+    if not isinstance(stated, Mapping):
         raise InputError(
             f"group_targets: {stated!r} is not one of {some(NAMED_TARGETS)} or a share per group"
         )

@@ -160,6 +160,9 @@ def test_treatments_are_counted(read, caplog):
         ),
         (RATINGS.replace(",", ";") + "8;a;1,5;1\n", "has a point, others a comma"),
         ('user,item,rating,note\n1,a,4,"open\n2,a,4,x\n', "line 2: a stray quote"),
+        ('user,note,item\n1,"open,a\n2,x,a\n3,12",b\n', "line 2: a stray quote joins"),
+        ('user,item,note\n1,a,"open\n3,b,12"\n', "line 2: a stray quote joins"),
+        ('user,note,item\n1,"open,a\n3,a "b,b\n', "line 2: a stray quote"),
         ("7,b,3,1\n" + RATINGS, "line 1: looks like data"),
         (RATINGS.encode("cp1252"), "line 4: the text is not UTF-8"),
         (
@@ -191,9 +194,10 @@ def test_bad_ratings_are_refused_with_place_and_cause(read, ratings, cause):
             ITEMS.replace("Drama|War", "Drama;War"),
             "line 2, column 'categories': 'Drama;War' looks like several",
         ),
+        (ITEMS + "c,EU,['Jazz' 'Soul']\n", "line 5, column 'categories': .* looks like several"),
         (ITEMS + "".join(f"{n},g{n},War\n" for n in range(500)), "502 groups is above the limit"),
     ],
-    ids=["conflict", "separator", "limit"],
+    ids=["conflict", "separator", "printed list", "limit"],
 )
 def test_bad_items_are_refused(read, items, cause):
     with pytest.raises(InputError, match=cause):

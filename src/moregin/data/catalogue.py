@@ -97,7 +97,11 @@ def _usual_spellings(table: Table, role: str, names: list[str]) -> dict[str, str
 
 
 def _joined_otherwise(names: set[str]) -> str | None:
-    """A label such as "Drama, War" whose parts all occur elsewhere too."""
+    """A printed list or array, or a label such as "Drama, War" whose parts all occur elsewhere."""
+    if printed := [
+        name for name in names if re.fullmatch(r"[\[({]\s*(['\"].*['\"],?)?\s*[\])}]", name, re.S)
+    ]:
+        return min(printed)
     parts = {
         name: {part.strip(" '\"[]") for part in re.split("[,;|]", name)} for name in sorted(names)
     }

@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from moregin.core import Array, Dataset, Lists, offsets_of, pair_keys
+from moregin.core import Array, Dataset, Lists, offsets_of, pair_keys, ranks_of
 from moregin.errors import InputError, some
 from moregin.files import cells
 from moregin.files.columns import Layout
@@ -49,8 +49,8 @@ def candidates_of(table: Table, dataset: Dataset, users_need_history: bool = Fal
     return lists
 
 
-def final_lists_of(table: Table, dataset: Dataset, order: str = "auto") -> Lists:
-    """In the order of the `rank` column, else of `score`, else of the rows."""
+def final_lists_of(table: Table, dataset: Dataset, k: int, order: str = "auto") -> Lists:
+    """Each user's first k, in the order of the `rank` column, else of `score`, else of the rows."""
     if order not in LIST_ORDERS:
         raise InputError(f"order: {order!r} is not one of {some(LIST_ORDERS)}")
     user_names, item_names = cells.ids(table, "user"), cells.ids(table, "item")
@@ -68,25 +68,48 @@ def final_lists_of(table: Table, dataset: Dataset, order: str = "auto") -> Lists
         raise InputError(f"{table.source}: every score is -inf")
     if len(rows) < len(table):
         log.warning(f"{table.source}: dropped {len(table) - len(rows):,} rows scored -inf")
+    rows = rows[np.argsort(users[rows], kind="stable")]
+    if order == "auto":
+        rows = _ranked(table, rows, users, scores)
+    lengths = np.bincount(users[rows], minlength=len(dataset.user_ids))
+    rows = rows[ranks_of(offsets_of(lengths)) < k]
     if (unknown := rows[items[rows] < 0]).size:
         cause = f"item {item_names.at(unknown[0])!r} has no known group or category"
         raise table.error(unknown[0], "item", f"{cause}, so its list cannot be measured")
-    rows = rows[np.argsort(users[rows], kind="stable")]
-    if order == "auto":
-        ranked = "rank" in table.columns
-        keys = cells.numbers(table, "rank") if ranked else -scores
-        as_filed, rows = rows, rows[np.lexsort((keys[rows], users[rows]))]
-        if not ranked and (rows != as_filed).any():
-            log.warning(
-                f"{table.source}: rows are not in order of score, and have been sorted. If their "
-                "order is the ranking, add a `rank` column or use --order file"
-            )
     if seen := int(dataset.train.holds(users[rows], items[rows]).sum()):
         log.warning(f"{table.source}: {seen:,} listed items were rated in training; they stay")
-    offsets = offsets_of(np.bincount(users[rows], minlength=len(dataset.user_ids)))
-    lists = Lists(offsets, items[rows], scores[rows])
+    lists = Lists(offsets_of(np.minimum(lengths, k)), items[rows], scores[rows])
     _note_strangers(table, dataset, lists)
+    _note_unmeasured(table, dataset, lists)
     return lists
+
+
+def _ranked(table: Table, rows: Array, users: Array, scores: Array) -> Array:
+    if "rank" in table.columns:
+        return rows[np.lexsort((cells.numbers(table, "rank")[rows], users[rows]))]
+    if "score" not in table.columns and (suspects := table.unused_numbers({})):
+        raise InputError(
+            f"{table.source}: no column 'rank' or 'score', but {some(suspects)} holds numbers. "
+            "Name the one that ranks the lists (--column score=NAME), or use --order file"
+        )
+    ranked = rows[np.lexsort((-scores[rows], users[rows]))]
+    if (ranked != rows).any():
+        log.warning(
+            f"{table.source}: rows are not in order of score, and have been sorted. If their "
+            "order is the ranking, add a `rank` column or use --order file"
+        )
+    return ranked
+
+
+def _note_unmeasured(table: Table, dataset: Dataset, lists: Lists) -> None:
+    tested = np.bincount(dataset.test.users, minlength=lists.n_users) > 0
+    listed = lists.lengths > 0
+    for left_out, who in (
+        (listed & ~tested, "with a list have no test ratings"),
+        (tested & ~listed, "with test ratings have no list"),
+    ):
+        if count := int(left_out.sum()):
+            log.warning(f"{table.source}: {count:,} users {who}, and count for neither nDCG")
 
 
 def _has_history(dataset: Dataset) -> Array:

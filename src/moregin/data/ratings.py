@@ -1,7 +1,6 @@
 """Ratings tables, joined to the catalogue."""
 
 import logging
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +9,7 @@ from moregin.core import Array, Dataset, Interactions, pair_keys
 from moregin.data.catalogue import Catalogue
 from moregin.errors import InputError, some
 from moregin.files import cells
-from moregin.files.columns import ColumnNames, Layout, stated_names
+from moregin.files.columns import ColumnNames, Layout
 from moregin.files.table import Table
 
 log = logging.getLogger(__name__)
@@ -39,6 +38,10 @@ def dataset_of(
         for table, column in zip(tables, users, strict=True)
     ]
     held_out = parts[0].take(np.arange(0)) if test is None else parts[1]
+    if leaked := int(parts[0].holds(held_out.users, held_out.items).sum()):
+        log.warning(
+            f"{tables[-1].source}: {leaked:,} test ratings are in {train.source} too; they stay"
+        )
     return Dataset(
         user_ids, catalogue.item_ids, catalogue.groups, catalogue.categories, parts[0], held_out
     )
@@ -72,13 +75,7 @@ def _ratings(table: Table, names: ColumnNames) -> Array:
         if (huge := np.flatnonzero(np.abs(ratings) > LARGEST_RATING)).size:
             raise table.error(huge[0], "rating", f"above the limit of {LARGEST_RATING:,.0f}")
         return ratings
-    taken = {name for role in names for name in stated_names(names, role)}
-    suspects = [
-        name
-        for name, cell in table.unused.items()
-        if name and name not in taken and re.fullmatch(r"\s*-?[\d.,]+\s*", cell)
-    ]
-    if suspects and "rating" not in names:
+    if "rating" not in names and (suspects := table.unused_numbers(names)):
         raise InputError(
             f"{table.source}: no column 'rating', but {some(suspects)} holds numbers. Name the "
             "rating column, or say that there is none (`rating: null` under `columns`, or "

@@ -46,7 +46,9 @@ def in_id_order(ids: Iterable[str]) -> list[str]:
 def texts(table: Table, role: str, separator: str = "|") -> Coded:
     column = _column(table, role)
     if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
-        column = pc.binary_join(column.cast(pa.list_(pa.string())), separator)
+        values = _as_text(table, role, column.values)
+        lists = type(column).from_arrays(column.offsets, values.cast(pa.string()))
+        column = pc.binary_join(lists, separator)
     return _coded(_text(table, role, column))
 
 
@@ -54,6 +56,7 @@ def ids(table: Table, role: str) -> Coded:
     column = _column(table, role)
     if pa.types.is_floating(column.type):
         exact = 2 ** (np.finfo(column.type.to_pandas_dtype()).nmant + 1)
+        column = column.cast(pa.float64()) if pa.types.is_float16(column.type) else column
         _refuse(table, role, pc.is_null(column, nan_is_null=True), "the id is missing")
         _refuse(
             table, role, pc.greater(pc.abs(column), float(exact)), "{} has lost digits as a float"
@@ -129,13 +132,17 @@ def _is_numeric(column: Any) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
 
 
-def _text(table: Table, role: str, column: Any) -> Any:
+def _as_text(table: Table, role: str, values: Any) -> Any:
     try:
-        text = column.cast(pa.large_string()).fill_null("")
+        return values.cast(pa.large_string()).fill_null("")
     except pa.ArrowException:
         raise InputError(
-            f"{table.source}, column {table.headers[role]!r}: {column.type} cannot be read as text"
+            f"{table.source}, column {table.headers[role]!r}: {values.type} cannot be read as text"
         ) from None
+
+
+def _text(table: Table, role: str, column: Any) -> Any:
+    text = _as_text(table, role, column)
     _refuse(table, role, pc.starts_with(text, ' "'), "remove the space before the quote in {}")
     return pc.utf8_trim_whitespace(text)
 

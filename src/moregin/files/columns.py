@@ -65,8 +65,9 @@ def find_columns(
 
 
 def or_usual(names: ColumnNames) -> ColumnNames:
-    """The stated names, each followed by its role's own: for files that we may have written."""
-    return {role: [*stated_names(names, role), role] for role in names if names[role]}
+    """For lists, which need not call their ids what the ratings call them: ours do not."""
+    ids = {role: [*stated_names(names, role), role] for role in ("user", "item") if names.get(role)}
+    return {**names, **ids}
 
 
 def stated_names(names: ColumnNames, role: str) -> list[str]:

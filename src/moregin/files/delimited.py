@@ -51,8 +51,8 @@ class DelimitedFile:
             self._check_each_row()
             cause = error if next(self._rows(), None) else "there are no rows"
             raise InputError(f"{self.path}: {cause}") from None
-        # An unclosed quote in the last column swallows the rows below it without a word.
-        if pc.any(pc.match_substring_regex(cells.columns[-1], "[\r\n]")).as_py():
+        # A stray quote swallows the rows below it without a word.
+        if any(pc.any(pc.match_substring_regex(cell, "[\r\n]")).as_py() for cell in cells.columns):
             self._check_each_row()
         return _without_blank_rows(cells)
 
@@ -66,6 +66,17 @@ class DelimitedFile:
                     f"{self.path}, line {line}: {len(row)} fields in a table of "
                     f"{len(self.header)} columns"
                 )
+            if any(self._holds_rows(column, cell) for column, cell in enumerate(row)):
+                raise InputError(
+                    f"{self.path}, line {line}: a stray quote joins it to the next rows"
+                )
+
+    def _holds_rows(self, column: int, cell: str) -> bool:
+        """Whether a cell of several lines is the end of one row, and the start of a later one."""
+        counts = [line.count(self.delimiter) for line in cell.splitlines()]
+        return (
+            len(counts) > 1 and counts[0] >= len(self.header) - 1 - column and counts[-1] == column
+        )
 
     def _rows(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Rows that are not blank, with their first line. Slow: only for locating a fault."""

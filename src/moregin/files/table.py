@@ -1,6 +1,8 @@
 """The wanted columns of a CSV, TSV or Parquet file, or of a pandas frame."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,7 @@ import pyarrow as pa
 from moregin import limits
 from moregin.errors import InputError
 from moregin.files.atomic import PathLike
-from moregin.files.columns import ColumnNames, Layout, find_columns
+from moregin.files.columns import ColumnNames, Layout, find_columns, stated_names
 from moregin.files.delimited import open_delimited
 
 
@@ -25,6 +27,15 @@ class Table:
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    def unused_numbers(self, names: ColumnNames) -> list[str]:
+        """Columns of numbers that have no role: one may be a wanted column under another name."""
+        taken = {name for role in names for name in stated_names(names, role)}
+        return [
+            name
+            for name, cell in self.unused.items()
+            if name and name not in taken and re.fullmatch(r"\s*-?[\d.,]+([eE][+-]?\d+)?\s*", cell)
+        ]
 
     def error(self, row: int, role: str, cause: str) -> InputError:
         return InputError(
@@ -56,10 +67,15 @@ def table_of_frame(
 
     def column(index: int) -> Any:
         cells = frame.iloc[:, index]
-        try:
-            return pa.array(cells, from_pandas=True)
-        except (pa.ArrowException, OverflowError):  # numbers mixed with text
-            return pa.array(cells.astype("string"), from_pandas=True)
+        with suppress(pa.ArrowException, OverflowError):
+            converted = pa.array(cells, from_pandas=True)
+            kind = getattr(converted.type, "value_type", converted.type)
+            if not isinstance(kind, pa.BaseExtensionType):
+                return converted
+        # Numbers mixed with text, UUIDs, the intervals of `pandas.qcut`: as they print.
+        return pa.array(
+            cells.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True
+        )
 
     found = find_columns(source, header, layout, names or {})
     return _not_empty(_table(source, header, found, column, lambda row: f"row {row + 1}"))
