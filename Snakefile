@@ -47,9 +47,5 @@ rule splits:
         expand(rules.export_split.output, dataset=DATASETS),
 
 
-onstart:
-    mark_as_tracked()
-
-
 onsuccess:
     print(where_the_results_are(), file=sys.stderr)

@@ -61,7 +61,7 @@ def test_a_changed_byte_never_reaches_a_table(finished):
 def test_results_without_snakemakes_records_are_not_trusted(finished):
     shutil.rmtree(finished / ".snakemake")
     for _ in range(2):  # a dry run must not settle it
-        assert "rerank" in rules_to_run(finished, TINY | {"k": 3}, METRICS)
+        assert {"synthesize", "rerank"} <= rules_to_run(finished, TINY | {"k": 3}, METRICS)
 
 
 def test_data_replaced_by_an_older_file_reruns(tmp_path):

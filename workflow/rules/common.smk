@@ -15,7 +15,7 @@ from moregin.errors import InputError
 from moregin.pipeline.fingerprints import code_digest, file_stamps
 from moregin.pipeline.plan import plan_of
 from moregin.pipeline.seals import check_all_sizes
-from moregin.pipeline.state import clear_stale_lock, mark_as_tracked, results_are_untracked
+from moregin.pipeline.state import clear_stale_lock, records_marker
 from moregin.report.names import TABLE_FILES, figure_names
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.\-]*"
@@ -54,13 +54,11 @@ with plain_errors():
     if workflow.is_main_process:
         clear_stale_lock()
         check_all_sizes()
-        if results_are_untracked():
-            logger.warning("results/ has come without .snakemake/, so it is made again.")
-            workflow.dag_settings.forcerun = {*workflow.dag_settings.forcerun, "join"}
         if "elliot" in plan.engines:
             check_elliot()
 
 
+RECORDS = records_marker()
 DATASETS = [study.name for study in plan.datasets]
 READINGS = [each for study in plan.datasets for each in (study, *study.other_readings().values())]
 FIGURES = figure_names(plan.rerankers)

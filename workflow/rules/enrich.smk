@@ -2,6 +2,7 @@ rule ask_omdb:
     """The cache of answers is no output, so Snakemake never deletes it."""
     input:
         unpack(lambda wildcards: plan.omdb_sources(plan[wildcards.dataset])),
+        records=RECORDS,
     output:
         table="results/{dataset}/data/omdb-continents.csv",
         not_found="results/{dataset}/data/omdb-not-found.csv",
@@ -50,6 +51,7 @@ rule join:
     """Ratings with their groups and categories. The log says what was dropped."""
     input:
         lambda wildcards: plan.sources(plan[wildcards.dataset]).values(),
+        RECORDS,
     output:
         "results/{dataset}/data/joined.npz",
     log:

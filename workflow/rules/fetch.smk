@@ -22,6 +22,8 @@ rule download:
 
 rule synthesize:
     """Seeded synthetic ratings and items."""
+    input:
+        RECORDS,
     output:
         ratings="results/{dataset}/data/synthetic-ratings.parquet",
         catalogue="results/{dataset}/data/synthetic-items.parquet",

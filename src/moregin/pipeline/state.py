@@ -6,18 +6,17 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from moregin.pipeline.seals import SEALS
-
 STATE = Path(".snakemake")
 
 
-def results_are_untracked() -> bool:
-    """Without its records, Snakemake cannot tell which settings and code made the results."""
-    return SEALS.exists() and not (STATE / "moregin.tracked").exists()
-
-
-def mark_as_tracked() -> None:
-    (STATE / "moregin.tracked").touch()
+def records_marker() -> str:
+    """A file as old as Snakemake's records, for the first rules to depend on. Without records
+    nothing says which settings and code made the results, so older results are made again."""
+    marker = STATE / "moregin.since"
+    with suppress(OSError):
+        STATE.mkdir(exist_ok=True)
+        marker.open("x").close()
+    return str(marker)
 
 
 def clear_stale_lock() -> None:
