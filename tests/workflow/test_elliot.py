@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from support.workflow import TINY, read_rows, snakemake
+from support.workflow import ROOT, TINY, read_rows, rules_to_run, snakemake
 
 pytestmark = [pytest.mark.slow, pytest.mark.elliot]
 
@@ -30,5 +30,8 @@ def test_all_five_models_and_the_parity_table(tmp_path, config):
 
 def test_a_grid_search(tmp_path, config):
     grid = "results/demo/elliot/ItemKNN/grid.json"
-    snakemake(tmp_path, config | {"settings": {"ItemKNN": {"neighbors": [1, 30]}}}, grid)
+    config |= {"settings": {"ItemKNN": {"neighbors": [1, 30]}}}
+    snakemake(tmp_path, config, grid)
     assert json.loads((tmp_path / grid).read_text())["chosen"] == {"neighbors": 30}
+    (tmp_path / "moved").symlink_to(ROOT)
+    assert not rules_to_run(tmp_path, config, grid, root=tmp_path / "moved")

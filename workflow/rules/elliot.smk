@@ -1,3 +1,7 @@
+# Not a parameter, or moving the checkout would rerun Elliot.
+RUN_ELLIOT = str(ROOT / "scripts" / "run_elliot.py")
+
+
 rule brief_elliot:
     """Elliot's config and ratings. It is never given the test set."""
     input:
@@ -43,10 +47,9 @@ rule run_elliot:
     params:
         python=plan.elliot.get("python") or "python",
         home=plan.elliot.get("home"),
-        script=str(ROOT / "scripts" / "run_elliot.py"),
         code=code("run_elliot"),
     shell:
-        "{params.python:q} -I {params.script:q} {params.home:q} {threads} {input:q} {output:q}"
+        "{params.python:q} -I {RUN_ELLIOT:q} {params.home:q} {threads} {input:q} {output:q}"
         " > {log:q} 2>&1"
 
 
