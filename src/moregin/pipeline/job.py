@@ -1,5 +1,6 @@
 """What every script does around its work: log, check inputs, seal outputs, explain a failure."""
 
+import gc
 import glob
 import logging
 import resource
@@ -28,6 +29,7 @@ class _Warnings(logging.Handler):
 @contextmanager
 def job(snakemake: Any) -> Iterator[list[str]]:
     """Gives the warnings logged so far, for a script to store with its result."""
+    gc.set_threshold(1_000_000)  # collecting while numba loads and compiles is wasted time
     started, warnings = time.monotonic(), _Warnings()
     inputs, outputs = (
         [str(path) for path in snakemake.input],
@@ -50,6 +52,7 @@ def job(snakemake: Any) -> Iterator[list[str]]:
         usage = {"rule": snakemake.rule, "name": name, "inputs": inputs, **_usage(started)}
         for path in outputs:
             seals.seal(path, usage)
+        gc.freeze()  # and so is collecting on the way out
     except (InputError, OSError) as error:
         log.error(error)
         sys.exit(1)
