@@ -1,9 +1,12 @@
+import sys
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moregin.rerank import RERANKERS, buckets, provider_fair
+from moregin.rerank import RERANKERS, buckets, joint, provider_fair
 from moregin.rerank.queue import COHORT, swap_cheapest_first
 from moregin.targets import targets_of
 from support import cases
@@ -55,6 +58,17 @@ def test_the_queue_goes_on_by_cohorts_until_nobody_has_a_swap():
 
     swap_cheapest_first(n_users, offer, swap)
     assert open_to == [-1]
+
+
+def test_joint_asks_each_user_a_few_times_when_all_scores_are_tied(monkeypatch):
+    repair, asked = sys.modules["moregin.rerank.joint.repair"], []
+    offer = repair._offer
+    monkeypatch.setattr(repair, "_offer", lambda *given: asked.append(1) or offer(*given))
+    dataset = cases.synthetic_split(users=1000, items=300, ratings=20_000)
+    candidates = cases.lists([range(300)] * 1000)
+    tied = replace(candidates, scores=np.zeros(len(candidates.items)))
+    result = joint.rerank(tied, targets_of(dataset), 10, joint.Settings())
+    assert not result.facts["misses"] and len(asked) < 100 * 1000
 
 
 def test_quotas_stay_whole_when_rounding_outgrows_the_largest():

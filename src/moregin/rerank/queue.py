@@ -16,13 +16,15 @@ def swap_cheapest_first(
     offer_of: Callable[[int], Offer],
     swap: Callable[[int, int, int], None],
     finished: Callable[[], bool] = lambda: False,
+    slack: float = 0,
 ) -> None:
     """Users queue by the cost of their cheapest useful swap, until nobody has one.
 
     A swap changes what is useful to everybody, but asking all users after each would take
     quadratic time. So only the user at the front is asked again, and goes back into the queue
-    if their cost has risen. The last gaps can take hundreds of passes of a few swaps each;
-    after the first passes, users therefore queue a cohort at a time.
+    if their cost has risen by more than the share `slack`; where every swap nudges every cost,
+    tied users would otherwise all go back each time. The last gaps can take hundreds of passes
+    of a few swaps each; after the first passes, users therefore queue a cohort at a time.
     """
     everybody = range(n_users)
     cohorts = itertools.cycle(everybody[start : start + COHORT] for start in everybody[::COHORT])
@@ -38,7 +40,7 @@ def swap_cheapest_first(
             if cost == math.inf:
                 heapq.heappop(queue)
             elif cost > promised:
-                heapq.heapreplace(queue, (cost, user))
+                heapq.heapreplace(queue, (cost + slack * abs(cost), user))
             else:
                 swap(user, one, other)
                 asked_in_vain, done = 0, finished()

@@ -12,6 +12,7 @@ GROUPS_FIRST, CATEGORIES_FIRST = 100.0, 0.4  # what a group's miss weighs beside
 DETOURS = 2
 NOISE = 1e-7  # of an item
 SWAP_COST = 1e-6  # so that among free swaps the most useful comes first
+SLACK = 0.02  # how much dearer than the cheapest a swap may be
 
 # Rows of the ledger, over the targets. A group's LEVEL is its count; a category's is its gap.
 LEVEL, TARGET, ALLOWED, WORTH = range(4)
@@ -89,7 +90,7 @@ def _swap(
         gaps[:n] = ledger[LEVEL, :n] / ledger[LEVEL, :n].sum() - ledger[TARGET, :n]
         return not for_gain and bool((np.abs(gaps) <= ledger[ALLOWED]).all())
 
-    swap_cheapest_first(len(entries), lambda user: _offer(user, *arguments), swap, finished)
+    swap_cheapest_first(len(entries), lambda user: _offer(user, *arguments), swap, finished, SLACK)
     return entries
 
 
