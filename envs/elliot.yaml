@@ -1,7 +1,6 @@
 # What Elliot 0.3.1 needs in order to run. Elliot itself comes from `elliot.home`.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.8
   - pip
