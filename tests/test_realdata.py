@@ -128,3 +128,21 @@ def test_real_answers_match_their_own_film_and_no_other(answers):
         for _, other in pairs
         if other is not own and film.is_answered_by(other, linked=False)
     ]
+
+
+def test_the_authors_continents_agree_with_omdb_as_often_as_by_chance(answers):
+    atlas, countries = Atlas(), {answer["imdbID"]: answer["Country"] for answer in answers}
+    listed = movies_to_find(DATA / "ml-1m/movies.dat", DATA / "links.csv")
+    by_omdb = {
+        movie.id: set(atlas.continents(countries_in(countries[movie.imdb_id])))
+        for movie in listed
+        if movie.imdb_id in countries
+    }
+    rows = [row for row in read_rows(DATA / "movie-continents.csv") if row["movie_id"] in by_omdb]
+    agree = np.array(
+        [
+            [by_omdb[one["movie_id"]] == set(other["continent"].split("|")) for other in rows]
+            for one in rows
+        ]
+    )
+    assert (len(rows), agree.trace(), round(agree.mean() * len(rows))) == (428, 210, 219)

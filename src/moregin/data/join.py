@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from moregin.core import Dataset
 from moregin.data import movielens
 from moregin.data.catalogue import ITEMS, catalogue_of
+from moregin.data.download import SOURCES
 from moregin.data.ratings import RATINGS, dataset_of
+from moregin.files.checksums import checksum
 from moregin.files.columns import ColumnNames
 from moregin.files.table import read_table
 
@@ -21,6 +23,11 @@ def join(files: Mapping[str, str], columns: ColumnNames, separator: str) -> Data
             movies, movielens.read_continents(files["continents"]), columns
         )
         ratings = movielens.read_ratings(files["ratings"])
+        if checksum(files["continents"]) == SOURCES["authors-continents.csv"].digest:
+            log.warning(
+                f"{files['continents']} is the authors' table, which gives the paper's cells. Its "
+                "rows do not seem to belong to their movies; docs/reproducing.md has the evidence"
+            )
     else:
         items = read_table(files["items"], ITEMS, columns)
         ratings = read_table(files["ratings"], RATINGS, columns)

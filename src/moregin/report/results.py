@@ -53,13 +53,15 @@ class Results:
         return statistics.stdev(values) if len(values) > 1 else None
 
     def shown(self, row: Row, reranker: str, metric: str) -> str:
-        spread = self.spread(row, reranker, metric)
+        spread = round(self.spread(row, reranker, metric) or 0, 4)
         return f"{self.mean(row, reranker, metric):.4f}" + (f" ± {spread:.4f}" if spread else "")
 
     def method_note(self) -> str:
         seeds = f"Seed {self.seeds[0]}."
         if len(self.seeds) > 1:
-            seeds = f"Mean ± standard deviation over {len(self.seeds)} seeds, where seeds matter."
+            seeds = (
+                f"Mean ± standard deviation over {len(self.seeds)} seeds, where that is not 0.0000."
+            )
         return f"Engine: {', '.join(self.engines)}. Top-{self.k} lists. {seeds}"
 
 
