@@ -3,7 +3,7 @@
     python benchmarks/speed.py --movielens PATH --continents PATH \\
         --elliot-home PATH --elliot-python PATH
 
-docs/performance.md has the method and the figures. Elliot takes over an hour; without its two
+docs/performance.md has the method and the figures. Elliot takes most of the time; without its two
 options it is left out.
 """
 
