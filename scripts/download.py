@@ -1,6 +1,7 @@
 from dataclasses import replace
 
-from moregin.data.download import SOURCES, download
+from moregin.data.download import download
+from moregin.data.sources import SOURCES
 from moregin.pipeline.job import job
 
 with job(snakemake):

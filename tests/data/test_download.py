@@ -2,7 +2,8 @@ import hashlib
 
 import pytest
 
-from moregin.data.download import ATTEMPTS, Source, download
+from moregin.data.download import ATTEMPTS, download
+from moregin.data.sources import Source
 from moregin.errors import InputError
 from support.servers import serving
 

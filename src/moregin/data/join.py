@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from moregin.core import Dataset
 from moregin.data import movielens
 from moregin.data.catalogue import ITEMS, catalogue_of
-from moregin.data.download import SOURCES
 from moregin.data.ratings import RATINGS, dataset_of
+from moregin.data.sources import SOURCES
 from moregin.files.checksums import checksum
 from moregin.files.columns import ColumnNames
 from moregin.files.table import read_table
