@@ -21,18 +21,16 @@ from support.workflow import SHARED, read_rows
 pytestmark = pytest.mark.realdata
 
 DATA = SHARED / "data"
+FILES = {
+    "ratings": str(DATA / "ml-1m/ratings.dat"),
+    "movies": str(DATA / "ml-1m/movies.dat"),
+    "continents": str(DATA / "movie-continents.csv"),
+}
 
 
 @pytest.fixture(scope="module")
 def movies():
-    files = {
-        "ratings": "ml-1m/ratings.dat",
-        "movies": "ml-1m/movies.dat",
-        "continents": "movie-continents.csv",
-    }
-    return split(
-        join({role: str(DATA / name) for role, name in files.items()}, {}, "|"), Settings()
-    )
+    return split(join(FILES, {}, "|"), Settings())
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +41,14 @@ def item_knn(movies):
 @pytest.fixture(scope="module")
 def answers():
     return [json.loads(line) for line in (DATA / "omdb-answers.jsonl").read_text().splitlines()]
+
+
+@pytest.fixture(scope="module")
+def answered(answers):
+    """Each movie that has a recorded answer, with that answer."""
+    by_id = {answer["imdbID"]: answer for answer in answers}
+    listed = movies_to_find(DATA / "ml-1m/movies.dat", DATA / "links.csv")
+    return [(movie, by_id[movie.imdb_id]) for movie in listed if movie.imdb_id in by_id]
 
 
 def elliots(movies, model):
@@ -109,14 +115,8 @@ def test_every_country_has_the_authors_continent(answers):
         assert set(atlas.continents(row["country"].split("|"))) == set(row["continent"].split("|"))
 
 
-def test_real_answers_match_their_own_film_and_no_other(answers):
-    by_id, listed = (
-        {answer["imdbID"]: answer for answer in answers},
-        movies_to_find(DATA / "ml-1m/movies.dat", DATA / "links.csv"),
-    )
-    pairs = [
-        (Film.of(movie.title), by_id[movie.imdb_id]) for movie in listed if movie.imdb_id in by_id
-    ]
+def test_real_answers_match_their_own_film_and_no_other(answered):
+    pairs = [(Film.of(movie.title), answer) for movie, answer in answered]
     assert (
         sum(film.is_answered_by(answer, linked=True) for film, answer in pairs)
         >= 0.98 * len(pairs)
@@ -130,13 +130,11 @@ def test_real_answers_match_their_own_film_and_no_other(answers):
     ]
 
 
-def test_the_authors_continents_agree_with_omdb_as_often_as_by_chance(answers):
-    atlas, countries = Atlas(), {answer["imdbID"]: answer["Country"] for answer in answers}
-    listed = movies_to_find(DATA / "ml-1m/movies.dat", DATA / "links.csv")
+def test_the_authors_continents_agree_with_omdb_as_often_as_by_chance(answered):
+    atlas = Atlas()
     by_omdb = {
-        movie.id: set(atlas.continents(countries_in(countries[movie.imdb_id])))
-        for movie in listed
-        if movie.imdb_id in countries
+        movie.id: set(atlas.continents(countries_in(answer["Country"])))
+        for movie, answer in answered
     }
     rows = [row for row in read_rows(DATA / "movie-continents.csv") if row["movie_id"] in by_omdb]
     agree = np.array(
@@ -146,3 +144,12 @@ def test_the_authors_continents_agree_with_omdb_as_often_as_by_chance(answers):
         ]
     )
     assert (len(rows), agree.trace(), round(agree.mean() * len(rows))) == (428, 210, 219)
+
+
+def test_the_authors_table_is_warned_of_and_a_corrected_one_is_not(tmp_path, caplog):
+    corrected = tmp_path / "continents.csv"
+    corrected.write_text((DATA / "movie-continents.csv").read_text().replace("Europe", "Asia", 1))
+    join(FILES | {"continents": str(corrected)}, {}, "|")
+    assert "is the authors' table" not in caplog.text
+    join(FILES, {}, "|")
+    assert "is the authors' table" in caplog.text
