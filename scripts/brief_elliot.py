@@ -7,7 +7,8 @@ from moregin.pipeline.training import settled
 
 with job(snakemake):
     training = settled(snakemake.params.training, snakemake.input.grid)
-    view = TrainingView.of(load_dataset(snakemake.input.split)[0])
+    dataset, _ = load_dataset(snakemake.input.split)
+    view = TrainingView.of(dataset)
     wanted = training["settings"], training["seed"], training["top_n"]
     write_json(snakemake.output.experiment, experiment(view, snakemake.wildcards.model, *wanted))
-    write_ratings(snakemake.output.ratings, view)
+    write_ratings(snakemake.output.ratings, dataset)

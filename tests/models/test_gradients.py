@@ -5,6 +5,7 @@ import pytest
 
 from moregin.models import bprmf, neumf, svdpp
 from moregin.models.adam import Dense, Embedding, Schedule
+from moregin.models.glorot import Glorot
 from moregin.models.matrix import TrainingView
 from support import cases
 
@@ -61,7 +62,7 @@ def plain_neumf(layers, user, item):
 
 def test_neumf():
     random = np.random.default_rng(1)
-    network = neumf.Network(3, random, np.float64)
+    network = neumf.Network(3, Glorot(1), np.float64)
     network.weights += random.normal(0, 0.2, network.weights.shape)
     (users, items), labels = (
         random.normal(size=(2, 19, 6)),
@@ -82,7 +83,7 @@ def test_neumf():
 
 def test_neumf_scores_with_the_network_that_it_trains():
     random = np.random.default_rng(2)
-    network = neumf.Network(3, random)
+    network = neumf.Network(3, Glorot(1))
     network.weights += random.normal(0, 0.2, network.weights.shape)
     users, items = (
         random.normal(size=(n, 6)).astype(np.float32) for n in (3, neumf.SCORED_TOGETHER + 5)
@@ -135,3 +136,17 @@ def test_lazy_adam_equals_adam_on_every_row_at_every_step():
         dense.step(summed)
     assert lazy.read_all() == pytest.approx(values, abs=1e-4)
     assert dense.values == pytest.approx(values, abs=1e-4)
+
+
+def test_lazy_adam_follows_adam_where_gradients_are_as_small_as_epsilon():
+    schedule, row = Schedule(0.01, 60), np.zeros(1, np.uint32)
+    lazy, dense = (
+        Embedding(np.zeros((2, 1), np.float32), schedule),
+        Dense(np.zeros(1, np.float32), schedule),
+    )
+    for step in range(60):
+        gradient = np.full((1, 1), 1e-6 * (step == 0), np.float32)
+        lazy.read(row + (step > 0))
+        lazy.step(row + (step > 0), gradient)
+        dense.step(gradient)
+    assert lazy.read_all()[0] == pytest.approx(dense.values, rel=3e-4)

@@ -1,12 +1,10 @@
 import numpy as np
 import pytest
-from scipy import stats
 
 from moregin.core import Lists
 from moregin.metrics.record import warn_if_no_better_than_random
-from moregin.models import MODELS, neumf, recommend, sampling, selection
+from moregin.models import MODELS, recommend, recommend_at_each_epoch, selection
 from moregin.models.health import mend_scores
-from moregin.models.matrix import TrainingView
 from support import cases
 
 
@@ -108,23 +106,11 @@ def test_constant_and_broken_scores(caplog):
     assert "1 of 2 users have the same score" in caplog.text
 
 
-def test_samples_are_uniform_and_of_the_right_kind():
-    ratings, random = TrainingView.of(cases.random_case(0)[0]).ratings, np.random.default_rng(0)
-    counts = np.array([0, 20_000] + [0] * 10)
-    rated = set(ratings.columns[ratings.offsets[1] : ratings.offsets[2]])
-    for drawn, allowed in (
-        (sampling.draw_unrated(ratings, counts, random), set(range(ratings.n_columns)) - rated),
-        (ratings.columns[sampling.draw_ratings(ratings, counts, random)[1]], rated),
-    ):
-        items, times = np.unique(drawn, return_counts=True)
-        assert set(items) == allowed and stats.chisquare(times).pvalue > 0.001
-
-
-def test_a_neumf_epoch_has_each_pair_once():
-    ratings = TrainingView.of(cases.random_case(0)[0]).ratings
-    users, items, labels = neumf.epoch_samples(ratings, 2, np.random.default_rng(0))
-    label_of = dict(zip(zip(users, items, strict=True), labels, strict=True))
-    assert len(label_of) == len(labels) > 2 * len(ratings.values)
-    assert {pair for pair, label in label_of.items() if label} == set(
-        zip(ratings.rows, ratings.columns, strict=True)
-    )
+@pytest.mark.parametrize("model", [name for name, model in MODELS.items() if model.seeded])
+def test_each_epoch_of_one_training_is_a_training_of_that_length(two_clusters, model):
+    by_epoch = recommend_at_each_epoch(two_clusters, model, MODELS[model].settings(epochs=3), 1, 10)
+    assert len(by_epoch) == 3
+    for epochs, lists in enumerate(by_epoch, 1):
+        alone = trained(two_clusters, model, 10, epochs=epochs)
+        assert np.array_equal(lists.items, alone.items)
+        assert np.array_equal(lists.scores, alone.scores)

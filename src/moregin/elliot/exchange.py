@@ -47,9 +47,11 @@ def experiment(
     }
 
 
-def write_ratings(path: PathLike, view: TrainingView) -> None:
-    ratings = view.ratings
-    table = pa.table({"user": ratings.rows, "item": ratings.columns, "rating": ratings.values})
+def write_ratings(path: PathLike, dataset: Dataset) -> None:
+    """Write the training set in the order of its file, on which Elliot's samples depend."""
+    view = TrainingView.of(dataset)
+    ratings = dataset.train.ratings.astype(np.float32)
+    table = pa.table({"user": view.rows_in_file, "item": view.columns_in_file, "rating": ratings})
     with replacing(path) as partial:
         options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t")
         pyarrow.csv.write_csv(table, partial, options)

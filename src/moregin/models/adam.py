@@ -5,6 +5,8 @@ That costs steps x rows. Here a row coasts through all the steps that it missed 
 read, in closed form, so a step costs only as much as its batch.
 """
 
+import copy
+
 import numpy as np
 
 from moregin.compiled import Kernel
@@ -15,11 +17,6 @@ COAST = BETA1 / BETA2**0.5  # how a row's pace shrinks with each step that has n
 COAST_STEPS = 400  # COAST to this power is nothing
 NEGLIGIBLE = 1e-15  # smaller numbers become 0, since subnormal arithmetic is very slow
 VALUE, MEAN, SQUARE, GRADIENT = range(4)
-
-
-def glorot(random: np.random.Generator, fan_in: int, fan_out: int) -> Array:
-    limit = np.sqrt(6 / (fan_in + fan_out))
-    return random.uniform(-limit, limit, (fan_in, fan_out)).astype(np.float32)
 
 
 class Schedule:
@@ -34,6 +31,10 @@ class Schedule:
         # decay[n]: what is left of the pace, the mean and the square after n such steps
         self.decay = np.array([COAST, BETA1, BETA2]) ** steps[:, None]
         self.decay[self.decay < NEGLIGIBLE] = 0
+        # epsilons[n]: epsilon does not shrink with the square, so over n such steps it counts for more
+        lags = steps[1 : COAST_STEPS + 1]
+        growth = np.cumsum((COAST / BETA2**0.5) ** lags) / np.cumsum(COAST**lags)
+        self.epsilons = (EPSILON * np.append(1, growth)).astype(np.float32)
 
 
 class Dense:
@@ -60,13 +61,15 @@ class Embedding:
 
     def read(self, rows: Array) -> Array:
         values, schedule = np.empty((len(rows), self._width), np.float32), self._schedule
-        _read(
-            self._state, self._current_at, rows, self._steps, schedule.reach, schedule.decay, values
-        )
+        coasting = schedule.reach, schedule.decay, schedule.epsilons
+        _read(self._state, self._current_at, rows, self._steps, *coasting, values)
         return values
 
     def read_all(self) -> Array:
-        return self.read(np.arange(len(self._state), dtype=np.uint32))
+        """Return every row. A copy is brought up to date, so that training goes on unchanged."""
+        return copy.deepcopy(self, {id(self._schedule): self._schedule}).read(
+            np.arange(len(self._state), dtype=np.uint32)
+        )
 
     def step(self, rows: Array, gradients: Array) -> None:
         """One step, for the rows just read. The gradients of a repeated row add up."""
@@ -77,7 +80,14 @@ class Embedding:
 
 @Kernel
 def _read(
-    state: Array, current_at: Array, rows: Array, now: int, reach: Array, decay: Array, out: Array
+    state: Array,
+    current_at: Array,
+    rows: Array,
+    now: int,
+    reach: Array,
+    decay: Array,
+    epsilons: Array,
+    out: Array,
 ) -> None:
     for sample in range(len(rows)):
         row = rows[sample]
@@ -86,8 +96,9 @@ def _read(
         if missed:
             way = np.float32(reach[current_at[row]] - decay[missed, 0] * reach[now])
             mean_left, square_left = np.float32(decay[missed, 1]), np.float32(decay[missed, 2])
+            epsilon = epsilons[min(missed, COAST_STEPS)]
             for f in range(len(values)):
-                values[f] -= way * mean[f] / (np.sqrt(square[f]) + np.float32(EPSILON))
+                values[f] -= way * mean[f] / (np.sqrt(square[f]) + epsilon)
                 mean[f] *= mean_left
                 square[f] *= square_left
             current_at[row] = now

@@ -1,13 +1,14 @@
 """BPRMF (Rendle et al. 2009): plain SGD on a rated and an unrated item, with item biases."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from moregin.compiled import Kernel
 from moregin.core import Array
-from moregin.models import sampling
-from moregin.models.matrix import Matrix
+from moregin.models.matrix import TrainingView
+from moregin.models.sampling import Sampler
 from moregin.models.selection import Scorer
 from moregin.settings import number
 
@@ -23,20 +24,18 @@ class Settings:
     negative_item_regularization: float = number(0.01, 0, 100)
 
 
-def fit(ratings: Matrix, settings: Settings, random: np.random.Generator, _: int) -> Scorer:
-    n_users, n_items = ratings.shape
-    user_factors = random.normal(0, 0.1, (n_users, settings.factors))
-    item_factors = random.normal(0, 0.1, (n_items, settings.factors))
-    biases = np.zeros(n_items)
-    eligible = sampling.can_sample_unrated(ratings)
+def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[Scorer]:
+    """Train the model, and yield its scorer after each epoch."""
+    (n_users, n_items), start = view.ratings.shape, np.random.RandomState(seed)
+    user_factors = view.from_elliots_order(start.normal(0, 0.1, (n_users, settings.factors)))
+    item_factors = start.normal(0, 0.1, (n_items, settings.factors))
+    biases, sampler = np.zeros(n_items), Sampler(view, seed)
     for _ in range(settings.epochs):
-        counts = sampling.samples_per_user(eligible, len(ratings.values), random)
-        users, entries = sampling.draw_ratings(ratings, counts, random)
-        unrated = sampling.draw_unrated(ratings, counts, random)
-        samples = np.stack([users.view(np.uint32), ratings.columns[entries], unrated], axis=1)
-        samples = samples.take(random.permutation(len(samples)), axis=0)
-        descend(samples, user_factors, item_factors, biases, settings)
-    by_factor = np.ascontiguousarray(item_factors.T)
+        descend(sampler.triples(), user_factors, item_factors, biases, settings)
+        yield _scorer(user_factors.copy(), item_factors.T.copy(), biases.copy())
+
+
+def _scorer(user_factors: Array, by_factor: Array, biases: Array) -> Scorer:
     return lambda start, stop: user_factors[start:stop] @ by_factor + biases
 
 

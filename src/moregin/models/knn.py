@@ -1,12 +1,13 @@
 """ItemKNN (Sarwar et al. 2001) and UserKNN (Resnick et al. 1994), with cosine on raw ratings."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from moregin.compiled import Kernel
 from moregin.core import Array
-from moregin.models.matrix import Matrix
+from moregin.models.matrix import Matrix, TrainingView
 from moregin.models.selection import Scorer, best_of_each_row
 from moregin.settings import choice, number
 
@@ -21,21 +22,19 @@ class UserSettings(ItemSettings):
     variant: str = choice("elliot", "textbook")
 
 
-def fit_items(
-    ratings: Matrix, settings: ItemSettings, _: np.random.Generator, threads: int
-) -> Scorer:
+def fit_items(view: TrainingView, settings: ItemSettings, _: int, threads: int) -> Iterator[Scorer]:
+    """Find each item's neighbours, and yield the scorer."""
+    ratings = view.ratings
     neighbours = _nearest(ratings.transposed(), settings.neighbors, threads, with_self=True)
-    return _product(ratings, neighbours.transposed())
+    yield _product(ratings, neighbours.transposed())
 
 
-def fit_users(
-    ratings: Matrix, settings: UserSettings, _: np.random.Generator, threads: int
-) -> Scorer:
-    if settings.variant == "textbook":
-        return _product(_nearest(ratings, settings.neighbors, threads, with_self=False), ratings)
+def fit_users(view: TrainingView, settings: UserSettings, _: int, threads: int) -> Iterator[Scorer]:
+    """Find each user's neighbours, and yield the scorer."""
+    ratings, textbook = view.ratings, settings.variant == "textbook"
+    neighbours = _nearest(ratings, settings.neighbors, threads, with_self=not textbook)
     # In Elliot a user's ratings go to their neighbours, not the other way round.
-    neighbours = _nearest(ratings, settings.neighbors, threads, with_self=True)
-    return _product(neighbours.transposed(), ratings)
+    yield _product(neighbours if textbook else neighbours.transposed(), ratings)
 
 
 def _nearest(vectors: Matrix, count: int, threads: int, with_self: bool) -> Matrix:

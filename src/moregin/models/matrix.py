@@ -1,6 +1,7 @@
 """Training ratings as the sparse matrix that models see."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -52,13 +53,26 @@ class TrainingView:
     users: Array  # the dataset's code for each row
     items: Array  # and for each column
     n_dataset_users: int
+    rows_in_file: Array  # of each rating, in the order of the file
+    columns_in_file: Array
 
     @staticmethod
     def of(dataset: Dataset) -> "TrainingView":
         train = dataset.train
         (users, rows), (items, columns) = _renumber(train.users), _renumber(train.items)
         ratings = Matrix.of(rows, columns, train.ratings, (len(users), len(items)))
-        return TrainingView(ratings, users, items, len(dataset.user_ids))
+        return TrainingView(ratings, users, items, len(dataset.user_ids), rows, columns)
+
+    @cached_property
+    def users_by_appearance(self) -> Array:
+        """The rows in order of their first rating in the file, which is how Elliot numbers users."""
+        first = np.full(len(self.users), len(self.rows_in_file))
+        np.minimum.at(first, self.rows_in_file, np.arange(len(self.rows_in_file)))
+        return np.argsort(first).astype(np.uint32)
+
+    def from_elliots_order(self, user_table: Array) -> Array:
+        """Reorder a table that has a row for each user, from Elliot's order of users to ours."""
+        return user_table[np.argsort(self.users_by_appearance)]
 
     def list_length(self, top_n: int) -> int:
         n_users, n_items = self.ratings.shape
@@ -76,4 +90,4 @@ class TrainingView:
 
 def _renumber(codes: Array) -> tuple[Array, Array]:
     present = np.bincount(codes) > 0
-    return np.flatnonzero(present).astype(np.int32), (np.cumsum(present) - 1)[codes]
+    return np.flatnonzero(present).astype(np.int32), (np.cumsum(present, dtype=np.int32) - 1)[codes]

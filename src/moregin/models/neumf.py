@@ -1,14 +1,16 @@
 """NeuMF (He et al. 2017): GMF beside an MLP of 4f, 2f and f ReLU units, under cross-entropy."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from moregin.core import Array, pair_keys
+from moregin.core import Array
 from moregin.models import neumf_loops as loops
-from moregin.models import sampling
-from moregin.models.adam import Dense, Embedding, Schedule, glorot
-from moregin.models.matrix import Matrix
+from moregin.models.adam import Dense, Embedding, Schedule
+from moregin.models.glorot import Glorot
+from moregin.models.matrix import TrainingView
+from moregin.models.sampling import Sampler
 from moregin.models.selection import Scorer
 from moregin.settings import number
 
@@ -31,10 +33,10 @@ class Network:
     samples, with a last row of ones, so a layer's bias is its last column of weights.
     """
 
-    def __init__(self, factors: int, random: np.random.Generator, dtype: type = np.float32) -> None:
+    def __init__(self, factors: int, glorot: Glorot, dtype: type = np.float32) -> None:
         f = self.factors = factors
         self._shapes = [(2 * f, 4 * f), (4 * f, 2 * f), (2 * f, f), (2 * f, 1)]
-        layers = [np.pad(glorot(random, *shape).T, ((0, 0), (0, 1))) for shape in self._shapes]
+        layers = [np.pad(glorot.table(*shape).T, ((0, 0), (0, 1))) for shape in self._shapes]
         self.weights: Array = np.concatenate([layer.ravel() for layer in layers]).astype(dtype)
         self.layers = self._views(self.weights)
         self._inputs: list[Array] = []
@@ -79,7 +81,7 @@ class Network:
     def scorer(self, users: Array, items: Array) -> Scorer:
         """The first layer is a user's part plus an item's, so each is computed only once."""
         f = self.factors
-        first, second, third, (last,) = self.layers
+        first, second, third, (last,) = self._views(self.weights.copy())
         user_parts = users[:, f:] @ first[:, :f].T
         item_parts = first[:, f:-1] @ items[:, f:].T + first[:, -1:]
         starts = range(0, len(items), SCORED_TOGETHER)
@@ -106,18 +108,21 @@ def _sigmoid(logits: Array) -> Array:
     return 1 / (1 + np.exp(np.minimum(-logits, 40)))  # capped, to stay clear of subnormals
 
 
-def fit(ratings: Matrix, settings: Settings, random: np.random.Generator, _: int) -> Scorer:
-    factors, size = settings.factors, settings.batch_size
+def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[Scorer]:
+    """Train the model, and yield its scorer after each epoch."""
+    ratings, factors, size = view.ratings, settings.factors, settings.batch_size
     most_batches = len(ratings.values) * (1 + settings.m) // size + 1
     schedule = Schedule(settings.lr, settings.epochs * most_batches)
-    user_table, item_table = (
-        Embedding(np.hstack([glorot(random, n, factors), glorot(random, n, factors)]), schedule)
-        for n in ratings.shape
+    glorot, sampler = Glorot(seed), Sampler(view, seed)
+    user_rows, item_rows = (
+        np.hstack([glorot.table(n, factors), glorot.table(n, factors)]) for n in ratings.shape
     )
-    network = Network(factors, random)
+    user_table = Embedding(view.from_elliots_order(user_rows), schedule)
+    item_table = Embedding(item_rows, schedule)
+    network = Network(factors, glorot)
     weights = Dense(network.weights, schedule)
     for _ in range(settings.epochs):
-        drawn_users, drawn_items, labels = epoch_samples(ratings, settings.m, random)
+        drawn_users, drawn_items, labels = sampler.labelled_pairs(settings.m)
         for start in range(0, len(labels), size):
             batch = slice(start, start + size)
             users, items = drawn_users[batch], drawn_items[batch]
@@ -127,18 +132,4 @@ def fit(ratings: Matrix, settings: Settings, random: np.random.Generator, _: int
             user_table.step(users, for_users)
             item_table.step(items, for_items)
             weights.step(for_weights)
-    return network.scorer(user_table.read_all(), item_table.read_all())
-
-
-def epoch_samples(
-    ratings: Matrix, m: int, random: np.random.Generator
-) -> tuple[Array, Array, Array]:
-    """Every rated pair and m unrated for each, shuffled. As in Elliot, a repeat counts once."""
-    counts = ratings.lengths * m * sampling.can_sample_unrated(ratings)
-    drawn = sampling.draw_unrated(ratings, counts, random)
-    unrated = np.sort(pair_keys(np.repeat(np.arange(len(counts)), counts), drawn))
-    unrated = unrated[np.diff(unrated, prepend=-1) > 0]
-    samples = np.concatenate([pair_keys(ratings.rows, ratings.columns) * 2 + 1, unrated * 2])
-    random.shuffle(samples)
-    users, items = (samples >> 33).astype(np.uint32), (samples >> 1).astype(np.uint32)
-    return users, items, (samples & 1).astype(np.float32)
+        yield network.scorer(user_table.read_all(), item_table.read_all())

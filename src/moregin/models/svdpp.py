@@ -4,15 +4,17 @@ Elliot averages that term and never applies its two regularisers. The `textbook`
 the term by 1/sqrt(n), applies both, and starts from the mean rating.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from moregin.core import Array
-from moregin.models import sampling
-from moregin.models.adam import Dense, Embedding, Schedule, glorot
-from moregin.models.matrix import Matrix
+from moregin.models.adam import Dense, Embedding, Schedule
+from moregin.models.glorot import Glorot
+from moregin.models.matrix import Matrix, TrainingView
+from moregin.models.sampling import Sampler
 from moregin.models.selection import Scorer
 from moregin.settings import choice, number
 
@@ -77,33 +79,44 @@ class Objective:
             for_implicit += self._spread(users, amounts, at.implicit) * at.implicit
         return Parameters(for_users, for_items, for_implicit, slope.sum(axis=0))
 
+    def scorer(self, at: Parameters) -> Scorer:
+        """Return the scorer of parameters that have a row for every user and every item."""
+        tastes = self.tastes(np.arange(len(at.users), dtype=np.uint32), at.users, at.implicit)
+        by_factor = np.ascontiguousarray(at.items[:, :-1].T)
+        item_levels = at.items[:, -1] + at.level
+        return lambda start, stop: (
+            tastes[start:stop] @ by_factor + item_levels + at.users[start:stop, -1:]
+        )
+
     def _spread(self, users: Array, amounts: Array, like: Array) -> Array:
         table = self.blank(len(like), self._settings.factors, like.dtype)
         self._sums.spread(*self._rated, users, table, amounts)
         return table
 
 
-def fit(ratings: Matrix, settings: Settings, random: np.random.Generator, _: int) -> Scorer:
-    (n_users, n_items), factors, n_samples = ratings.shape, settings.factors, len(ratings.values)
-    objective = Objective(ratings, settings)
-    starts = range(0, n_samples, settings.batch_size)
+def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[Scorer]:
+    """Train the model, and yield its scorer after each epoch."""
+    ratings, factors = view.ratings, settings.factors
+    (n_users, n_items), objective = ratings.shape, Objective(ratings, settings)
+    starts = range(0, len(ratings.values), settings.batch_size)
     schedule = Schedule(settings.lr, settings.epochs * len(starts))
-    user_table, item_table = (
-        Embedding(np.hstack([glorot(random, n, factors), glorot(random, n, 1)]), schedule)
-        for n in (n_users, n_items)
+    glorot, sampler = Glorot(seed), Sampler(view, seed)
+    user_factors, item_factors, implicit_factors = (
+        glorot.table(n, factors) for n in (n_users, n_items, n_items)
     )
+    user_biases, item_biases = (glorot.table(n, 1) for n in (n_users, n_items))
+    user_table = Embedding(
+        view.from_elliots_order(np.hstack([user_factors, user_biases])), schedule
+    )
+    item_table = Embedding(np.hstack([item_factors, item_biases]), schedule)
     implicit = Dense(objective.blank(n_items, factors, np.float32), schedule)
-    implicit.values[:, :factors] = glorot(random, n_items, factors)
+    implicit.values[:, :factors] = implicit_factors
     level = Dense(
         np.full(1, ratings.values.mean() if objective.textbook else 0, np.float32), schedule
     )
 
     for _ in range(settings.epochs):
-        counts = sampling.samples_per_user(ratings.lengths > 0, n_samples, random)
-        drawn_users, entries = sampling.draw_ratings(ratings, counts, random)
-        order = random.permutation(n_samples)
-        drawn_users, entries = drawn_users[order].view(np.uint32), entries[order]
-        drawn_items, observed = ratings.columns[entries], ratings.values[entries]
+        drawn_users, drawn_items, observed = sampler.ratings()
         for start in starts:
             batch = slice(start, start + settings.batch_size)
             users, items = drawn_users[batch], drawn_items[batch]
@@ -115,11 +128,6 @@ def fit(ratings: Matrix, settings: Settings, random: np.random.Generator, _: int
             item_table.step(items, gradients.items)
             implicit.step(gradients.implicit)
             level.step(gradients.level)
-
-    user_rows, item_rows = user_table.read_all(), item_table.read_all()
-    tastes = objective.tastes(np.arange(n_users, dtype=np.uint32), user_rows, implicit.values)
-    by_factor = np.ascontiguousarray(item_rows[:, :-1].T)
-    item_levels = item_rows[:, -1] + level.values
-    return lambda start, stop: (
-        tastes[start:stop] @ by_factor + item_levels + user_rows[start:stop, -1:]
-    )
+        yield objective.scorer(
+            Parameters(user_table.read_all(), item_table.read_all(), implicit.values, level.values)
+        )

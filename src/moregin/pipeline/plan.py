@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from moregin.elliot import SAMPLING_SEED
 from moregin.errors import InputError
 from moregin.files.archive import member_path
 from moregin.models import MODELS
@@ -178,7 +179,7 @@ class Plan:
 
     def parity_cases(self) -> list[dict[str, Any]]:
         """Each model's candidates from Elliot, and from the built-in engine at five seeds."""
-        seeds = range(self.seeds[0], self.seeds[0] + PARITY_SEEDS)
+        seeds = range(SAMPLING_SEED, SAMPLING_SEED + PARITY_SEEDS)
         return [
             {
                 "title": study.title,
@@ -188,7 +189,10 @@ class Plan:
                 "split": self.split(study.name),
                 "elliot": self.candidates(study.name, "elliot", model, seeds[0]),
                 "builtin": sorted(
-                    {self.candidates(study.name, "builtin", model, s) for s in seeds}
+                    {
+                        self.candidates(study.name, "builtin", model, s)
+                        for s in seeds[: 1 if MODELS[model].equals_elliot else None]
+                    }
                 ),
             }
             for study in self.datasets
