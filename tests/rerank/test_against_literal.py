@@ -9,14 +9,14 @@ SEEDS = range(25)
 
 
 @pytest.mark.parametrize("counting", ["first", "split"])
-@pytest.mark.parametrize("reading", ["sets", "each"])
-def test_moregin(counting, reading):
+@pytest.mark.parametrize("variant", ["sets", "each"])
+def test_moregin(counting, variant):
     phases_seen = set()
     for seed in SEEDS:
         dataset, candidates = random_case(seed, ties=seed % 2)
         targets, k = targets_of(dataset, category_counting=counting), 3 + seed % 4
-        result = buckets.rerank(candidates, targets, k, buckets.Settings(reading))
-        expected = literal.moregin(literal.Case(dataset, candidates, counting), k, reading)
+        result = buckets.rerank(candidates, targets, k, buckets.Settings(variant))
+        expected = literal.moregin(literal.Case(dataset, candidates, counting), k, variant)
         assert rows_of(result.lists) == [[item for item, _ in own] for own in expected], seed
         assert result.columns["phase"].tolist() == [phase for own in expected for _, phase in own]
         phases_seen |= set(result.columns["phase"])

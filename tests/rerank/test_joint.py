@@ -15,7 +15,7 @@ def scaled(own):
 
 
 def recount(case, rows, weight):
-    """The objective, and the gaps of the groups and of the categories."""
+    """Return the objective, and the disparities of the groups and of the categories."""
     categories = sorted({category for own in case.categories for category in own})
     listed = [user for user in case.users if rows[user]]
     gaps = np.array(
@@ -30,7 +30,10 @@ def recount(case, rows, weight):
 
 
 def optimum(case, k, weight, group_slack, category_slack):
-    """Of the integer program: a 0/1 for each candidate, and a distance for each user and category."""
+    """Solve Joint's problem exactly as an integer program; return None if it is infeasible.
+
+    There is a 0/1 variable for each candidate, and a distance for each user and category.
+    """
     listed = [user for user in case.users if case.candidates[user]]
     pairs = [
         (user, item, value)

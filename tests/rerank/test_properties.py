@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from moregin.rerank import RERANKERS, buckets, joint, provider_fair
-from moregin.rerank.queue import COHORT, swap_cheapest_first
+from moregin.rerank.queue import BATCH_SIZE, swap_cheapest_first
 from moregin.targets import targets_of
 from support import cases
 
@@ -33,9 +33,9 @@ def test_lists_are_distinct_unseen_and_full(
     dataset, candidates = cases.random_case(seed, n_users, ties=ties)
     reranker, targets = RERANKERS[method], targets_of(dataset, group_targets, counting)
     lists = reranker.rerank(candidates, targets, k, reranker.settings(**values)).lists
-    for own, offered in zip(cases.rows_of(lists), cases.rows_of(candidates), strict=True):
-        assert len(set(own)) == len(own) == min(k, len(offered))
-        assert set(own) <= set(offered)
+    for own, available in zip(cases.rows_of(lists), cases.rows_of(candidates), strict=True):
+        assert len(set(own)) == len(own) == min(k, len(available))
+        assert set(own) <= set(available)
     assert not dataset.train.holds(lists.users, lists.items).any()
 
 
@@ -46,24 +46,24 @@ def test_pf_leaves_the_items_of_fair_lists_alone():
     assert [set(own) for own in cases.rows_of(result.lists)] == [{0, 2}, {1, 3}]
 
 
-def test_the_queue_goes_on_by_cohorts_until_nobody_has_a_swap():
+def test_the_queue_goes_on_in_batches_until_nobody_has_a_swap():
     # Each swap opens one for the user before, who has just been passed over.
-    n_users, open_to = 3 * COHORT, [3 * COHORT - 1]
+    n_users, open_to = 3 * BATCH_SIZE, [3 * BATCH_SIZE - 1]
 
-    def offer(user):
+    def best_swap(user):
         return (1.0 if user == open_to[0] else np.inf), 0, 0
 
     def swap(user, *_):
         open_to[0] = user - 1 if user > n_users - 6 else -1
 
-    swap_cheapest_first(n_users, offer, swap)
+    swap_cheapest_first(n_users, best_swap, swap)
     assert open_to == [-1]
 
 
 def test_joint_asks_each_user_a_few_times_when_all_scores_are_tied(monkeypatch):
     repair, asked = sys.modules["moregin.rerank.joint.repair"], []
-    offer = repair._offer
-    monkeypatch.setattr(repair, "_offer", lambda *given: asked.append(1) or offer(*given))
+    best_swap = repair._best_swap
+    monkeypatch.setattr(repair, "_best_swap", lambda *given: asked.append(1) or best_swap(*given))
     dataset = cases.synthetic_split(users=1000, items=300, ratings=20_000)
     candidates = cases.lists([range(300)] * 1000)
     tied = replace(candidates, scores=np.zeros(len(candidates.items)))

@@ -1,4 +1,4 @@
-"""The re-rankers as docs/method.md words them: slow, plain Python, sharing no code with ours."""
+"""These re-rankers follow docs/method.md in slow, plain Python, and share no code with ours."""
 
 import math
 from collections import Counter, defaultdict
@@ -6,6 +6,8 @@ from fractions import Fraction
 
 
 class Case:
+    """A case holds a dataset, its candidates and its targets R and P as plain Python values."""
+
     def __init__(self, dataset, candidates, counting):
         self.groups = [tuple(sorted(own)) for own in dataset.groups.of_each_item()]
         keep = 1 if counting == "first" else None
@@ -38,7 +40,9 @@ class Case:
 
 
 def calibrated(case, k, weight=0.99):
-    def worth(user, chosen):
+    """Return each user's items as CL picks them."""
+
+    def objective(user, chosen):
         q = case.category_shares([item for item, _ in chosen])
         divergence = sum(
             p * math.log(p / (0.99 * q[g] + 0.01 * p)) for g, p in case.P[user].items() if p
@@ -49,7 +53,7 @@ def calibrated(case, k, weight=0.99):
     for user in case.users:
         chosen, left = [], list(case.candidates[user])
         while left and len(chosen) < k:
-            best = max(left, key=lambda candidate: worth(user, [*chosen, candidate]))
+            best = max(left, key=lambda candidate: objective(user, [*chosen, candidate]))
             chosen.append(best)
             left.remove(best)
         lists.append([item for item, _ in chosen])
@@ -57,7 +61,7 @@ def calibrated(case, k, weight=0.99):
 
 
 def moregin(case, k, buckets):
-    """Each user's (item, phase), in score order."""
+    """Return each user's (item, phase) pairs as MOReGIn takes them, in score order."""
     if buckets == "sets":
         rated = Counter(case.groups[item] for item in case.rated)
         shares = {own: rated[own] / len(case.rated) for own in sorted(set(case.groups))}
@@ -100,10 +104,10 @@ def moregin(case, k, buckets):
 
 
 def provider_fair(case, k, exposure=True):
-    """For untied scores, and fewer users than a cohort."""
+    """Return each user's items under PF. Scores must not tie, and the users must fit one batch."""
     lists = [own[:k] for own in case.candidates]
 
-    def gaps(lists, weight):
+    def disparities(lists, weight):
         shares = case.group_shares(
             (item, weight(rank)) for own in lists for rank, (item, _) in enumerate(own)
         )
@@ -126,28 +130,28 @@ def provider_fair(case, k, exposure=True):
                 changed[upper], changed[lower] = changed[lower], changed[upper]
                 yield lists[user][upper], lists[user][lower], changed
 
-    def run(swaps, weight, near):
-        def offer(user):
-            now, useful = gaps(lists, weight), []
+    def run(swaps, weight, tolerance):
+        def best_swap(user):
+            now, useful = disparities(lists, weight), []
             for down, up, changed in swaps(user):
                 over, under = (
                     sum(now[group] for group in case.groups[item]) for item, _ in (down, up)
                 )
                 if over > 1e-10 and under < -1e-10:
-                    after = gaps([*lists[:user], changed, *lists[user + 1 :]], weight)
+                    after = disparities([*lists[:user], changed, *lists[user + 1 :]], weight)
                     if sum(map(abs, after)) < sum(map(abs, now)) - 1e-10:
                         useful.append((down[1] - up[1], changed))
             return min(useful, key=lambda swap: swap[0], default=None)
 
         queue = {}
-        while max(map(abs, gaps(lists, weight))) > near:
-            queue = queue or {user: found[0] for user in case.users if (found := offer(user))}
+        while max(map(abs, disparities(lists, weight))) > tolerance:
+            queue = queue or {user: found[0] for user in case.users if (found := best_swap(user))}
             if not queue:
                 return
             user = min(queue, key=queue.get)
-            if (found := offer(user)) and found[0] <= queue[user]:
+            if (found := best_swap(user)) and found[0] <= queue[user]:
                 lists[user] = found[1]
-                found = offer(user)
+                found = best_swap(user)
             del queue[user]
             if found:
                 queue[user] = found[0]

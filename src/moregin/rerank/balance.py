@@ -1,53 +1,87 @@
-"""Swaps from over-represented groups to under-represented ones, for visibility and exposure."""
+"""These swaps move visibility and exposure from over- to under-represented groups.
+
+They are the two steps of Gómez, Boratto and Salamó (2022), "Provider fairness across continents in
+collaborative recommender systems".
+
+A group's *disparity* is its share minus its target share. An item can have several groups, and the
+disparity of such a set of groups is the sum of theirs. A swap replaces an item whose set has a
+positive disparity with one whose set has a negative disparity, and is made only if it lowers the
+sum of the groups' absolute disparities.
+"""
 
 import numpy as np
 
 from moregin.compiled import Kernel
 from moregin.core import Array, Lists, discounts
-from moregin.rerank.queue import Offer, swap_cheapest_first
+from moregin.rerank.candidate_buckets import CandidateBuckets
+from moregin.rerank.queue import Swap, swap_cheapest_first
 from moregin.rerank.result import in_score_order
-from moregin.rerank.shelves import Shelves
 from moregin.targets import Targets
 
-NOISE = 1e-10  # of a share
+EPSILON = 1e-10  # A smaller difference between shares is a rounding error.
 
-# A ledger is one array, which is cheap to hand to a kernel. Its rows, over the groups:
-COUNT, TARGET, GAP = range(3)
+# The state is one array, which is cheap to pass to a kernel. It has a column for each group, and
+# these rows: the group's count (or exposure) in all lists, its target share, and its disparity.
+COUNT, TARGET, DISPARITY = range(3)
 
 
 def balance_visibility(candidates: Lists, targets: Targets, k: int) -> Array:
-    """Positions of the lists, in score order, after swapping listed items for unlisted ones."""
-    groups = targets.groups
-    shelves = Shelves.of(candidates, groups.of_item, k)
-    set_of_shelf, scores = groups.of_item[shelves.items], candidates.scores[shelves.positions]
-    listed = shelves.positions < np.repeat(
-        candidates.offsets[:-1] + k, np.diff(shelves.starts[shelves.of_user])
-    )
-    # What is listed is always the front of a shelf: the entries before its head.
-    heads = shelves.starts[:-1] + np.add.reduceat(listed, shelves.starts[:-1], dtype=np.int64)
-    ledger, leans = _ledger(targets, groups.tally(candidates.head(k).items))
-    stock = shelves.of_user, shelves.starts, heads, set_of_shelf, scores.astype(np.float64)
+    """Swap listed items for unlisted candidates, to bring the groups' shares to their targets.
 
-    def swap(_: int, leaving: int, entering: int) -> None:
+    The swaps that lose the least score come first. Return a users x k array of positions among the
+    candidates, with each row in score order and padded with -1.
+    """
+    groups = targets.groups
+    buckets = CandidateBuckets.of(candidates, groups.of_item, k)
+    set_of_bucket, scores = groups.of_item[buckets.items], candidates.scores[buckets.positions]
+    listed = buckets.positions < np.repeat(
+        candidates.offsets[:-1] + k, np.diff(buckets.starts[buckets.user_offsets])
+    )
+    # The listed entries of a bucket are always those before its head.
+    heads = buckets.starts[:-1] + np.add.reduceat(listed, buckets.starts[:-1], dtype=np.int64)
+    state, set_disparities = _initial_state(targets, groups.tally(candidates.head(k).items))
+    arguments = (
+        buckets.user_offsets,
+        buckets.starts,
+        heads,
+        set_of_bucket,
+        scores.astype(np.float64),
+    )
+
+    def apply_swap(_: int, leaving: int, entering: int) -> None:
         heads[leaving] -= 1
         listed[heads[leaving]], listed[heads[entering]] = False, True
         heads[entering] += 1
-        _move(ledger, leans, groups.members, set_of_shelf[leaving], set_of_shelf[entering], 1.0)
+        _transfer(
+            state,
+            set_disparities,
+            groups.members,
+            set_of_bucket[leaving],
+            set_of_bucket[entering],
+            1.0,
+        )
 
     swap_cheapest_first(
         candidates.n_users,
-        lambda user: _visibility_offer(user, *stock, ledger, leans, groups.members),
-        swap,
+        lambda user: _best_visibility_swap(
+            user, *arguments, state, set_disparities, groups.members
+        ),
+        apply_swap,
     )
     positions = candidates.first_positions(k)
-    positions[positions >= 0] = shelves.positions[listed]
+    positions[positions >= 0] = buckets.positions[listed]
     return in_score_order(positions)
 
 
 def balance_exposure(
     positions: Array, items: Array, scores: Array, targets: Targets, tolerance: float = 0.0
 ) -> Array:
-    """The same lists, reordered. `items` and `scores` are blocks, like `positions`."""
+    """Reorder each list, to bring the groups' shares of exposure to their targets.
+
+    `positions` is a users x k array of positions among the candidates, padded with -1. `items` and
+    `scores` have the same shape. A disparity within `tolerance` is accepted. Return a reordered
+    copy of `positions`.
+    """
     groups, filled = targets.groups, positions >= 0
     positions, scores, weights = (
         positions.copy(),
@@ -56,112 +90,118 @@ def balance_exposure(
     )
     sets, lengths = groups.of_item[items], filled.sum(axis=1)
     exposure = groups.tally(items[filled], np.broadcast_to(weights, filled.shape)[filled])
-    ledger, leans = _ledger(targets, exposure)
-    stock = lengths, sets, scores, weights, ledger, leans, groups.members, tolerance
+    state, set_disparities = _initial_state(targets, exposure)
+    arguments = lengths, sets, scores, weights, state, set_disparities, groups.members, tolerance
 
-    def swap(user: int, upper: int, lower: int) -> None:
+    def apply_swap(user: int, upper: int, lower: int) -> None:
         amount = weights[upper] - weights[lower]
-        _move(ledger, leans, groups.members, sets[user, upper], sets[user, lower], amount)
+        _transfer(
+            state, set_disparities, groups.members, sets[user, upper], sets[user, lower], amount
+        )
         for block in (positions, sets, scores):
             block[user, upper], block[user, lower] = block[user, lower], block[user, upper]
 
-    # Ever finer swaps would go on for long, so half an item's exposure is near enough.
-    near = max(tolerance, 0.5 * weights.mean() / ledger[COUNT].sum())
+    # Ever finer swaps would go on for long, so half an item's exposure is accepted.
+    stopping_tolerance = max(tolerance, 0.5 * weights.mean() / state[COUNT].sum())
     swap_cheapest_first(
         len(positions),
-        lambda user: _exposure_offer(user, *stock),
-        swap,
-        finished=lambda: np.abs(ledger[GAP]).max() <= near,
+        lambda user: _best_exposure_swap(user, *arguments),
+        apply_swap,
+        finished=lambda: np.abs(state[DISPARITY]).max() <= stopping_tolerance,
     )
     return positions
 
 
-def _ledger(targets: Targets, tally: Array) -> tuple[Array, Array]:
-    """The ledger, and each set's lean: the sum of its groups' gaps."""
+def _initial_state(targets: Targets, tally: Array) -> tuple[Array, Array]:
+    """Return the state and each set's disparity, given each set's count or exposure."""
     members = targets.groups.members
-    gaps = targets.groups.shares(tally) - targets.group_shares
-    return np.array([tally @ members, targets.group_shares, gaps]), members @ gaps
+    disparities = targets.groups.shares(tally) - targets.group_shares
+    return np.array([tally @ members, targets.group_shares, disparities]), members @ disparities
 
 
 @Kernel
-def _move(
-    ledger: Array, leans: Array, members: Array, giver: int, taker: int, amount: float
+def _transfer(
+    state: Array, set_disparities: Array, members: Array, old_set: int, new_set: int, amount: float
 ) -> None:
+    """Move `amount` from one set of groups to another, and update all disparities in place."""
     total = 0.0
     for group in range(members.shape[1]):
-        ledger[COUNT, group] += amount * (members[taker, group] - members[giver, group])
-        total += ledger[COUNT, group]
+        state[COUNT, group] += amount * (members[new_set, group] - members[old_set, group])
+        total += state[COUNT, group]
     for group in range(members.shape[1]):
-        ledger[GAP, group] = ledger[COUNT, group] / total - ledger[TARGET, group]
-    for group_set in range(len(leans)):
-        leans[group_set] = 0
+        state[DISPARITY, group] = state[COUNT, group] / total - state[TARGET, group]
+    for group_set in range(len(set_disparities)):
+        set_disparities[group_set] = 0
         for group in range(members.shape[1]):
-            leans[group_set] += members[group_set, group] * ledger[GAP, group]
+            set_disparities[group_set] += members[group_set, group] * state[DISPARITY, group]
 
 
 @Kernel
 def _lowers_disparity(
-    ledger: Array, members: Array, giver: int, taker: int, amount: float, tolerance: float
+    state: Array, members: Array, old_set: int, new_set: int, amount: float, tolerance: float
 ) -> bool:
+    """Tell whether moving `amount` between two sets lowers the disparity beyond `tolerance`."""
     total, change = 0.0, 0.0
     for group in range(members.shape[1]):
-        total += ledger[COUNT, group] + amount * (members[taker, group] - members[giver, group])
+        total += state[COUNT, group] + amount * (members[new_set, group] - members[old_set, group])
     for group in range(members.shape[1]):
-        count = ledger[COUNT, group] + amount * (members[taker, group] - members[giver, group])
-        change += max(abs(count / total - ledger[TARGET, group]), tolerance)
-        change -= max(abs(ledger[GAP, group]), tolerance)
-    return change < -NOISE
+        count = state[COUNT, group] + amount * (members[new_set, group] - members[old_set, group])
+        change += max(abs(count / total - state[TARGET, group]), tolerance)
+        change -= max(abs(state[DISPARITY, group]), tolerance)
+    return change < -EPSILON
 
 
 @Kernel
-def _visibility_offer(
+def _best_visibility_swap(
     user: int,
-    of_user: Array,
+    user_offsets: Array,
     starts: Array,
     heads: Array,
-    set_of_shelf: Array,
+    set_of_bucket: Array,
     scores: Array,
-    ledger: Array,
-    leans: Array,
+    state: Array,
+    set_disparities: Array,
     members: Array,
-) -> Offer:
+) -> Swap:
+    """Return the user's cheapest useful swap: the score lost, and the old and the new bucket."""
     best = np.inf, -1, -1
-    for leaving in range(of_user[user], of_user[user + 1]):
-        giver = set_of_shelf[leaving]
-        if heads[leaving] == starts[leaving] or leans[giver] <= NOISE:
+    for leaving in range(user_offsets[user], user_offsets[user + 1]):
+        old_set = set_of_bucket[leaving]
+        if heads[leaving] == starts[leaving] or set_disparities[old_set] <= EPSILON:
             continue
-        for entering in range(of_user[user], of_user[user + 1]):
-            taker = set_of_shelf[entering]
-            if heads[entering] == starts[entering + 1] or leans[taker] >= -NOISE:
+        for entering in range(user_offsets[user], user_offsets[user + 1]):
+            new_set = set_of_bucket[entering]
+            if heads[entering] == starts[entering + 1] or set_disparities[new_set] >= -EPSILON:
                 continue
             loss = scores[heads[leaving] - 1] - scores[heads[entering]]
-            if loss < best[0] and _lowers_disparity(ledger, members, giver, taker, 1.0, 0.0):
+            if loss < best[0] and _lowers_disparity(state, members, old_set, new_set, 1.0, 0.0):
                 best = loss, leaving, entering
     return best
 
 
 @Kernel
-def _exposure_offer(
+def _best_exposure_swap(
     user: int,
     lengths: Array,
     sets: Array,
     scores: Array,
     weights: Array,
-    ledger: Array,
-    leans: Array,
+    state: Array,
+    set_disparities: Array,
     members: Array,
     tolerance: float,
-) -> Offer:
+) -> Swap:
+    """Return the user's cheapest useful swap: the score difference, and the two ranks."""
     best = np.inf, -1, -1
     for upper in range(lengths[user]):
-        giver = sets[user, upper]
-        if leans[giver] <= NOISE:
+        old_set = sets[user, upper]
+        if set_disparities[old_set] <= EPSILON:
             continue
         for lower in range(upper + 1, lengths[user]):
-            taker, loss = sets[user, lower], scores[user, upper] - scores[user, lower]
-            if leans[taker] >= -NOISE or loss >= best[0]:
+            new_set, loss = sets[user, lower], scores[user, upper] - scores[user, lower]
+            if set_disparities[new_set] >= -EPSILON or loss >= best[0]:
                 continue
             amount = weights[upper] - weights[lower]
-            if _lowers_disparity(ledger, members, giver, taker, amount, tolerance):
+            if _lowers_disparity(state, members, old_set, new_set, amount, tolerance):
                 best = loss, upper, lower
     return best

@@ -1,4 +1,12 @@
-"""MOReGIn (Gómez, Contreras, Boratto and Salamó 2024): quotas, filled from the rarest bucket up."""
+"""MOReGIn fills quotas for groups and categories, starting from the rarest bucket.
+
+It comes from Gómez, Contreras, Boratto and Salamó (2024), "MOReGIn: Multi-Objective Recommendation
+at the Global and Individual Levels".
+
+Groups have quotas over all lists, and each user has a quota for each category. A *record* is one
+candidate in one bucket. Phase 1 takes the records that fit both kinds of quota, phase 2 those that
+fit the groups' quotas, and phase 3 fills the remaining slots by score.
+"""
 
 import logging
 from dataclasses import dataclass
@@ -8,62 +16,80 @@ import numpy as np
 
 from moregin.compiled import Kernel
 from moregin.core import Array, Lists, offsets_of, ranks_of, rows_of
+from moregin.rerank.candidate_buckets import CandidateBuckets
 from moregin.rerank.result import Reranking
-from moregin.rerank.shelves import Shelves
 from moregin.settings import choice
 from moregin.targets import Targets
 
 log = logging.getLogger(__name__)
 
-ROUNDING = 1e-9  # three thirds of an item fill a quota of one
+EPSILON = 1e-9  # Three thirds of an item must fit a quota of one, despite rounding errors.
 
 
 @dataclass(frozen=True)
 class Settings:
-    # sets: an item's groups together are one bucket. each: it stands in the bucket of each.
+    """These are the settings of MOReGIn.
+
+    Attributes:
+        buckets: This says how an item with several groups is counted. With `sets`, its groups
+            together have one bucket and one quota. With `each`, it stands in a bucket for each of
+            its groups, and is charged only to the one that it is taken from.
+    """
+
     buckets: str = choice("sets", "each")
 
 
 def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> Reranking:
+    """Choose up to k candidates for each user, and list them in score order.
+
+    The result's `phase` column says in which phase each item was taken.
+    """
     groups, categories = targets.groups, targets.categories
     by_sets = settings.buckets == "sets"
     shares = targets.set_shares if by_sets else targets.group_shares
-    user_room = np.minimum(candidates.lengths, k)
-    group_room = quotas(shares, int(user_room.sum()))
-    # Sums of fractions carry noise, which must not decide a tie or the rounding of a half.
+    free_slots = np.minimum(candidates.lengths, k)
+    group_quota = quotas(shares, int(free_slots.sum()))
+    # Sums of fractions carry errors, which must not decide a tie or the rounding of a half.
     user_shares = targets.user_shares.round(12)
-    category_room = np.round((targets.user_shares * k).round(9))
+    category_quota = np.round((targets.user_shares * k).round(9))
 
-    # A bucket is a shelf under its set of groups, or under one of them.
-    shelves = Shelves.by_both_labels(candidates, targets, k)
+    # Each of MOReGIn's buckets reads the entries of one candidate bucket, its source, and charges
+    # them to one quota: that of their set of groups or, with `each`, that of one of their groups.
+    by_labels = CandidateBuckets.by_both_labels(candidates, targets, k)
     groups_of = np.arange(len(shares))[:, None] if by_sets else groups.table
-    shelf, group = _each_label(groups_of, groups.of_item[shelves.items])
-    user, combination = rows_of(shelves.of_user)[shelf], categories.of_item[shelves.items[shelf]]
-    # Of an item's several categories, the user's least liked sets its turn, and all need room.
-    turn = _dense_ranks(shares)[group] << 32
-    turn |= _least(_dense_ranks(user_shares), user, categories.table, combination)
+    source, group = _each_label(groups_of, groups.of_item[by_labels.items])
+    user = rows_of(by_labels.user_offsets)[source]
+    combination = categories.of_item[by_labels.items[source]]
+    # Small shares come first. Of an item's several categories, the user's least liked counts.
+    priority = _dense_ranks(shares)[group] << 32
+    priority |= _minimum_over_categories(
+        _dense_ranks(user_shares), user, categories.table, combination
+    )
 
     phases = np.zeros(len(candidates.items), np.int8)
     for phase in (1, 2):
-        # Only records that still have a chance are sorted.
-        depth = np.diff(shelves.starts)[shelf] * (group_room[group] > 0) * (user_room[user] > 0)
+        # To keep the sort short, leave out the records that no remaining quota could admit.
+        n_eligible = (
+            np.diff(by_labels.starts)[source] * (group_quota[group] > 0) * (free_slots[user] > 0)
+        )
         if phase == 1:
-            fitting = _least(category_room, user, categories.table, combination)
-            fitting *= categories.sizes[combination]
-            depth = np.minimum(depth, fitting.astype(np.int64))
+            capacity = _minimum_over_categories(category_quota, user, categories.table, combination)
+            capacity *= categories.sizes[combination]
+            n_eligible = np.minimum(n_eligible, capacity.astype(np.int64))
         else:
-            category_room[:] = np.inf
-        offsets = offsets_of(depth)
+            category_quota[:] = np.inf
+        offsets = offsets_of(n_eligible)
         bucket = rows_of(offsets)
-        position = shelves.positions[shelves.starts[shelf[bucket]] + ranks_of(offsets)]
-        order = np.lexsort((position, -candidates.scores[position], turn[bucket]))
+        position = by_labels.positions[by_labels.starts[source[bucket]] + ranks_of(offsets)]
+        order = np.lexsort((position, -candidates.scores[position], priority[bucket]))
         records = position[order], bucket[order]
         labels = user, group, combination, categories.table, 1 / categories.sizes
-        _take(*records, *labels, user_room, group_room, category_room, phases, phase)
+        _take(*records, *labels, free_slots, group_quota, category_quota, phases, phase)
 
+    # Phase 3 ignores all quotas, so that every list is full.
     best = candidates.first_positions(k)
     free = (best >= 0) & (phases[best] == 0)
-    phases[best[free & (np.cumsum(free, axis=1) <= user_room[:, None])]] = 3
+    phases[best[free & (np.cumsum(free, axis=1) <= free_slots[:, None])]] = 3
 
     taken = np.flatnonzero(phases)
     offsets = offsets_of(np.minimum(candidates.lengths, k))
@@ -78,7 +104,11 @@ def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> R
 
 
 def quotas(shares: Array, slots: int) -> Array:
-    """Rounded, with the remainder on the largest; what that cannot give, the next gives."""
+    """Divide `slots` into whole quotas in proportion to `shares`.
+
+    Each quota is rounded, and the largest absorbs the difference from `slots`. If that would make
+    it negative, the next largest absorbs the rest.
+    """
     rounded = np.round(shares * slots).astype(np.int64)
     for bucket in np.argsort(-shares, kind="stable"):
         rounded[bucket] = max(rounded[bucket] + slots - rounded.sum(), 0)
@@ -86,18 +116,21 @@ def quotas(shares: Array, slots: int) -> Array:
 
 
 def _each_label(labels_of: Array, combinations: Array) -> tuple[Array, Array]:
-    """(index into `combinations`, label), for every label of each."""
+    """Return two arrays that pair each index into `combinations` with each of its labels."""
     index, column = np.nonzero((labels_of >= 0)[combinations])
     return index, labels_of[combinations[index], column]
 
 
-def _least(by_category: Array, users: Array, categories_of: Array, combinations: Array) -> Array:
-    """The lowest of each user's values among a combination's categories."""
+def _minimum_over_categories(
+    by_category: Array, users: Array, categories_of: Array, combinations: Array
+) -> Array:
+    """Return, for each user and combination, the user's lowest value among its categories."""
     padded = np.where(categories_of < 0, categories_of[:, :1], categories_of)
     return reduce(np.minimum, (by_category[users, column[combinations]] for column in padded.T))
 
 
 def _dense_ranks(values: Array) -> Array:
+    """Replace each value with its rank among the distinct values, counting from 0."""
     return np.unique(values, return_inverse=True)[1].reshape(values.shape)
 
 
@@ -109,29 +142,33 @@ def _take(
     group_of: Array,
     combination_of: Array,
     categories_of: Array,
-    amount_of: Array,
-    user_room: Array,
-    group_room: Array,
-    category_room: Array,
+    fraction_of: Array,
+    free_slots: Array,
+    group_quota: Array,
+    category_quota: Array,
     phases: Array,
     phase: int,
 ) -> None:
+    """Visit the records in order, and take each one that fits all the remaining quotas.
+
+    Taking a record writes `phase` into `phases`, and lowers the quotas and the user's free slots.
+    """
     for record in range(len(positions)):
         bucket = buckets[record]
         user, group, combination = user_of[bucket], group_of[bucket], combination_of[bucket]
-        if phases[positions[record]] or user_room[user] <= 0 or group_room[group] <= 0:
+        if phases[positions[record]] or free_slots[user] <= 0 or group_quota[group] <= 0:
             continue
         fits = True
         for column in range(categories_of.shape[1]):
             category = categories_of[combination, column]
             fits &= (
-                category < 0 or category_room[user, category] > amount_of[combination] - ROUNDING
+                category < 0 or category_quota[user, category] > fraction_of[combination] - EPSILON
             )
         if not fits:
             continue
         phases[positions[record]] = phase
-        user_room[user] -= 1
-        group_room[group] -= 1
+        free_slots[user] -= 1
+        group_quota[group] -= 1
         for column in range(categories_of.shape[1]):
             if categories_of[combination, column] >= 0:
-                category_room[user, categories_of[combination, column]] -= amount_of[combination]
+                category_quota[user, categories_of[combination, column]] -= fraction_of[combination]

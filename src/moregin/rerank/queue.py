@@ -1,47 +1,58 @@
-"""Swaps over all users, cheapest first."""
+"""This module makes swaps in all users' lists, cheapest first, through a lazy priority queue."""
 
 import heapq
 import itertools
 import math
 from collections.abc import Callable
 
-Offer = tuple[float, int, int]  # the cost, infinite if there is no swap; and what to swap
+# A swap is its cost and the two indices to exchange. An infinite cost means that there is none.
+Swap = tuple[float, int, int]
 
 FULL_PASSES = 3
-COHORT = 128
+BATCH_SIZE = 128
 
 
 def swap_cheapest_first(
     n_users: int,
-    offer_of: Callable[[int], Offer],
-    swap: Callable[[int, int, int], None],
+    best_swap_of: Callable[[int], Swap],
+    apply_swap: Callable[[int, int, int], None],
     finished: Callable[[], bool] = lambda: False,
-    slack: float = 0,
+    cost_tolerance: float = 0,
 ) -> None:
-    """Users queue by the cost of their cheapest useful swap, until nobody has one.
+    """Apply swaps in order of cost, until no user has a useful one or `finished()` is true.
 
-    A swap changes what is useful to everybody, but asking all users after each would take
-    quadratic time. So only the user at the front is asked again, and goes back into the queue
-    if their cost has risen by more than the share `slack`; where every swap nudges every cost,
-    tied users would otherwise all go back each time. The last gaps can take hundreds of passes
-    of a few swaps each; after the first passes, users therefore queue a cohort at a time.
+    A swap changes which swaps are useful to every user, but recomputing all costs after each would
+    take quadratic time. So only the cost of the user at the front of the queue is recomputed. The
+    last disparities can take hundreds of passes of a few swaps each, so after `FULL_PASSES` passes
+    over all users, the queue holds only `BATCH_SIZE` users at a time.
+
+    Args:
+        n_users: The users are numbered from 0 to `n_users - 1`.
+        best_swap_of: This returns a user's cheapest useful swap, given the swaps made so far.
+        apply_swap: This makes a swap, given the user and the swap's two indices.
+        finished: This is called at the start and after each swap, and ends the work early.
+        cost_tolerance: A user goes back into the queue only if their cost has risen by more than
+            this fraction. Where every swap changes every cost a little, tied users would otherwise
+            all go back each time.
     """
-    everybody = range(n_users)
-    cohorts = itertools.cycle(everybody[start : start + COHORT] for start in everybody[::COHORT])
-    asked_in_vain, done = 0, finished()
-    for users in itertools.chain([everybody] * FULL_PASSES, cohorts):
-        if done or asked_in_vain >= n_users:
+    all_users = range(n_users)
+    batches = itertools.cycle(
+        all_users[start : start + BATCH_SIZE] for start in all_users[::BATCH_SIZE]
+    )
+    checked_since_swap, done = 0, finished()
+    for users in itertools.chain([all_users] * FULL_PASSES, batches):
+        if done or checked_since_swap >= n_users:
             return
-        asked_in_vain += len(users)
+        checked_since_swap += len(users)
         queue = [(-math.inf, user) for user in users]
         while queue and not done:
-            promised, user = queue[0]
-            cost, one, other = offer_of(user)
+            queued_cost, user = queue[0]
+            cost, one, other = best_swap_of(user)
             if cost == math.inf:
                 heapq.heappop(queue)
-            elif cost > promised:
-                heapq.heapreplace(queue, (cost + slack * abs(cost), user))
+            elif cost > queued_cost:
+                heapq.heapreplace(queue, (cost + cost_tolerance * abs(cost), user))
             else:
-                swap(user, one, other)
-                asked_in_vain, done = 0, finished()
+                apply_swap(user, one, other)
+                checked_since_swap, done = 0, finished()
                 heapq.heapreplace(queue, (-math.inf, user))

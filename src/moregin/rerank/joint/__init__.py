@@ -1,7 +1,9 @@
-"""Joint (ours): all lists at once, as one optimisation. docs/method.md states the problem.
+"""Joint chooses all lists at once, as the solution of one constrained optimisation.
 
-Prices on groups and categories (`prices`) bring the shares near their targets and bound the
-optimum; swaps (`repair`) close what is left.
+The method is this project's own, and docs/method.md states it. It maximises the lists' scores minus
+their weighted miscalibration, while the shares of groups and of categories meet their targets.
+Lagrangian relaxation (`dual`) brings the shares near the targets and bounds the optimum, and local
+search (`repair`) reduces the remaining violations.
 """
 
 import logging
@@ -11,7 +13,7 @@ import numpy as np
 
 from moregin.core import Array, Lists, discounts
 from moregin.rerank.balance import balance_exposure
-from moregin.rerank.joint.prices import best_lists, find_prices, upper_bound
+from moregin.rerank.joint.dual import best_lists, solve_dual, upper_bound
 from moregin.rerank.joint.problem import Problem
 from moregin.rerank.joint.repair import repair
 from moregin.rerank.result import Reranking
@@ -23,39 +25,57 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Settings:
-    weight: float = number(4.0, 0, 1000)  # of each user's miscalibration, against their scores
-    tolerance: float = number(0.0, 0, 1)  # how far a share may lie from its target
+    """These are the settings of Joint.
+
+    Attributes:
+        weight: This multiplies each user's miscalibration, which is then subtracted from the list's
+            summed score. Scores are scaled to 0..1 for each user.
+        tolerance: Each share of a group or a category may lie this far from its target.
+        exposure: If true, each list is also reordered to balance the groups' exposure. Otherwise
+            lists are in score order.
+    """
+
+    weight: float = number(4.0, 0, 1000)
+    tolerance: float = number(0.0, 0, 1)
     exposure: bool = choice(False, True)
 
 
 def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> Reranking:
+    """Choose up to k candidates for each user, and warn of any target that the lists miss.
+
+    The result's facts are the `objective`, its upper `bound`, the relative duality `gap` between
+    them, and the disparity of each missed target (`misses`). Where items count for several
+    categories, the bound and the gap are None.
+    """
     problem = Problem.of(candidates, targets, k, settings.weight, settings.tolerance)
-    prices = find_prices(problem)
-    entries = repair(problem, prices, best_lists(problem, prices, problem.allowed))
+    duals = solve_dual(problem)
+    entries = repair(problem, duals, best_lists(problem, duals, problem.tolerances))
     outcome = problem.outcome(entries)
 
-    positions = np.where(entries >= 0, problem.shelves.positions[entries], -1)
+    positions = np.where(entries >= 0, problem.buckets.positions[entries], -1)
     by_score = np.argsort(positions.astype(np.uint64), axis=1)
     positions, entries = (
         np.take_along_axis(block, by_score, axis=1) for block in (positions, entries)
     )
     # A share moves in steps of one item, so a miss by less than that is no shortfall.
-    limits = np.maximum(settings.tolerance, 2 * problem.grain) + 1e-12
-    misses = _misses(problem.names, outcome.gaps, limits)
+    limits = np.maximum(settings.tolerance, 2 * problem.resolution) + 1e-12
+    misses = _misses(problem.names, outcome.disparities, limits)
     if settings.exposure:
         items = candidates.items[positions]
         positions = balance_exposure(
             positions, items, problem.values[entries], targets, settings.tolerance
         )
-        gaps = _exposure_gaps(candidates, positions, targets)
-        names = [f"exposure of {name}" for name in problem.names[: len(gaps)]]
-        misses |= _misses(names, gaps, limits[: len(gaps)] / discounts(k).mean())
+        disparities = _exposure_disparities(candidates, positions, targets)
+        names = [f"exposure of {name}" for name in problem.names[: len(disparities)]]
+        misses |= _misses(names, disparities, limits[: len(disparities)] / discounts(k).mean())
     if misses:
         log.warning(f"Joint came as near as it could, but {_describe(misses)}.")
 
     facts = {"objective": outcome.objective, "bound": None, "gap": None, "misses": misses}
     if problem.exact:
-        bound = upper_bound(problem, prices, np.maximum(problem.allowed, np.abs(outcome.gaps)))
+        bound = upper_bound(
+            problem, duals, np.maximum(problem.tolerances, np.abs(outcome.disparities))
+        )
         gap = max(bound - outcome.objective, 0) / max(abs(bound), 1e-12)
         facts |= {"bound": bound, "gap": gap}
         log.info(
@@ -69,17 +89,24 @@ def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> R
     return Reranking(candidates.pick(positions), facts=facts)
 
 
-def _exposure_gaps(candidates: Lists, positions: Array, targets: Targets) -> Array:
+def _exposure_disparities(candidates: Lists, positions: Array, targets: Targets) -> Array:
+    """Return each group's share of exposure minus its target share."""
     users, ranks = np.nonzero(positions >= 0)
     items, weights = candidates.items[positions[users, ranks]], discounts(positions.shape[1])[ranks]
     return targets.groups.shares(targets.groups.tally(items, weights)) - targets.group_shares
 
 
-def _misses(names: list[str], gaps: Array, limits: Array) -> dict[str, float]:
-    return {names[at]: float(gaps[at]) for at in np.argsort(gaps) if abs(gaps[at]) > limits[at]}
+def _misses(names: list[str], disparities: Array, limits: Array) -> dict[str, float]:
+    """Return the disparities that exceed their limits by name, the largest shortfall first."""
+    return {
+        names[at]: float(disparities[at])
+        for at in np.argsort(disparities)
+        if abs(disparities[at]) > limits[at]
+    }
 
 
 def _describe(misses: dict[str, float]) -> str:
-    short = [f"{name} falls short by {-gap:.2g}" for name, gap in misses.items() if gap < 0]
+    """Put the missed targets into words for a warning."""
+    short = [f"{name} falls short by {-by:.2g}" for name, by in misses.items() if by < 0]
     # A surplus is only the other side of a shortfall, where there is one.
-    return "; ".join(short or [f"{name} is over by {gap:.2g}" for name, gap in misses.items()])
+    return "; ".join(short or [f"{name} is over by {by:.2g}" for name, by in misses.items()])
