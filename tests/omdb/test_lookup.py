@@ -13,7 +13,7 @@ from moregin.omdb.lookup import Finding, Movie, look_up
 from moregin.omdb.titles import Film
 from support.servers import KEY, Omdb, film, refusal, serving
 
-# Made up.
+# These films are made up.
 FILMS = [
     film("tt01", "The Harbour", 1990, "USA, West Germany"),
     film("tt02", "Dust", 1991, "Côte d&#x27;Ivoire"),
@@ -82,7 +82,7 @@ def test_failures_are_told_apart_and_never_cached(find, key, faults, cause):
     assert find(server)[MOVIES[0]].imdb_id == "tt01"
 
 
-def test_passing_trouble_is_retried(find):
+def test_transient_failures_are_retried(find):
     server = Omdb(FILMS)
     server.faults = ["slow", (429, b""), (503, b""), "cut"]
     assert find(server)[MOVIES[0]].countries == ["USA", "West Germany"]
@@ -124,7 +124,7 @@ def test_a_film_without_an_id_is_found_by_its_other_name_and_never_as_another(fi
     assert find(server, [seven])[seven] == Finding(["USA"], "tt07")
 
 
-def test_format_1_opens_and_its_old_passing_errors_are_asked_again(find, tmp_path):
+def test_format_1_opens_and_its_old_transient_errors_are_retried(find, tmp_path):
     # The stored format, spelled out: every later release must pass this unchanged.
     with closing(sqlite3.connect(tmp_path / "omdb.sqlite")) as database, database:
         database.execute(

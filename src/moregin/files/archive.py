@@ -1,4 +1,4 @@
-"""One named file from a folder or a zip."""
+"""This module finds and reads one named file, called the member, in a folder or a zip."""
 
 import zipfile
 import zlib
@@ -9,22 +9,29 @@ from moregin.errors import InputError
 from moregin.files.atomic import PathLike
 
 T = TypeVar("T")
-MEMBER_BYTES = 256 * 2**20  # ten times the largest that we read
+MEMBER_BYTES = 256 * 2**20  # This is ten times the largest file that we read.
 
 
 def member_path(folder: Path, name: str) -> Path:
-    """In the folder, or in the one that unpacking a zip there has made."""
+    """Return the path of the file `name` in `folder`, or else in one of its direct subfolders.
+
+    Subfolders are searched because unpacking a zip usually makes one.
+    """
     found = [folder / name] if (folder / name).is_file() else sorted(folder.glob(f"*/{name}"))
     return _only(found, folder, name)
 
 
 def is_the_member(source: PathLike, name: str) -> bool:
-    """Whether `source` is the file itself, not a zip that holds it."""
+    """Tell, by its extension, whether `source` is the file itself and not a zip that holds it."""
     return Path(source).suffix.lower() == Path(name).suffix
 
 
 def read_member(source: PathLike, name: str) -> bytes:
-    """Into memory, and bounded: a zip is never unpacked to disk, so it cannot write anywhere."""
+    """Return the bytes of the file `name`, where `source` is that file or a zip that holds it.
+
+    A file above `MEMBER_BYTES` is refused. A zip is never unpacked to disk, so the paths in it
+    cannot cause a write anywhere.
+    """
     if is_the_member(source, name):
         _check_size(source, Path(source).stat().st_size)
         return Path(source).read_bytes()
@@ -47,6 +54,7 @@ def read_member(source: PathLike, name: str) -> bytes:
 
 
 def _only(found: list[T], where: object, name: str) -> T:
+    """Return the single match, or raise an `InputError` that says how many there are."""
     if len(found) != 1:
         raise InputError(
             f"{where}: it holds {len(found) or 'no'} files named {name}; one is needed"

@@ -1,4 +1,4 @@
-"""Writing that leaves either the whole file or none."""
+"""These functions write files atomically, so that a failure never leaves a partial file."""
 
 import json
 import os
@@ -15,7 +15,10 @@ PathLike = str | os.PathLike[str]
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """A temporary path that takes the place of `path` once the block has ended well."""
+    """Yield a temporary path, and rename it to `path` if the block ends without an exception.
+
+    Missing folders are created. On failure the temporary file is removed, and `path` is unchanged.
+    """
     target = Path(path)
     if target.exists() and not target.is_file():
         raise InputError(f"{target}: cannot be written, since it is not a regular file")
@@ -32,15 +35,18 @@ def replacing(path: PathLike) -> Iterator[Path]:
 
 
 def write_text(path: PathLike, text: str) -> None:
+    """Write text atomically as UTF-8, without translating line endings."""
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")
 
 
 def write_json(path: PathLike, value: Any) -> None:
+    """Write a value atomically as indented JSON."""
     write_text(path, json.dumps(value, indent=1, ensure_ascii=False) + "\n")
 
 
 def read_json(path: PathLike) -> Any:
+    """Read a JSON file that moregin wrote, and raise an `InputError` if it is damaged."""
     try:
         return json.loads(Path(path).read_text(encoding="utf-8"))
     except ValueError as error:

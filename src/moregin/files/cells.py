@@ -1,4 +1,8 @@
-"""Cells to ids, numbers, times and labels. A bad cell is an error that says where it is."""
+"""These functions convert a table's columns to ids, numbers, times and labels.
+
+A column is named by its role, such as "user" or "rating". A bad cell raises an `InputError` that
+says where it is.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,22 +22,26 @@ ROUNDED_BY_A_SPREADSHEET = r"^\d([.,]\d{1,5})?E\+\d\d$"
 
 @dataclass(frozen=True)
 class Coded:
-    """A column of text as its distinct values, and each row's index among them."""
+    """This class holds a text column as its distinct values and each row's index among them."""
 
     values: list[str]
     codes: Array
 
     def at(self, row: int) -> str:
+        """Return the text in one row."""
         return self.values[self.codes[row]]
 
     def positions_in(self, known: list[str]) -> Array:
-        """Each row's index in `known`; -1 where it is not there."""
+        """Return the index in `known` of each row's text, or -1 where it is not there."""
         index = {name: position for position, name in enumerate(known)}
         return np.array([index.get(name, -1) for name in self.values], np.int32)[self.codes]
 
 
 def in_id_order(ids: Iterable[str]) -> list[str]:
-    """Whole numbers by value, then other text: the "item order" that breaks ties."""
+    """Sort the distinct ids, with whole numbers first by value, and then the others as text.
+
+    This is the "item order" that breaks ties between scores.
+    """
 
     def key(name: str) -> tuple[bool, int, str, str]:
         digits = name.isascii() and name.isdigit()
@@ -44,6 +52,7 @@ def in_id_order(ids: Iterable[str]) -> list[str]:
 
 
 def texts(table: Table, role: str, separator: str = "|") -> Coded:
+    """Read a column as trimmed text. A cell that holds a list is joined with `separator`."""
     column = _column(table, role)
     if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
         values = _as_text(table, role, column.values)
@@ -53,6 +62,7 @@ def texts(table: Table, role: str, separator: str = "|") -> Coded:
 
 
 def ids(table: Table, role: str) -> Coded:
+    """Read a column of ids as text, and refuse any id that is missing or has been rounded."""
     column = _column(table, role)
     if pa.types.is_floating(column.type):
         exact = 2 ** (np.finfo(column.type.to_pandas_dtype()).nmant + 1)
@@ -74,13 +84,14 @@ def ids(table: Table, role: str) -> Coded:
     ):
         if pc.any(fault).as_py():
             _refuse(table, role, fault.take(encoded.indices), cause)
-    # Whole numbers that went through floats: 580456383.0
+    # Whole numbers that were once stored as floats end in ".0", which is no part of the id.
     if pc.all(pc.match_substring_regex(names, r"^\d+[.,]0$")).as_py():
         names = pc.utf8_slice_codeunits(names, 0, -2)
     return Coded(names.to_pylist(), encoded.indices.to_numpy())
 
 
 def numbers(table: Table, role: str, allow_minus_infinity: bool = False) -> Array:
+    """Read a column as floats, which must be finite unless minus infinity is allowed."""
     column = _column(table, role)
     if not _is_numeric(column):
         column = _text(table, role, column)
@@ -98,7 +109,10 @@ def numbers(table: Table, role: str, allow_minus_infinity: bool = False) -> Arra
 
 
 def times(table: Table, role: str) -> Array:
-    """Seconds since 1970, from numbers or ISO 8601 dates. A date without a zone is UTC."""
+    """Read a column of numbers or ISO 8601 dates as seconds since 1970.
+
+    A date without a time zone is taken as UTC.
+    """
     import pandas as pd
 
     column = _column(table, role)
@@ -122,6 +136,7 @@ def times(table: Table, role: str) -> Array:
 
 
 def _column(table: Table, role: str) -> Any:
+    """Return a column as one plain Arrow array, without chunks or dictionary encoding."""
     column = table.columns[role]
     column = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
@@ -133,6 +148,7 @@ def _is_numeric(column: Any) -> bool:
 
 
 def _as_text(table: Table, role: str, values: Any) -> Any:
+    """Cast values to text, with an empty string for each null."""
     try:
         return values.cast(pa.large_string()).fill_null("")
     except pa.ArrowException:
@@ -142,6 +158,7 @@ def _as_text(table: Table, role: str, values: Any) -> Any:
 
 
 def _text(table: Table, role: str, column: Any) -> Any:
+    """Cast a column to trimmed text, and refuse a quote that a leading space left unparsed."""
     text = _as_text(table, role, column)
     _refuse(table, role, pc.starts_with(text, ' "'), "remove the space before the quote in {}")
     return pc.utf8_trim_whitespace(text)
@@ -153,6 +170,7 @@ def _coded(text: Any) -> Coded:
 
 
 def _refuse(table: Table, role: str, faults: Any, cause: str) -> None:
+    """Raise an error for the first row where `faults` is true; its cell fills `{}` in `cause`."""
     if (row := pc.index(faults, True).as_py()) >= 0:
         cell = table.columns[role][row].as_py()
         raise table.error(row, role, cause.format(repr("NaN" if cell is None else str(cell)[:60])))

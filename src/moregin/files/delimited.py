@@ -1,4 +1,8 @@
-"""CSV and TSV as people save them: any of three delimiters, titles above, blank rows."""
+"""This module reads CSV and TSV files as people save them.
+
+The delimiter may be a tab, a comma or a semicolon. Titles may stand above the header, and rows may
+be blank.
+"""
 
 import csv
 import itertools
@@ -24,14 +28,24 @@ HEADER_WITHIN_LINES = 30
 
 @dataclass(frozen=True)
 class DelimitedFile:
+    """This class describes a text table whose header has been found by `open_delimited`.
+
+    Attributes:
+        path: This is where the file lies.
+        lines_before_data: This many lines, the header included, come before the first row.
+        delimiter: This character separates the fields.
+        header: This gives the name of each column.
+        found: This maps each role, such as "user", to the index of its column.
+    """
+
     path: Path
     lines_before_data: int
     delimiter: str
     header: list[str]
-    found: dict[str, int]  # the column of each role
+    found: dict[str, int]
 
     def read(self) -> Any:
-        """An Arrow table of text, without the blank rows."""
+        """Read the rows that are not blank into an Arrow table of text."""
         labels = [str(index) for index in range(len(self.header))]
         try:
             with pa.input_stream(self.path, compression=None) as stream:
@@ -51,15 +65,17 @@ class DelimitedFile:
             self._check_each_row()
             cause = error if next(self._rows(), None) else "there are no rows"
             raise InputError(f"{self.path}: {cause}") from None
-        # A stray quote swallows the rows below it without a word.
+        # A stray quote joins the rows below it into one cell, and Arrow reports no error.
         if any(pc.any(pc.match_substring_regex(cell, "[\r\n]")).as_py() for cell in cells.columns):
             self._check_each_row()
         return _without_blank_rows(cells)
 
     def place(self, row: int) -> str:
+        """Say where a row of the table stands in the file, as in "line 12"."""
         return f"line {next(itertools.islice(self._rows(), row, None))[0]}"
 
     def _check_each_row(self) -> None:
+        """Raise an error at the first row with a stray quote or the wrong number of fields."""
         for line, row in self._rows(strict=True):
             if len(row) != len(self.header):
                 raise InputError(
@@ -72,14 +88,17 @@ class DelimitedFile:
                 )
 
     def _holds_rows(self, column: int, cell: str) -> bool:
-        """Whether a cell of several lines is the end of one row, and the start of a later one."""
+        """Tell whether a multi-line cell looks like rows that a stray quote has joined."""
         counts = [line.count(self.delimiter) for line in cell.splitlines()]
         return (
             len(counts) > 1 and counts[0] >= len(self.header) - 1 - column and counts[-1] == column
         )
 
     def _rows(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-        """Rows that are not blank, with their first line. Slow: only for locating a fault."""
+        """Yield each row that is not blank, with the number of its first line.
+
+        This is slow, and serves only to locate a fault.
+        """
         with self.path.open(encoding="utf-8-sig", newline="") as file:
             lines = itertools.islice(file, self.lines_before_data, None)
             reader = csv.reader(lines, delimiter=self.delimiter, strict=strict)
@@ -105,28 +124,32 @@ def _without_blank_rows(cells: Any) -> Any:
 
 
 def open_delimited(path: Path, layout: Layout, names: ColumnNames) -> DelimitedFile:
-    """The header is the line that, split at one of the delimiters, has most wanted columns."""
-    readings = [
+    """Find a file's delimiter, its header and the column of each role.
+
+    The header is the line that has the most required columns when it is split at one of the
+    delimiters. A file without a header is accepted, with a warning, if it fits `layout.headerless`.
+    """
+    parses = [
         (number, delimiter, next(csv.reader([line], delimiter=delimiter)))
         for number, line in _first_lines(path)
         for delimiter in DELIMITERS
     ]
 
-    def known(row: list[str]) -> int:
+    def n_required(row: list[str]) -> int:
         return sum(bool(columns_for(row, role, names)) for role in layout.required)
 
-    number, delimiter, header = max(readings, key=lambda reading: known(reading[2]))
-    if not known(header):
-        for number, delimiter, row in readings[: len(DELIMITERS)]:
+    number, delimiter, header = max(parses, key=lambda parse: n_required(parse[2]))
+    if not n_required(header):
+        for number, delimiter, row in parses[: len(DELIMITERS)]:
             roles = layout.headerless[: len(row) - (not row[-1].strip())]
             if len(roles) >= 3 and not "".join(row[len(roles) :]).strip() and _is_number(row[2]):
                 log.warning(f"{path}: no header, so the columns are taken as {', '.join(roles)}")
                 header = [*roles, *row[len(roles) :]]
                 found = {role: index for index, role in enumerate(roles)}
                 return DelimitedFile(path, number - 1, delimiter, header, found)
-        number, delimiter, header = max(readings, key=lambda reading: len(reading[2]))
+        number, delimiter, header = max(parses, key=lambda parse: len(parse[2]))
     found = find_columns(f"{path}, line {number}", header, layout, names)
-    for above, used, row in readings:
+    for above, used, row in parses:
         filled = len(row) == len(header) and all(row[index].strip() for index in found.values())
         if above < number and used == delimiter and filled:
             raise InputError(
@@ -136,10 +159,11 @@ def open_delimited(path: Path, layout: Layout, names: ColumnNames) -> DelimitedF
 
 
 def _first_lines(path: Path) -> list[tuple[int, str]]:
+    """Return the numbered lines among which the header may be, leaving out blank ones."""
     with path.open(encoding="utf-8-sig") as file:
         lines = [file.readline(limits.LINE_LENGTH) for _ in range(HEADER_WITHIN_LINES)]
     for number, line in enumerate(lines, 1):
-        if "\0" in line:  # as in UTF-16
+        if "\0" in line:  # UTF-16 text is full of zero bytes.
             raise InputError(
                 f"{path}, line {number}: the text is not UTF-8; save the file as UTF-8"
             )

@@ -1,4 +1,4 @@
-"""Paired tests over users."""
+"""This module compares two methods by a paired test over users, and corrects for many tests."""
 
 from dataclasses import dataclass
 
@@ -7,35 +7,51 @@ from scipy.special import stdtr, stdtrit
 
 from moregin.core import Array
 
-LEVEL = 0.05
+LEVEL = 0.05  # This is the significance level, alpha.
 
 
 @dataclass(frozen=True)
 class PairedTest:
+    """This class holds the result of one paired t-test, with no correction for other tests.
+
+    Attributes:
+        users: This many users have a value under both methods.
+        difference: This is the mean over those users of the first value minus the second.
+        low: This is the lower end of the 95% confidence interval of the difference.
+        high: This is the upper end of that interval.
+        p: This is the two-sided p-value.
+    """
+
     users: int
     difference: float
-    low: float  # the 95% confidence interval, not corrected for other tests
+    low: float
     high: float
     p: float
 
 
 def paired_t_test(one: Array, other: Array) -> PairedTest:
-    """Two-sided, of one minus other, over the users that both measure."""
+    """Test whether the mean of `one - other` differs from 0, with a two-sided paired t-test.
+
+    Each array has one value for each user. A user with NaN in either is left out.
+    """
     differences = (one - other)[~np.isnan(one - other)]
     n, mean = len(differences), float(differences.mean())
     if n < 2:
         return PairedTest(n, mean, -np.inf, np.inf, 1.0)
-    error = float(differences.std(ddof=1)) / n**0.5
-    if error == 0:
+    standard_error = float(differences.std(ddof=1)) / n**0.5
+    if standard_error == 0:
         return PairedTest(n, mean, mean, mean, float(mean == 0))
-    reach = float(stdtrit(n - 1, 1 - LEVEL / 2)) * error
+    margin = float(stdtrit(n - 1, 1 - LEVEL / 2)) * standard_error
     return PairedTest(
-        n, mean, mean - reach, mean + reach, float(2 * stdtr(n - 1, -abs(mean) / error))
+        n, mean, mean - margin, mean + margin, float(2 * stdtr(n - 1, -abs(mean) / standard_error))
     )
 
 
 def holm(p_values: list[float]) -> list[float]:
-    """Holm's (1979) step-down correction."""
+    """Return the p-values, in their given order, adjusted by Holm's step-down method.
+
+    It comes from Holm (1979), "A Simple Sequentially Rejective Multiple Test Procedure".
+    """
     order = np.argsort(p_values)
     scaled = np.array(p_values)[order] * np.arange(len(p_values), 0, -1)
     corrected = np.empty(len(p_values))

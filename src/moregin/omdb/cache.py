@@ -1,4 +1,7 @@
-"""Every answer from OMDb, stored at once. docs/omdb.md describes the format, which is promised."""
+"""This cache stores every answer from OMDb as soon as it arrives.
+
+docs/omdb.md describes its format, which later releases must still be able to read.
+"""
 
 import json
 import sqlite3
@@ -16,10 +19,13 @@ Answer = dict[str, Any]
 
 
 class Cache:
+    """A cache maps each query, without the API key, to OMDb's answer. `open_cache` makes one."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
     def get(self, query: str) -> tuple[Answer, datetime] | None:
+        """Return the stored answer and the time it was fetched, or None if there is none."""
         found = self._database.execute(
             "SELECT answer, fetched FROM answers WHERE query = ?", [query]
         )
@@ -27,6 +33,7 @@ class Cache:
         return row and (json.loads(row[0]), datetime.fromisoformat(row[1]))
 
     def put(self, query: str, answer: Answer) -> None:
+        """Store an answer with the current time, replacing any earlier answer to the query."""
         now = datetime.now(UTC).isoformat(timespec="seconds")
         self._database.execute(
             "REPLACE INTO answers VALUES (?, ?, ?)", [query, now, json.dumps(answer)]
@@ -35,6 +42,10 @@ class Cache:
 
 @contextmanager
 def open_cache(path: PathLike) -> Iterator[Cache]:
+    """Open the SQLite cache at `path`, creating it if need be, and close it afterwards.
+
+    A damaged cache, or one in a newer format, raises `InputError` and is left as it is.
+    """
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     try:
         # Each statement commits, so a kill loses no answer.

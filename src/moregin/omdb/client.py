@@ -1,4 +1,7 @@
-"""Asking OMDb. No message here may hold a request's address, since the key is part of it."""
+"""This client sends queries to OMDb, the Open Movie Database.
+
+No message here may hold a request's address, because the API key is part of it.
+"""
 
 import json
 import logging
@@ -13,22 +16,32 @@ from moregin.omdb.cache import Answer
 log = logging.getLogger(__name__)
 
 ATTEMPTS = 5
-LONGEST_WAIT = 120
-PASSING_ERROR = "Error getting data."
-SETTLED_ERRORS = ("Incorrect IMDb ID.", "Movie not found!")
+MAX_WAIT_SECONDS = 120
+TRANSIENT_ERROR = "Error getting data."
+PERMANENT_ERRORS = ("Incorrect IMDb ID.", "Movie not found!")
 
 
 class Interrupted(Exception):
-    """OMDb will answer no more for now, but a later run can go on."""
+    """OMDb cannot be queried for now, but a later run can continue."""
 
 
 class Client:
+    """A client queries OMDb, and retries after a failed connection or a busy server.
+
+    `timeout` is how many seconds it waits for the server. `pause` is how many it waits before the
+    first retry, and doubles with each retry.
+    """
+
     def __init__(self, url: str, key: str | None, timeout: float = 20, pause: float = 1) -> None:
         self._url, self._key, self._timeout, self._pause = url, (key or "").strip(), timeout, pause
         self._session = requests.Session()
 
     def ask(self, query: Mapping[str, str]) -> Answer:
-        """A film, or OMDb's word that it has none."""
+        """Return OMDb's answer, which is a film or an error that says why there is none.
+
+        Raise `Interrupted` if the key is not set, the daily limit is reached or no usable answer
+        comes. Raise `InputError` if OMDb refuses the key.
+        """
         if not self._key:
             raise Interrupted("OMDB_API_KEY is not set")
         for attempt in range(1, ATTEMPTS + 1):
@@ -40,16 +53,17 @@ class Client:
                 trouble = f"OMDb did not answer ({type(error).__name__})"
             else:
                 if response.status_code != 429 and response.status_code < 500:
-                    return self._answer(response)
+                    return self._parse(response)
                 trouble = f"OMDb answered HTTP {response.status_code}"
-                if (asked := response.headers.get("Retry-After", "")).isdecimal():
-                    wait = max(wait, min(int(asked), LONGEST_WAIT))
+                if (retry_after := response.headers.get("Retry-After", "")).isdecimal():
+                    wait = max(wait, min(int(retry_after), MAX_WAIT_SECONDS))
             if attempt < ATTEMPTS:
                 log.info(f"{trouble}; trying again in {wait:g} s")
                 time.sleep(wait)
         raise Interrupted(f"{trouble}, {ATTEMPTS} times over")
 
-    def _answer(self, response: requests.Response) -> Answer:
+    def _parse(self, response: requests.Response) -> Answer:
+        """Turn a response into an answer that is safe to store, or raise as `ask` describes."""
         text = response.content.decode(errors="replace")
         try:
             answer = json.loads(text)
@@ -70,7 +84,7 @@ class Client:
             )
         if response.status_code != 200:
             raise Interrupted(f"OMDb answered HTTP {response.status_code}")
-        known = [error for error in (*SETTLED_ERRORS, PASSING_ERROR) if error in text]
+        known = [error for error in (*PERMANENT_ERRORS, TRANSIENT_ERROR) if error in text]
         if not known and '"Response"' not in text:
             raise Interrupted("the answer is not OMDb's; a proxy may be in the way")
-        return {"Response": "False", "Error": known[0] if known else PASSING_ERROR}
+        return {"Response": "False", "Error": known[0] if known else TRANSIENT_ERROR}

@@ -1,4 +1,4 @@
-"""Finding each film in OMDb: by its IMDb id, and failing that by its titles."""
+"""This module finds each movie in OMDb by its IMDb id or, failing that, by its titles."""
 
 import logging
 import time
@@ -9,17 +9,19 @@ from urllib.parse import urlencode
 
 from moregin.errors import InputError
 from moregin.omdb.cache import Answer, Cache
-from moregin.omdb.client import PASSING_ERROR, Client, Interrupted
+from moregin.omdb.client import TRANSIENT_ERROR, Client, Interrupted
 from moregin.omdb.countries import countries_in
 from moregin.omdb.titles import Film
 
 log = logging.getLogger(__name__)
 
-ASK_AGAIN_AFTER = timedelta(days=1)  # an error that may pass
+TRANSIENT_ERROR_LIFETIME = timedelta(days=1)
 
 
 @dataclass(frozen=True)
 class Movie:
+    """A movie has MovieLens's id and title, and an IMDb id if one is known."""
+
     id: str
     title: str
     imdb_id: str | None
@@ -27,46 +29,57 @@ class Movie:
 
 @dataclass(frozen=True)
 class Finding:
-    countries: list[str]  # none where the film was not found
+    """A finding is the result of looking up one movie.
+
+    Attributes:
+        countries: These are the countries of production; there are none if the lookup failed.
+        imdb_id: This is the id in OMDb's answer, which can differ from the one asked for.
+        why_not: If there are no countries, this says why.
+    """
+
+    countries: list[str]
     imdb_id: str = ""
     why_not: str = ""
 
 
 class _NotCached(Exception):
-    pass
+    """The cache holds no answer to a query."""
 
 
 def look_up(movies: list[Movie], client: Client, cache: Cache) -> dict[Movie, Finding]:
-    """All of them, or an error that says how many remain."""
+    """Return a finding for every movie, asking OMDb only where the cache has no current answer.
+
+    If OMDb stops answering while movies remain, raise an `InputError` that says how many.
+    """
 
     def cached(query: Mapping[str, str]) -> Answer:
         if (stored := cache.get(urlencode(query))) is None:
             raise _NotCached
         return stored[0]
 
-    def asked(query: Mapping[str, str]) -> Answer:
+    def cached_or_fetched(query: Mapping[str, str]) -> Answer:
         stored = cache.get(urlencode(query))
         if stored and not _is_stale(*stored):
             return stored[0]
         cache.put(urlencode(query), answer := client.ask(query))
         return answer
 
-    def unsettled(movie: Movie) -> bool:
+    def needs_request(movie: Movie) -> bool:
         try:
             _find(movie, cached)
         except _NotCached:
             return True
         return False
 
-    missing = list(filter(unsettled, movies))
+    missing = list(filter(needs_request, movies))
     log.info(f"OMDb: {len(movies) - len(missing):,} of {len(movies):,} movies are in the cache")
     reported = time.monotonic()
-    # New questions first: a day's allowance must not go on old errors.
+    # Uncached movies come first, so that the daily limit is not spent on retrying old errors.
     for done, movie in enumerate(dict.fromkeys([*missing, *movies])):
         try:
-            _find(movie, asked)
+            _find(movie, cached_or_fetched)
         except Interrupted as reason:
-            if not (remaining := sum(map(unsettled, movies))):
+            if not (remaining := sum(map(needs_request, movies))):
                 break
             raise InputError(
                 f"{reason}. {remaining:,} of {len(movies):,} movies remain. Every answer so far "
@@ -79,10 +92,15 @@ def look_up(movies: list[Movie], client: Client, cache: Cache) -> dict[Movie, Fi
 
 
 def _is_stale(answer: Answer, fetched: datetime) -> bool:
-    return answer.get("Error") == PASSING_ERROR and datetime.now(UTC) - fetched > ASK_AGAIN_AFTER
+    """Tell whether a stored answer is a transient error that is old enough to retry."""
+    return (
+        answer.get("Error") == TRANSIENT_ERROR
+        and datetime.now(UTC) - fetched > TRANSIENT_ERROR_LIFETIME
+    )
 
 
 def _queries(movie: Movie, film: Film) -> Iterator[dict[str, str]]:
+    """Yield the queries to try in order: the IMDb id, and then each title with the year."""
     if movie.imdb_id:
         yield {"i": movie.imdb_id}
     if film.year:
@@ -90,6 +108,7 @@ def _queries(movie: Movie, film: Film) -> Iterator[dict[str, str]]:
 
 
 def _find(movie: Movie, answer_to: Callable[[Mapping[str, str]], Answer]) -> Finding:
+    """Try the movie's queries until an answer is the same film, and note why the others fail."""
     film, reasons = Film.of(movie.title), []
     for query in _queries(movie, film):
         answer, asked = answer_to(query), query.get("i") or query["t"]

@@ -1,4 +1,4 @@
-"""MovieLens titles, and whether an answer from OMDb is the same film."""
+"""This module parses MovieLens titles, and decides whether OMDb's answer is the same film."""
 
 import html
 import re
@@ -17,18 +17,20 @@ NUMBERS = {
     )
     for value, word in enumerate(words.split(), 1)
 }
-YEARS_APART = 1  # a premiere and a release often straddle a new year
-MISSPELLING = 0.9
+MAX_YEARS_APART = 1  # A premiere and a release often fall in different years.
+MIN_SIMILARITY = 0.9  # Titles this similar are taken to differ only in spelling.
 
 
 @dataclass(frozen=True)
 class Film:
-    names: tuple[str, ...]  # the main one first
+    """A film has one or more names, of which the main one is first, and a year if it is known."""
+
+    names: tuple[str, ...]
     year: int | None
 
     @staticmethod
     def of(title: str) -> "Film":
-        """From such as "Seven (Se7en) (1995)" or "Matrix, The (1999)"."""
+        """Parse a MovieLens title, such as "Seven (Se7en) (1995)" or "Matrix, The (1999)"."""
         title = html.unescape(title).strip()
         dated = re.fullmatch(r"(.*?)\s*\((\d{4})\)", title)
         rest, others = dated[1] if dated else title, []
@@ -39,10 +41,13 @@ class Film:
         return Film(tuple(names), int(dated[2]) if dated else None)
 
     def is_answered_by(self, answer: Mapping[str, Any], linked: bool) -> bool:
-        """An answer to the film's own IMDb id (`linked`) may add a subtitle or misspell it.
-        One found by a search has nothing else to vouch for it, and must match in full."""
+        """Tell whether OMDb's answer describes this film, judging by its title and year.
+
+        `linked` says that the query was the film's own IMDb id. Such an answer may add a subtitle
+        or misspell the title. An answer to a search has no other evidence, and must match in full.
+        """
         year = re.match(r"\d{4}", str(answer.get("Year", "")))
-        if not year or self.year is None or abs(int(year[0]) - self.year) > YEARS_APART:
+        if not year or self.year is None or abs(int(year[0]) - self.year) > MAX_YEARS_APART:
             return False
         theirs = html.unescape(str(answer.get("Title", "")))
         if linked and answer.get("Type") != "series":
@@ -52,6 +57,7 @@ class Film:
 
 
 def _article_first(name: str) -> str:
+    """Move a trailing article to the front, so that "Matrix, The" becomes "The Matrix"."""
     moved = re.fullmatch(rf"(.+), ({ARTICLES})", name.strip(), re.IGNORECASE)
     return (
         f"{moved[2]} {moved[1]}".replace("' ", "'", moved[2].endswith("'"))
@@ -61,6 +67,11 @@ def _article_first(name: str) -> str:
 
 
 def _words(title: str) -> list[str]:
+    """Split a title into normalised words.
+
+    Case, accents, punctuation, English articles and "part" are dropped, and the numbers up to ten
+    become digits.
+    """
     plain = unicodedata.normalize("NFKD", title.casefold().replace("&", " and "))
     words = re.findall(
         r"[^\W_]+", "".join(c for c in plain if not unicodedata.combining(c) and c not in "'’")
@@ -70,11 +81,16 @@ def _words(title: str) -> list[str]:
 
 
 def _letters(title: str) -> str:
+    """Join a title's normalised words, so that spacing does not affect a comparison."""
     return "".join(_words(title))
 
 
 def _parts(title: str) -> list[str]:
-    """Either side of a subtitle, and what follows a maker's name: "Ann Lee's Harbour"."""
+    """Return the normalised parts of a title that could each stand for the whole.
+
+    They are the two sides of a subtitle, and what follows a maker's name, as "Harbour" does in "Ann
+    Lee's Harbour".
+    """
     return [
         _letters(part)
         for part in (*re.split(r":| - |, or ", title), re.sub(r"^.+? \S+'s ", "", title))
@@ -82,6 +98,7 @@ def _parts(title: str) -> list[str]:
 
 
 def _alike(ours: str, theirs: str) -> bool:
+    """Tell whether two titles differ at most by a subtitle, a maker's name or a misspelling."""
     if _letters(ours) == _letters(theirs):
         return True
     # A sequel differs from its predecessor by little but a number; so does a film's "making of".
@@ -93,4 +110,4 @@ def _alike(ours: str, theirs: str) -> bool:
         return False
     if _letters(ours) in _parts(theirs) or _letters(theirs) in _parts(ours):
         return True
-    return SequenceMatcher(None, _letters(ours), _letters(theirs)).ratio() >= MISSPELLING
+    return SequenceMatcher(None, _letters(ours), _letters(theirs)).ratio() >= MIN_SIMILARITY
