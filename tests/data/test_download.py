@@ -22,9 +22,10 @@ def fetch(path, answers, scheme="http"):
         download(source, path, timeout=0.3, pause=0)
 
 
-def test_it_outlasts_a_cut_a_time_out_and_a_busy_server(tmp_path):
+def test_it_outlasts_a_cut_a_time_out_and_a_busy_server(tmp_path, caplog):
     fetch(tmp_path / "file", ["cut", "slow", (503, b""), (200, BODY)])
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [BODY]
+    assert "no answer within 0.3 s; trying again" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -82,10 +82,11 @@ def test_failures_are_told_apart_and_never_cached(find, key, faults, cause):
     assert find(server)[MOVIES[0]].imdb_id == "tt01"
 
 
-def test_transient_failures_are_retried(find):
+def test_transient_failures_are_retried(find, caplog):
     server = Omdb(FILMS)
     server.faults = ["slow", (429, b""), (503, b""), "cut"]
     assert find(server)[MOVIES[0]].countries == ["USA", "West Germany"]
+    assert "did not answer (ReadTimeout); trying again" in caplog.text
 
 
 @pytest.mark.parametrize(

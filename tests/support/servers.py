@@ -1,24 +1,33 @@
 """HTTP servers on loopback that stand in for GroupLens and OMDb."""
 
 import json
+import select
 import threading
-import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 KEY = "s3cr3tk3y"
+MAX_SILENCE_SECONDS = 10  # This is far above any time-out that the tests give a client.
 
 
 @contextmanager
 def serving(answer):
-    """`answer(query)` gives (status, body), or "cut" or "slow". Yields the server's address."""
+    """Run a server, and yield its address.
+
+    `answer(query)` returns (status, body), "cut" or "slow". With "cut" the body ends early. With
+    "slow" the server is silent until the client hangs up; a client that has no time-out gets HTTP
+    400 in the end, which no retry can hide.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             given = answer(dict(parse_qsl(urlsplit(self.path).query)))
             if given == "slow":
-                return time.sleep(0.6)
+                # The socket becomes readable when the client hangs up.
+                if select.select([self.connection], [], [], MAX_SILENCE_SECONDS)[0]:
+                    return
+                given = 400, b"The client never timed out."
             status, body = (200, b"only the start") if given == "cut" else given
             with suppress(OSError):
                 self.send_response(status)
