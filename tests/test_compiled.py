@@ -1,4 +1,6 @@
+import ast
 import importlib
+import inspect
 import os
 import pkgutil
 import subprocess
@@ -21,6 +23,12 @@ print(f"{table.read_all()[1, 0]:.3f}", sum(adam._step_rows.dispatcher.stats.cach
 
 
 def test_no_kernel_calls_into_another_file():
+    def resolve(node, namespace):
+        """Return the global that `name` or `module.name` refers to, or None."""
+        if isinstance(node, ast.Attribute):
+            return getattr(resolve(node.value, namespace), node.attr, None)
+        return namespace.get(node.id) if isinstance(node, ast.Name) else None
+
     kernels = [
         value
         for found in pkgutil.walk_packages(moregin.__path__, "moregin.")
@@ -30,8 +38,8 @@ def test_no_kernel_calls_into_another_file():
     ]
     assert len(kernels) > 15
     for kernel in kernels:
-        for name in kernel.function.__code__.co_names:
-            used = kernel.function.__globals__.get(name)
+        for node in ast.walk(ast.parse(inspect.getsource(kernel.function))):
+            used = resolve(node, kernel.function.__globals__)
             if isinstance(used, Kernel | _Intrinsic):
                 assert getattr(used, "function", used).__module__ == kernel.function.__module__
 
