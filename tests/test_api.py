@@ -2,7 +2,6 @@ import re
 import subprocess
 import sys
 import uuid
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,6 @@ import pytest
 
 from moregin import __version__, api
 from moregin.cli import main
-from moregin.launch import check_yaml
 from support.workflow import ROOT
 
 TRAIN = pd.DataFrame(
@@ -167,39 +165,23 @@ def files(write):
 @pytest.mark.parametrize("ending", ["tsv", "csv", "parquet"])
 def test_the_command_line_from_elliots_file_to_metrics(files, write, tmp_path, capsys, ending):
     elliots = write("KNN_nn=50_lr=0$1.tsv", CANDIDATES.to_csv(sep="\t", header=False, index=False))
-    out, own = (
-        str(tmp_path / f"out.{ending}"),
-        ["--set", "exposure=true", "--share", "NA=0.5", "--share", "EU=0.5"],
-    )
-    assert (
-        main(
-            [
-                "rerank",
-                *files,
-                "--candidates",
-                elliots,
-                "--method",
-                "Joint",
-                "--k",
-                "2",
-                "--out",
-                out,
-                *own,
-            ]
-        )
-        == 0
-    )
-    assert (
-        main(["evaluate", *files, "--test", write("test.csv", TEST.to_csv()), "--lists", out]) == 0
-    )
-    printed = capsys.readouterr().out.split()
-    assert printed[:5] == [
-        "metric,value",
-        "delta_total,0.0",
-        "delta_genre,0.0",
-        "ndcg_list,0.5",
-        "ndcg,0.5",
-    ]
+    out, test = str(tmp_path / f"out.{ending}"), write("test.csv", TEST.to_csv())
+    rerank = ["rerank", *files, "--candidates", elliots, "--method", "Joint", "--k", "2"]
+
+    def metrics(rerank_options=(), evaluate_options=()):
+        assert main([*rerank, "--out", out, *rerank_options]) == 0
+        assert main(["evaluate", *files, "--test", test, "--lists", out, *evaluate_options]) == 0
+        header, *rows = capsys.readouterr().out.split()
+        assert header == "metric,value"
+        return rows
+
+    assert metrics()[:4] == ["delta_total,0.0", "delta_genre,0.0", "ndcg_list,0.5", "ndcg,0.5"]
+    # Without a binding target ann keeps c and e, so three of the four listed items are NA's.
+    assert metrics(["--set", "tolerance=1", "--set", "exposure=true"])[0] == "delta_total,0.5"
+    # Lists that meet these shares miss the training shares, which are a half each.
+    shares = ["--share", "NA=0.25", "--share", "EU=0.75"]
+    assert metrics(shares)[0] == "delta_total,0.5"
+    assert metrics(shares, shares)[0] == "delta_total,0.0"
 
 
 def test_a_command_that_fails_says_so_and_loses_nothing(files, write, capsys):
@@ -221,9 +203,10 @@ def test_a_command_that_fails_says_so_and_loses_nothing(files, write, capsys):
         (b"split:\n\tseed: 1\n", "line 2: not valid YAML"),
     ],
 )
-def test_run_names_the_line_of_an_unreadable_config(write, text, cause):
+def test_run_names_the_line_of_an_unreadable_config(write, monkeypatch, text, cause):
+    monkeypatch.setattr("os.execv", lambda *_: pytest.fail("Snakemake was started"))
     with pytest.raises(SystemExit, match=f"own.yaml, {cause}"):
-        check_yaml(Path(write("own.yaml", text)))
+        main(["run", "--configfile", write("own.yaml", text)])
 
 
 def python(code):
