@@ -12,7 +12,7 @@ import pandas as pd
 import yaml
 
 from harness import ROOT, WORK, jobs_of, print_machine, print_table, run_workflow
-from moregin.data import synthetic
+from moregin.datasets import synthetic
 
 MOVIES = {"genres": 18, "clusters": 12, "na_share": 0.72, "eu_share": 0.23}
 SHAPES: dict[str, dict[str, Any]] = {

@@ -1,5 +1,5 @@
+from moregin.datasets.omdb.enrich import DIFFERENCE_COLUMNS, difference_rows
 from moregin.files.output import write_spreadsheet
-from moregin.omdb.enrich import DIFFERENCE_COLUMNS, difference_rows
 from moregin.pipeline.job import job
 
 with job(snakemake):

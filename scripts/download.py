@@ -1,7 +1,7 @@
 from dataclasses import replace
 
-from moregin.data.download import download
-from moregin.data.sources import SOURCES
+from moregin.datasets.download import download
+from moregin.datasets.sources import SOURCES
 from moregin.pipeline.job import job
 
 with job(snakemake):

@@ -1,4 +1,4 @@
-from moregin.data.export import item_columns, rating_columns
+from moregin.datasets.export import item_columns, rating_columns
 from moregin.files.output import write_columns
 from moregin.files.store import load_dataset
 from moregin.pipeline.job import job

@@ -1,4 +1,4 @@
-from moregin.data.join import join
+from moregin.datasets.join import join
 from moregin.files.checksums import checksum
 from moregin.files.store import save_dataset
 from moregin.pipeline.job import job

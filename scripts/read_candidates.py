@@ -1,9 +1,9 @@
-from moregin.data.lists import CANDIDATES, candidates_of
+from moregin.datasets.lists import CANDIDATES, candidates_of
 from moregin.files.checksums import checksum
-from moregin.files.columns import or_usual
+from moregin.files.columns import with_usual_id_names
 from moregin.files.store import load_dataset, save_candidates
 from moregin.files.table import read_table
-from moregin.models.health import mend_scores
+from moregin.models.health import repair_scores
 from moregin.pipeline.job import job
 
 with job(snakemake) as notes:
@@ -11,6 +11,6 @@ with job(snakemake) as notes:
     dataset, _ = load_dataset(snakemake.input.split)
     # An outside model's file may follow the ratings' column names, or the usual ones.
     stated = snakemake.params.reading["columns"]
-    table = read_table(path, CANDIDATES, or_usual(stated))
-    lists = mend_scores(candidates_of(table, dataset, users_need_history=True))
+    table = read_table(path, CANDIDATES, with_usual_id_names(stated))
+    lists = repair_scores(candidates_of(table, dataset, users_need_history=True))
     save_candidates(snakemake.output[0], lists, {"notes": notes, "sources": {path: checksum(path)}})

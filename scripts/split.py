@@ -1,4 +1,4 @@
-from moregin.data.split import Settings, split
+from moregin.datasets.split import Settings, split
 from moregin.files.store import load_dataset, save_dataset
 from moregin.pipeline.job import job
 

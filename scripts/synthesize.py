@@ -1,4 +1,4 @@
-from moregin.data import synthetic
+from moregin.datasets import synthetic
 from moregin.files.output import write_columns
 from moregin.pipeline.job import job
 

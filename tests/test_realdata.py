@@ -5,15 +5,15 @@ import json
 import numpy as np
 import pytest
 
-from moregin.data.join import join
-from moregin.data.lists import FINAL_LISTS, final_lists_of
-from moregin.data.split import Settings, split
+from moregin.datasets.join import join
+from moregin.datasets.lists import FINAL_LISTS, final_lists_of
+from moregin.datasets.omdb.countries import CountryTable, countries_in
+from moregin.datasets.omdb.enrich import movies_to_find
+from moregin.datasets.omdb.titles import Film
+from moregin.datasets.split import Settings, split
 from moregin.files.table import read_table
 from moregin.metrics.evaluation import evaluate
 from moregin.models import MODELS, recommend
-from moregin.omdb.countries import Atlas, countries_in
-from moregin.omdb.enrich import movies_to_find
-from moregin.omdb.titles import Film
 from moregin.rerank import RERANKERS
 from moregin.targets import targets_of
 from support.workflow import SHARED, read_rows
@@ -109,10 +109,14 @@ def test_moregin_and_joint(movies, item_knn):
 
 
 def test_every_country_has_the_authors_continent(answers):
-    atlas = Atlas()
-    assert not atlas.unknown(name for answer in answers for name in countries_in(answer["Country"]))
+    country_table = CountryTable()
+    assert not country_table.unknown(
+        name for answer in answers for name in countries_in(answer["Country"])
+    )
     for row in read_rows(DATA / "movie-continents.csv"):
-        assert set(atlas.continents(row["country"].split("|"))) == set(row["continent"].split("|"))
+        assert set(country_table.continents(row["country"].split("|"))) == set(
+            row["continent"].split("|")
+        )
 
 
 def test_real_answers_match_their_own_film_and_no_other(answered):
@@ -131,9 +135,9 @@ def test_real_answers_match_their_own_film_and_no_other(answered):
 
 
 def test_the_authors_continents_agree_with_omdb_as_often_as_by_chance(answered):
-    atlas = Atlas()
+    country_table = CountryTable()
     by_omdb = {
-        movie.id: set(atlas.continents(countries_in(answer["Country"])))
+        movie.id: set(country_table.continents(countries_in(answer["Country"])))
         for movie, answer in answered
     }
     rows = [row for row in read_rows(DATA / "movie-continents.csv") if row["movie_id"] in by_omdb]

@@ -13,12 +13,12 @@ import pandas as pd
 
 from moregin import limits
 from moregin.core import Dataset
-from moregin.data.catalogue import ITEMS, catalogue_of
-from moregin.data.lists import CANDIDATES, FINAL_LISTS, candidates_of, final_lists_of
-from moregin.data.ratings import RATINGS, dataset_of
-from moregin.errors import InputError, some
+from moregin.datasets.catalogue import ITEMS, catalogue_of
+from moregin.datasets.lists import CANDIDATES, FINAL_LISTS, candidates_of, final_lists_of
+from moregin.datasets.ratings import RATINGS, dataset_of
+from moregin.errors import InputError, quoted
 from moregin.files import cells
-from moregin.files.columns import ROLES, ColumnNames, Layout, or_usual
+from moregin.files.columns import ROLES, ColumnNames, Layout, with_usual_id_names
 from moregin.files.output import list_columns
 from moregin.files.table import Table, read_table, table_of_frame
 from moregin.metrics import evaluation
@@ -51,9 +51,9 @@ def rerank(
     """
     by_lower = {name.lower(): reranker for name, reranker in RERANKERS.items()}
     if (reranker := by_lower.get(str(method).lower())) is None:
-        raise InputError(f"method: {method!r} is not one of {some(RERANKERS)}")
+        raise InputError(f"method: {method!r} is not one of {quoted(RERANKERS)}")
     chosen, names = build(reranker.settings, settings or {}), _checked(k, columns)
-    table = _table(candidates, "candidates", CANDIDATES, or_usual(names))
+    table = _table(candidates, "candidates", CANDIDATES, with_usual_id_names(names))
     dataset = _dataset(train, None, items, table, names, separator)
     targets = targets_of(dataset, group_targets, category_counting)
     result = reranker.rerank(candidates_of(table, dataset), targets, int(k), chosen)
@@ -80,7 +80,7 @@ def evaluate(
     Lists are ranked by their `rank` column, else by `score`; with `order="file"`, as they stand.
     """
     names = _checked(k, columns)
-    table = _table(lists, "lists", FINAL_LISTS, or_usual(names))
+    table = _table(lists, "lists", FINAL_LISTS, with_usual_id_names(names))
     dataset = _dataset(train, test, items, table, names, separator)
     targets = targets_of(dataset, group_targets, category_counting)
     found = evaluation.evaluate(
@@ -93,7 +93,7 @@ def _checked(k: object, columns: ColumnNames | None) -> ColumnNames:
     if not isinstance(k, Integral) or not 1 <= int(k) <= limits.K:
         raise InputError(f"k: {k!r} is not a whole number from 1 to {limits.K}")
     if unknown := [role for role in columns or {} if role not in ROLES]:
-        raise InputError(f"columns: {some(unknown)} is not one of {some(ROLES)}")
+        raise InputError(f"columns: {quoted(unknown)} is not one of {quoted(ROLES)}")
     for role, name in (columns or {}).items():
         several = isinstance(name, list | tuple) and all(isinstance(one, str) for one in name)
         if not (name is None or isinstance(name, str) or several):

@@ -7,8 +7,8 @@ class InputError(ValueError):
     """Something the user can mend: the message names the file, the place and the cause."""
 
 
-def some(names: Iterable[object], most: int = 8) -> str:
+def quoted(names: Iterable[object], most: int = 8) -> str:
     """The first few names, quoted, for a message."""
-    quoted = [repr(str(name)[:60]) for name in names]
-    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + rest
+    texts = [repr(str(name)[:60]) for name in names]
+    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest

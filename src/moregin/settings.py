@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from moregin.errors import InputError, some
+from moregin.errors import InputError, quoted
 
 S = TypeVar("S")
 
@@ -23,7 +23,7 @@ def build(kind: type[S], values: Mapping[str, Any]) -> S:
     fields = {field.name: field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
     for name in values:
         if name not in fields:
-            known = f"there are {some(fields, 20)}" if fields else "there are none"
+            known = f"there are {quoted(fields, 20)}" if fields else "there are none"
             raise InputError(f"{name}: unknown setting; {known}")
     return kind(**{name: _checked(fields[name], value) for name, value in values.items()})
 
@@ -33,7 +33,7 @@ def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
         for option in choices:
             if str(option).lower() == str(value).lower():
                 return option
-        raise InputError(f"{field.name}: {value!r} is not one of {some(choices)}")
+        raise InputError(f"{field.name}: {value!r} is not one of {quoted(choices)}")
     low, high = field.metadata["range"]
     try:
         # Through text, because YAML reads 1e-3 as text, and so that `true` is no number.

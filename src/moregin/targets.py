@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from moregin.core import Array, Dataset, Labels, Lists
-from moregin.errors import InputError, some
+from moregin.errors import InputError, quoted
 
 GroupTargets = str | Mapping[str, float]
 CATEGORY_COUNTINGS = ("first", "split")
@@ -86,7 +86,7 @@ def targets_of(
     """Targets from the training ratings and the catalogue. The test set plays no part."""
     if category_counting not in CATEGORY_COUNTINGS:
         raise InputError(
-            f"category_counting: {category_counting!r} is not one of {some(CATEGORY_COUNTINGS)}"
+            f"category_counting: {category_counting!r} is not one of {quoted(CATEGORY_COUNTINGS)}"
         )
     if hasattr(group_targets, "items"):  # a mapping or a pandas series; labels are text
         group_targets = {str(name): share for name, share in group_targets.items()}
@@ -111,16 +111,18 @@ def _stated_shares(stated: GroupTargets, names: list[str]) -> Array:
         return np.full(len(names), 1 / len(names))
     if not isinstance(stated, Mapping):
         raise InputError(
-            f"group_targets: {stated!r} is not one of {some(NAMED_TARGETS)} or a share per group"
+            f"group_targets: {stated!r} is not one of {quoted(NAMED_TARGETS)} or a share per group"
         )
     if unknown := [name for name in stated if name not in names]:
-        raise InputError(f"group_targets: no item is in {some(unknown)}; there are {some(names)}")
+        raise InputError(
+            f"group_targets: no item is in {quoted(unknown)}; there are {quoted(names)}"
+        )
     if missing := [name for name in names if name not in stated]:
-        raise InputError(f"group_targets: give a share, 0 if need be, for {some(missing)} too")
+        raise InputError(f"group_targets: give a share, 0 if need be, for {quoted(missing)} too")
     try:
         shares = np.array([stated[name] for name in names], dtype=np.float64)
     except (TypeError, ValueError):
-        raise InputError(f"group_targets: {some(stated.values())} are not all numbers") from None
+        raise InputError(f"group_targets: {quoted(stated.values())} are not all numbers") from None
     if (shares < 0).any() or not math.isclose(shares.sum(), 1, abs_tol=0.0101):
         raise InputError(
             f"group_targets: shares must be at least 0 and sum to 1; these sum to {shares.sum():g}"

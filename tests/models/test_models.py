@@ -4,7 +4,7 @@ import pytest
 from moregin.core import Lists
 from moregin.metrics.record import warn_if_no_better_than_random
 from moregin.models import MODELS, recommend, recommend_at_each_epoch, selection
-from moregin.models.health import mend_scores
+from moregin.models.health import repair_scores
 from support import cases
 
 
@@ -101,7 +101,7 @@ def test_divergence_is_reported_and_still_gives_lists(two_clusters, caplog):
 
 
 def test_constant_and_broken_scores(caplog):
-    lists = mend_scores(Lists(np.array([0, 3, 5]), np.arange(5), np.array([4, 2, -np.inf, 1, 1])))
+    lists = repair_scores(Lists(np.array([0, 3, 5]), np.arange(5), np.array([4, 2, -np.inf, 1, 1])))
     assert lists.scores.tolist() == [4, 2, 2, 1, 1]
     assert "1 of 2 users have the same score" in caplog.text
 

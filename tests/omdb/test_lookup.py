@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
+from moregin.datasets.omdb.cache import open_cache
+from moregin.datasets.omdb.client import ATTEMPTS, Client
+from moregin.datasets.omdb.countries import CountryTable
+from moregin.datasets.omdb.enrich import continent_rows
+from moregin.datasets.omdb.lookup import Finding, Movie, look_up
+from moregin.datasets.omdb.titles import Film
 from moregin.errors import InputError
-from moregin.omdb.cache import open_cache
-from moregin.omdb.client import ATTEMPTS, Client
-from moregin.omdb.countries import Atlas
-from moregin.omdb.enrich import continent_rows
-from moregin.omdb.lookup import Finding, Movie, look_up
-from moregin.omdb.titles import Film
 from support.servers import KEY, Omdb, film, refusal, serving
 
 # These films are made up.
@@ -41,7 +41,7 @@ def find(tmp_path, caplog):
 
 def test_countries_become_continents(find):
     found = find(Omdb(FILMS))
-    assert continent_rows(found, Atlas()) == [
+    assert continent_rows(found, CountryTable()) == [
         ["1", "tt01", "USA|West Germany", "North America|Europe"],
         ["2", "tt02", "Côte d'Ivoire", "Africa"],
     ]
@@ -158,9 +158,9 @@ def test_a_newer_or_damaged_cache_is_left_alone(find, tmp_path):
 def test_unknown_countries_are_listed_and_overrides_settle_them(write):
     found = {MOVIES[0]: Finding(["Atlantis", "Turkey", "Oz"])}
     with pytest.raises(InputError, match="'Atlantis', 'Oz'.*country_overrides"):
-        continent_rows(found, Atlas())
+        continent_rows(found, CountryTable())
     overrides = write("own.csv", "Country;Continent\natlantis;europe\nOz;Oceania\nTurkey;Europe\n")
-    assert continent_rows(found, Atlas(overrides))[0][3] == "Europe|Oceania"
+    assert continent_rows(found, CountryTable(overrides))[0][3] == "Europe|Oceania"
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from moregin.core import Dataset, Interactions, Labels, Lists, offsets_of
-from moregin.data import split, synthetic
-from moregin.data.catalogue import catalogue_of
-from moregin.data.ratings import dataset_of
+from moregin.datasets import split, synthetic
+from moregin.datasets.catalogue import catalogue_of
+from moregin.datasets.ratings import dataset_of
 from moregin.files.table import Table
 
 

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from moregin import api
-from moregin.data import synthetic
+from moregin.datasets import synthetic
 from moregin.files.checksums import checksum
 from support.workflow import ROOT, lists_in, read_rows, rules_to_run, snakemake
 

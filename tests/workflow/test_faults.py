@@ -8,7 +8,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from moregin.data import synthetic
+from moregin.datasets import synthetic
 from support.workflow import ROOT, TINY, command, lists_in, read_rows, rules_to_run, snakemake
 
 pytestmark = pytest.mark.slow
@@ -88,7 +88,7 @@ def test_changed_code_reruns_what_imports_it_and_no_more(finished, tmp_path):
             file.write("CHANGED = True\n")
         return rules_to_run(finished, TINY, METRICS, root=root)
 
-    assert after_changing("omdb/client.py") == set()
+    assert after_changing("datasets/omdb/client.py") == set()
     assert after_changing("rerank/queue.py") == {"rerank", "evaluate", "tables"}
     assert after_changing("models/selection.py") == {"train", "rerank", "evaluate", "tables"}
 

@@ -2,7 +2,7 @@
 RUN_ELLIOT = str(ROOT / "scripts" / "run_elliot.py")
 
 
-rule brief_elliot:
+rule prepare_elliot:
     """Elliot's config and ratings. It is never given the test set."""
     input:
         split=split_of,
@@ -11,25 +11,25 @@ rule brief_elliot:
         experiment="results/{study}/elliot/{model}/{fit}/exchange/experiment.json",
         ratings="results/{study}/elliot/{model}/{fit}/exchange/train.tsv",
     log:
-        "logs/{study}/elliot/{model}/{fit}/brief_elliot.log",
+        "logs/{study}/elliot/{model}/{fit}/prepare_elliot.log",
     benchmark:
-        "logs/{study}/elliot/{model}/{fit}/brief_elliot.benchmark.tsv"
+        "logs/{study}/elliot/{model}/{fit}/prepare_elliot.benchmark.tsv"
     threads: 1
     resources:
         mem_mb=grows(400, 6),
         runtime=grows(5, 0.02),
     params:
         training=training_of,
-        code=code("brief_elliot"),
+        code=code("prepare_elliot"),
     script:
-        "../../scripts/brief_elliot.py"
+        "../../scripts/prepare_elliot.py"
 
 
 rule run_elliot:
     """Under `elliot.python`, or else in the conda environment."""
     input:
-        experiment=rules.brief_elliot.output.experiment,
-        ratings=rules.brief_elliot.output.ratings,
+        experiment=rules.prepare_elliot.output.experiment,
+        ratings=rules.prepare_elliot.output.ratings,
     output:
         lists="results/{study}/elliot/{model}/{fit}/exchange/recommendations.tsv",
         usage="results/{study}/elliot/{model}/{fit}/exchange/usage.json",

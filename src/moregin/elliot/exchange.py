@@ -11,7 +11,7 @@ from moregin.core import Dataset, Lists
 from moregin.elliot import VERSION
 from moregin.errors import InputError
 from moregin.files.atomic import PathLike, replacing
-from moregin.models.health import mend_scores
+from moregin.models.health import repair_scores
 from moregin.models.matrix import TrainingView
 
 RENAMED = {"NeuMF": {"factors": "mf_factors"}}
@@ -73,6 +73,6 @@ def read_recommendations(path: PathLike, dataset: Dataset) -> Lists:
     with np.errstate(over="ignore"):
         scores = scores.astype(np.float32)
     scores = np.where(np.isfinite(scores), scores, -np.inf)
-    return mend_scores(
+    return repair_scores(
         Lists.by_score(users[unseen], items[unseen], scores[unseen], len(dataset.user_ids))
     )

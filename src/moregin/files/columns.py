@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from moregin.errors import InputError, some
+from moregin.errors import InputError, quoted
 
 ColumnNames = Mapping[str, str | Sequence[str] | None]  # by role; None: there is no such column
 
@@ -52,19 +52,19 @@ def find_columns(
     for role in layout.required + layout.optional:
         matches = columns_for(header, role, names)
         if len(matches) > 1:
-            rivals = some(header[index] for index in matches)
+            rivals = quoted(header[index] for index in matches)
             raise InputError(f"{where}: {rivals} could each be the {role} column; name or keep one")
         if matches:
             found[role] = matches[0]
         elif role in layout.required or names.get(role):
             raise InputError(
-                f"{where}: no column {names.get(role) or role!r} among {some(header)}. Add or "
+                f"{where}: no column {names.get(role) or role!r} among {quoted(header)}. Add or "
                 f"mend the header, or name the {role} column under `columns` or with --column"
             )
     return found
 
 
-def or_usual(names: ColumnNames) -> ColumnNames:
+def with_usual_id_names(names: ColumnNames) -> ColumnNames:
     """For lists, which need not call their ids what the ratings call them: ours do not."""
     ids = {role: [*stated_names(names, role), role] for role in ("user", "item") if names.get(role)}
     return {**names, **ids}

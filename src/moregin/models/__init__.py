@@ -10,7 +10,7 @@ import numpy as np
 
 from moregin.core import Dataset, Lists
 from moregin.models import bprmf, knn, neumf, svdpp
-from moregin.models.health import mend_scores
+from moregin.models.health import repair_scores
 from moregin.models.matrix import TrainingView
 from moregin.models.selection import Scorer, best_of_each_row
 
@@ -66,4 +66,4 @@ def _steady_arithmetic() -> Iterator[None]:
 
 def _best_unseen(view: TrainingView, scorer: Scorer, top_n: int, threads: int) -> Lists:
     best = best_of_each_row(scorer, view.ratings.shape, top_n, threads, exclude=view.ratings)
-    return mend_scores(view.in_dataset_codes(best))
+    return repair_scores(view.in_dataset_codes(best))

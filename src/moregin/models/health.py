@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 DIVERGED = 1e12  # far above any sum of ratings
 
 
-def mend_scores(lists: Lists) -> Lists:
+def repair_scores(lists: Lists) -> Lists:
     """Warn of degenerate scores. One that is not finite becomes its user's lowest."""
     scores, broken = lists.scores, ~np.isfinite(lists.scores)
     starts, lengths = lists.offsets[:-1][lists.lengths > 0], lists.lengths[lists.lengths > 0]

@@ -9,7 +9,7 @@ from typing import Any
 import jsonschema
 import yaml
 
-from moregin.errors import InputError, some
+from moregin.errors import InputError, quoted
 
 NUMERIC_KEYS = ("seeds", "k", "top_n", "sweep_weights", "group_targets")
 
@@ -54,7 +54,7 @@ def check_shape(config: Mapping[str, Any], schema_path: Path) -> None:
 def unknown(what: str, name: object, known: list[str]) -> str:
     by_lower = {option.lower(): option for option in known}
     close = difflib.get_close_matches(str(name).lower(), by_lower, 1)
-    advice = f"did you mean {by_lower[close[0]]!r}?" if close else f"there are {some(known, 20)}"
+    advice = f"did you mean {by_lower[close[0]]!r}?" if close else f"there are {quoted(known, 20)}"
     return f"unknown {what} {name!r}; {advice}"
 
 

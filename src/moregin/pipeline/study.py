@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from moregin import limits
-from moregin.data import split, synthetic
+from moregin.datasets import split, synthetic
 from moregin.errors import InputError
 from moregin.models import MODELS
 from moregin.pipeline.config import ConfigError, unknown

@@ -2,8 +2,8 @@ import zipfile
 
 import pytest
 
-from moregin.data import movielens
-from moregin.data.join import join
+from moregin.datasets import movielens
+from moregin.datasets.join import join
 from moregin.errors import InputError
 from moregin.files import archive
 

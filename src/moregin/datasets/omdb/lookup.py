@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
+from moregin.datasets.omdb.cache import Answer, Cache
+from moregin.datasets.omdb.client import TRANSIENT_ERROR, Client, Interrupted
+from moregin.datasets.omdb.countries import countries_in
+from moregin.datasets.omdb.titles import Film
 from moregin.errors import InputError
-from moregin.omdb.cache import Answer, Cache
-from moregin.omdb.client import TRANSIENT_ERROR, Client, Interrupted
-from moregin.omdb.countries import countries_in
-from moregin.omdb.titles import Film
 
 log = logging.getLogger(__name__)
 

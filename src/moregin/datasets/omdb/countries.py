@@ -18,7 +18,7 @@ def countries_in(field: str) -> list[str]:
     return list(dict.fromkeys(name for name in names if name not in ("", "N/A")))
 
 
-class Atlas:
+class CountryTable:
     def __init__(self, overrides: PathLike | None = None) -> None:
         self._continents: dict[str, str] = {}
         for path in filter(None, (Path(__file__).with_name("countries.csv"), overrides)):

@@ -5,7 +5,7 @@ import logging
 import numpy as np
 
 from moregin.core import Array, Dataset, Lists, offsets_of, pair_keys, ranks_of
-from moregin.errors import InputError, some
+from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.columns import Layout
 from moregin.files.table import Table
@@ -52,7 +52,7 @@ def candidates_of(table: Table, dataset: Dataset, users_need_history: bool = Fal
 def final_lists_of(table: Table, dataset: Dataset, k: int, order: str = "auto") -> Lists:
     """Each user's first k, in the order of the `rank` column, else of `score`, else of the rows."""
     if order not in LIST_ORDERS:
-        raise InputError(f"order: {order!r} is not one of {some(LIST_ORDERS)}")
+        raise InputError(f"order: {order!r} is not one of {quoted(LIST_ORDERS)}")
     user_names, item_names = cells.ids(table, "user"), cells.ids(table, "item")
     _refuse_repeats(table, user_names, item_names)
     users, items = (
@@ -89,7 +89,7 @@ def _ranked(table: Table, rows: Array, users: Array, scores: Array) -> Array:
         return rows[np.lexsort((cells.numbers(table, "rank")[rows], users[rows]))]
     if "score" not in table.columns and (suspects := table.unused_numbers({})):
         raise InputError(
-            f"{table.source}: no column 'rank' or 'score', but {some(suspects)} holds numbers. "
+            f"{table.source}: no column 'rank' or 'score', but {quoted(suspects)} holds numbers. "
             "Name the one that ranks the lists (--column score=NAME), or use --order file"
         )
     ranked = rows[np.lexsort((-scores[rows], users[rows]))]

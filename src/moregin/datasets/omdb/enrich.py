@@ -5,15 +5,15 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from moregin.data import movielens
-from moregin.errors import InputError, some
+from moregin.datasets import movielens
+from moregin.datasets.omdb.countries import CountryTable
+from moregin.datasets.omdb.lookup import Finding, Movie
+from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.archive import read_member
 from moregin.files.atomic import PathLike
 from moregin.files.columns import Layout
 from moregin.files.table import Table, read_table
-from moregin.omdb.countries import Atlas
-from moregin.omdb.lookup import Finding, Movie
 
 log = logging.getLogger(__name__)
 
@@ -53,12 +53,14 @@ def _read_links(source: PathLike) -> Table:
         return read_table(path, LINKS)
 
 
-def continent_rows(findings: Mapping[Movie, Finding], atlas: Atlas) -> list[list[str]]:
-    if unknown := atlas.unknown(
+def continent_rows(
+    findings: Mapping[Movie, Finding], country_table: CountryTable
+) -> list[list[str]]:
+    if unknown := country_table.unknown(
         name for finding in findings.values() for name in finding.countries
     ):
         raise InputError(
-            f"no continent is known for {some(unknown, 100)}. List each in a CSV file with the "
+            f"no continent is known for {quoted(unknown, 100)}. List each in a CSV file with the "
             "columns country and continent, name it in the dataset's `country_overrides`, and "
             "run again; OMDb's answers are stored"
         )
@@ -67,7 +69,7 @@ def continent_rows(findings: Mapping[Movie, Finding], atlas: Atlas) -> list[list
             movie.id,
             found.imdb_id,
             "|".join(found.countries),
-            "|".join(atlas.continents(found.countries)),
+            "|".join(country_table.continents(found.countries)),
         ]
         for movie, found in findings.items()
         if found.countries

@@ -2,8 +2,8 @@ import hashlib
 
 import pytest
 
-from moregin.data.download import ATTEMPTS, download
-from moregin.data.sources import Source
+from moregin.datasets.download import ATTEMPTS, download
+from moregin.datasets.sources import Source
 from moregin.errors import InputError
 from support.servers import serving
 

@@ -6,7 +6,7 @@ import logging
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from moregin.errors import InputError, some
+from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.archive import is_the_member, read_member
 from moregin.files.atomic import PathLike
@@ -57,7 +57,7 @@ def item_table(movies: Table, continents: Table, names: ColumnNames) -> Table:
         headers[role] = str(names.get(role, default)).lower()
         if headers[role] not in offered:
             raise InputError(
-                f"columns.{role}: {headers[role]!r} is not one of {some(sorted(offered))}"
+                f"columns.{role}: {headers[role]!r} is not one of {quoted(sorted(offered))}"
             )
     columns = {role: offered.get(name, movies.columns["item"]) for role, name in headers.items()}
     return Table(f"{movies.source} with {continents.source}", columns, headers, movies.place)

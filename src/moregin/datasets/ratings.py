@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from moregin.core import Array, Dataset, Interactions, pair_keys
-from moregin.data.catalogue import Catalogue
-from moregin.errors import InputError, some
+from moregin.datasets.catalogue import Catalogue
+from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.columns import ColumnNames, Layout
 from moregin.files.table import Table
@@ -58,12 +58,12 @@ def _interactions(
         strangers = [items.values[code] for code in np.unique(items.codes[unknown])]
         if unknown.all():
             raise InputError(
-                f"{table.source}: none of its items ({some(strangers, 3)}) is among those with a "
-                f"group and a category ({some(item_ids, 3)})"
+                f"{table.source}: none of its items ({quoted(strangers, 3)}) is among those with a "
+                f"group and a category ({quoted(item_ids, 3)})"
             )
         log.warning(
             f"{table.source}: dropped {unknown.sum():,} ratings of {len(strangers):,} items "
-            f"with no known group or category: {some(strangers, 3)}"
+            f"with no known group or category: {quoted(strangers, 3)}"
         )
         rated = rated.take(~unknown)
     return _without_repeats(rated, table.source)
@@ -77,7 +77,7 @@ def _ratings(table: Table, names: ColumnNames) -> Array:
         return ratings
     if "rating" not in names and (suspects := table.unused_numbers(names)):
         raise InputError(
-            f"{table.source}: no column 'rating', but {some(suspects)} holds numbers. Name the "
+            f"{table.source}: no column 'rating', but {quoted(suspects)} holds numbers. Name the "
             "rating column, or say that there is none (`rating: null` under `columns`, or "
             "--column rating=)"
         )

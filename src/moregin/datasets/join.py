@@ -4,10 +4,10 @@ import logging
 from collections.abc import Mapping
 
 from moregin.core import Dataset
-from moregin.data import movielens
-from moregin.data.catalogue import ITEMS, catalogue_of
-from moregin.data.ratings import RATINGS, dataset_of
-from moregin.data.sources import SOURCES
+from moregin.datasets import movielens
+from moregin.datasets.catalogue import ITEMS, catalogue_of
+from moregin.datasets.ratings import RATINGS, dataset_of
+from moregin.datasets.sources import SOURCES
 from moregin.files.checksums import checksum
 from moregin.files.columns import ColumnNames
 from moregin.files.table import read_table

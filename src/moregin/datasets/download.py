@@ -6,7 +6,7 @@ from pathlib import Path
 
 import requests
 
-from moregin.data.sources import Source
+from moregin.datasets.sources import Source
 from moregin.errors import InputError
 from moregin.files.atomic import PathLike, replacing
 from moregin.files.checksums import checksum

@@ -10,7 +10,7 @@ import numpy as np
 
 from moregin import limits
 from moregin.core import Labels, offsets_of
-from moregin.errors import InputError, some
+from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.columns import Layout
 from moregin.files.table import Table
@@ -41,7 +41,7 @@ def catalogue_of(table: Table, separator: str = "|") -> Catalogue:
         if bare := [item for item, names in held.items() if not names]:
             log.warning(
                 f"{table.source}: {len(bare):,} items are left out for want of a value in "
-                f"{table.headers[role]!r}: {some(bare, 3)}"
+                f"{table.headers[role]!r}: {quoted(bare, 3)}"
             )
     item_ids = cells.in_id_order(item for item in items.values if groups[item] and categories[item])
     if not item_ids:
@@ -90,8 +90,8 @@ def _usual_spellings(table: Table, role: str, names: list[str]) -> dict[str, str
             usual[name] = by_plain.setdefault(plain, unicodedata.normalize("NFC", name))
     if odd := [name for name in usual if usual[name] != unicodedata.normalize("NFC", name)]:
         log.warning(
-            f"{table.source}, column {table.headers[role]!r}: {some(odd)} read as "
-            f"{some(usual[name] for name in odd)}"
+            f"{table.source}, column {table.headers[role]!r}: {quoted(odd)} read as "
+            f"{quoted(usual[name] for name in odd)}"
         )
     return usual
 

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 
 import requests
 
+from moregin.datasets.omdb.cache import Answer
 from moregin.errors import InputError
-from moregin.omdb.cache import Answer
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from moregin.data import synthetic
-from moregin.data.split import Settings, split
+from moregin.datasets import synthetic
+from moregin.datasets.split import Settings, split
 from moregin.errors import InputError
 from support import cases
 
