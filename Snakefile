@@ -1,13 +1,9 @@
 # MOReGIn, from raw ratings to the paper's tables. README.md is the way in.
-
-from pathlib import Path
+# rules/common.smk lays the user's config over config.yaml.
 
 from snakemake.utils import min_version
 
 min_version("9.20")
-
-
-configfile: Path(workflow.basedir, "config.yaml")
 
 
 report: "workflow/report/workflow.rst"
@@ -36,7 +32,7 @@ rule all:
 
 
 rule sweep:
-    """Joint's trade-off between accuracy and calibration."""
+    """The trade-off between accuracy and calibration, as a re-ranker's weight varies."""
     input:
         rules.trade_off.output,
 

@@ -1,12 +1,29 @@
-# The paper's Movies experiment, and the default of every setting. Keep your changes in a small
-# file of your own, and pass it with --configfile. docs/configuration.md lists every key.
+# The default run. Keep your changes in a small file of your own, and pass it with --configfile.
+# docs/configuration.md lists every key.
 
-run: [movies]
+run: [movies, movies_published]
 
 datasets:
+  # The paper's Movies experiment, on true continents and with nothing chosen on test data.
   movies:
     # movielens: PATH        # a folder or zip of MovieLens-1M; left out, it is downloaded
-    continents: authors      # authors | omdb | PATH
+    # authors_table: PATH    # a copy of the authors' table of continents; likewise
+    continents: realigned    # realigned | authors | omdb | PATH
+
+  # A replay of the authors' run, which has known faults. It shows how the printed cells came
+  # about, and is no baseline for new work. docs/findings.md has the evidence for each line.
+  movies_published:
+    like: movies
+    replay: true             # says so wherever it appears, and judges no claim on it
+    paper: movies            # sets the printed cells beside ours
+    continents: authors      # the table as published, which gives movies other movies' countries
+    sweep_weights: []
+    settings:
+      BPRMF: {epochs: 9}           # the best of 10 epochs on the test set
+      SVDpp: {epochs: 2}           # likewise
+      NeuMF: {m: 0, epochs: 1}     # likewise, and with no negative samples
+      PF: {previous_row: true}     # reads each movie's continents from the row before
+
   demo:
     synthetic: {users: 600, items: 500, ratings: 30000, seed: 1}
 
@@ -15,6 +32,7 @@ datasets:
 
 models: [ItemKNN, UserKNN, BPRMF, SVDpp, NeuMF]
 rerankers: [OR, CL, PF, MOReGIn, Joint]
+metrics: []                  # beside the six that every run measures
 seeds: [42]
 
 # A dataset's own entry may override any key from here down.
@@ -25,7 +43,8 @@ category_counting: first     # first | split
 group_targets: training      # training | catalogue | equal | {GROUP: SHARE, ...}
 sweep_weights: [0.5, 1, 2, 4, 8, 16]   # for Joint's trade-off curve
 
-# A list in place of a model's value is a grid search.
+# A list in place of a model's value is a grid search. A name of your own needs `use`, as in
+# `Joint8: {use: Joint, weight: 8}` or `Mine: {use: "methods.py:mine"}`; see docs/own-methods.md.
 settings:
   ItemKNN: {neighbors: 50}
   UserKNN: {neighbors: 50, variant: elliot}
@@ -40,6 +59,6 @@ settings:
   SVDpp: {epochs: 10, factors: 10, batch_size: 512, lr: 0.01, reg_w: 0.1, reg_b: 0.001, variant: elliot}
   NeuMF: {epochs: 10, factors: 12, batch_size: 512, lr: 0.0025, m: 1}
   CL: {weight: 0.99}
-  PF: {exposure: true}
+  PF: {exposure: true, previous_row: false}
   MOReGIn: {buckets: sets}   # sets | each
   Joint: {weight: 4, tolerance: 0, exposure: false}

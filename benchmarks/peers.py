@@ -18,8 +18,9 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from harness import least_cpu_time, print_table
+from moregin.components import Model, running
+from moregin.components.lookup import instance_of
 from moregin.files.store import load_dataset
-from moregin.models import MODELS, recommend
 from moregin.models.matrix import TrainingView
 
 TOP_N = 1000
@@ -76,7 +77,7 @@ def main(folder: Path) -> None:
         return print("\nNeither implicit nor cornac is installed, so there is no table of peers.")
     rows = []
     for model in ("ItemKNN", "UserKNN", "BPRMF"):
-        ours = partial(recommend, dataset, model, MODELS[model].settings(), 42, TOP_N)
+        ours = partial(running.recommend, instance_of(Model, model), dataset, 42, TOP_N)
         tasks = [ours, *(peer.get(model) for peer in peers.values())]
         rows.append(
             [model, *(f"{least_cpu_time(task):.1f}" if task else "has none" for task in tasks)]

@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from harness import least_cpu_time, print_table
+from moregin.components import Context, Metric, Reranker, builtin, running
+from moregin.components.lookup import instance_of
 from moregin.files.store import load_candidates, load_dataset
 from moregin.metrics.evaluation import evaluate
-from moregin.rerank import RERANKERS
 from moregin.targets import targets_of
 
 LIMITS = {"CL": 4, "PF": 4, "MOReGIn": 4, "Joint": 8}
@@ -20,15 +21,16 @@ LIMITS = {"CL": 4, "PF": 4, "MOReGIn": 4, "Joint": 8}
 
 def main(folder: Path) -> None:
     dataset, _ = load_dataset(folder / "data/split.npz")
-    targets, rows = targets_of(dataset), []
+    context, rows = Context(dataset, targets_of(dataset), 10), []
+    metrics = [instance_of(Metric, name) for name in builtin.STANDARD_METRICS]
     for model in sorted((folder / "builtin").iterdir()):
         candidates, _ = load_candidates(min(model.glob("*seed*/candidates.npz")))
         sort = least_cpu_time(partial(np.argsort, candidates.scores, kind="stable"))
         tasks = [
-            partial(RERANKERS[name].rerank, candidates, targets, 10, RERANKERS[name].settings())
+            partial(running.rerank, instance_of(Reranker, name), candidates, context)
             for name in LIMITS
         ]
-        tasks.append(partial(evaluate, dataset.test, targets, candidates.head(10), 10))
+        tasks.append(partial(evaluate, metrics, candidates.head(10), context))
         rows.append(
             [model.name, f"{sort:.2f}", *(f"{least_cpu_time(task) / sort:.2f}×" for task in tasks)]
         )

@@ -59,7 +59,6 @@ def main(shapes: list[str]) -> None:
     rows = [
         [stage, *(f"{value:.0f}" for own in measured.values() for value in own.get(stage, (0, 0)))]
         for stage in measured[shapes[0]]
-        if stage != "synthesize"
     ]
     header = ["Stage", *(f"{shape} {unit}" for shape in shapes for unit in ("CPU s", "MB"))]
     print_table("Synthetic data", header, [*rows, ["wall s, on 2 cores", *walls]])

@@ -32,7 +32,8 @@ def main() -> None:
     )
     given = parser.parse_args()
     config = {
-        "datasets": {"movies": {"movielens": given.movielens, "continents": given.continents}}
+        "run": ["movies"],
+        "datasets": {"movies": {"movielens": given.movielens, "continents": given.continents}},
     }
     theirs, ours = WORK / "elliot", WORK / "builtin"
     print_machine()

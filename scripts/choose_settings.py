@@ -1,11 +1,18 @@
+from moregin.components import Context, Metric
+from moregin.components.loading import Instance
 from moregin.files.atomic import write_json
 from moregin.files.store import load_candidates, load_dataset
+from moregin.metrics.evaluation import evaluate
 from moregin.pipeline.job import job
 from moregin.pipeline.training import choose
+from moregin.targets import targets_of
 
 with job(snakemake):
     validation, _ = load_dataset(snakemake.input.validation)
+    metric = Instance.load(Metric, **snakemake.params.metric)
+    context = Context(validation, targets_of(validation), snakemake.params.k)
     trials = [
-        (about["settings"], lists) for lists, about in map(load_candidates, snakemake.input.trials)
+        {"settings": about["settings"], **evaluate([metric], lists, context).metrics}
+        for lists, about in map(load_candidates, snakemake.input.trials)
     ]
-    write_json(snakemake.output[0], choose(validation, trials, snakemake.params.k))
+    write_json(snakemake.output[0], choose(trials, metric.name))

@@ -10,4 +10,5 @@ with job(snakemake) as notes:
     check_crc32(snakemake.input.lists, usage["crc32"])
     lists = read_recommendations(snakemake.input.lists, load_dataset(snakemake.input.split)[0])
     training = settled(snakemake.params.training, snakemake.input.grid)
-    save_candidates(snakemake.output[0], lists, training | {"notes": notes, "elliot": usage})
+    about = {"notes": notes, "elliot": usage, "job": " ".join(snakemake.wildcards)}
+    save_candidates(snakemake.output[0], lists, training | about)

@@ -1,9 +1,9 @@
 from dataclasses import replace
 
 from moregin.datasets.download import download
-from moregin.datasets.sources import SOURCES
+from moregin.datasets.sources import PUBLIC_FILES
 from moregin.pipeline.job import job
 
 with job(snakemake):
-    source = SOURCES[snakemake.wildcards.name]
-    download(replace(source, url=snakemake.params.mirror or source.url), snakemake.output[0])
+    file = PUBLIC_FILES[snakemake.wildcards.name]
+    download(replace(file, url=snakemake.params.mirror or file.url), snakemake.output[0])

@@ -1,3 +1,5 @@
+from moregin.components import Context, Metric
+from moregin.components.loading import Instance
 from moregin.files.atomic import read_json, write_json
 from moregin.files.output import read_written_lists, write_columns
 from moregin.files.store import load_candidates, load_dataset
@@ -7,19 +9,23 @@ from moregin.pipeline.job import job
 from moregin.targets import targets_of
 
 with job(snakemake) as notes:
-    params = snakemake.params
-    dataset, _ = load_dataset(snakemake.input.split)
-    candidates, training = load_candidates(snakemake.input.candidates)
+    params, given = snakemake.params, snakemake.input
+    dataset, _ = load_dataset(given.split)
+    candidates, training = load_candidates(given.candidates)
     record.warn_if_no_better_than_random(dataset, candidates, params.k)
     targets = targets_of(dataset, **params.targets)
-    evaluations = {
-        name: evaluate(dataset.test, targets, read_written_lists(path, dataset), params.k)
-        for name, path in zip(params.rerankers, snakemake.input.lists, strict=True)
-    }
-    rerankers = {
-        name: record.summary(evaluations[name]) | read_json(path)
-        for name, path in zip(params.rerankers, snakemake.input.facts, strict=True)
-    }
+    context = Context(dataset, targets, params.k, int(snakemake.wildcards.seed))
+    metrics = [Instance.load(Metric, **spec) for spec in params.metrics]
+    evaluations, rerankers = {}, {}
+    for name, path, reported in zip(params.rerankers, given.lists, given.facts, strict=True):
+        lists, facts = read_written_lists(path, dataset), read_json(reported)
+        evaluations[name] = evaluate(metrics, lists, context)
+        rerankers[name] = {
+            "metrics": evaluations[name].metrics,
+            "disparities": record.disparities(lists, targets),
+            "notes": facts.pop("notes"),
+            "facts": facts,
+        }
     about = {"training": training, "notes": training["notes"] + notes, "rerankers": rerankers}
     about["per_user"] = snakemake.output.per_user
     write_json(snakemake.output.summary, dict(snakemake.wildcards.items()) | about)

@@ -5,7 +5,6 @@ from moregin.pipeline.job import job
 
 with job(snakemake):
     dataset, _ = load_dataset(snakemake.input[0])
-    separator = snakemake.params.reading["separator"]
     write_columns(snakemake.output.train, rating_columns(dataset, dataset.train))
     write_columns(snakemake.output.test, rating_columns(dataset, dataset.test))
-    write_columns(snakemake.output.catalogue, item_columns(dataset, separator))
+    write_columns(snakemake.output.catalogue, item_columns(dataset))

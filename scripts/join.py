@@ -1,10 +1,18 @@
-from moregin.datasets.join import join
+from importlib import import_module
+
 from moregin.files.checksums import checksum
 from moregin.files.store import save_dataset
-from moregin.pipeline.job import job
+from moregin.pipeline.job import job, log
 
 with job(snakemake) as notes:
-    files = snakemake.params.files
-    dataset = join(files, **snakemake.params.reading)
-    sources = {path: checksum(path) for path in dict.fromkeys(files.values())}
+    params = snakemake.params
+    dataset = import_module(params.source).SOURCE.read(
+        params.files, params.columns, **params.options
+    )
+    log.info(
+        f"Joined {len(dataset.train):,} ratings, {len(dataset.user_ids):,} users and "
+        f"{len(dataset.item_ids):,} items, in {len(dataset.groups.names)} groups and "
+        f"{len(dataset.categories.names)} categories"
+    )
+    sources = {path: checksum(path) for path in dict.fromkeys(params.files.values())}
     save_dataset(snakemake.output[0], dataset, {"notes": notes, "sources": sources})

@@ -5,7 +5,7 @@ from moregin.report.per_user import TEST_COLUMNS, as_rows, paired_tests
 from moregin.report.results import load_results
 
 with job(snakemake):
-    studies = load_results(snakemake.params.headings, snakemake.input.summaries)
-    tests = [test for results in studies for test in paired_tests(results)]
+    experiments = load_results(snakemake.params.headings, snakemake.input.summaries)
+    tests = [test for results in experiments for test in paired_tests(results)]
     write_spreadsheet(snakemake.output.csv, TEST_COLUMNS, as_rows(tests))
     write_json(snakemake.output.json, tests)

@@ -10,7 +10,7 @@ with job(snakemake) as notes:
     path = snakemake.input.candidates
     dataset, _ = load_dataset(snakemake.input.split)
     # An outside model's file may follow the ratings' column names, or the usual ones.
-    stated = snakemake.params.reading["columns"]
+    stated = snakemake.params.columns
     table = read_table(path, CANDIDATES, with_usual_id_names(stated))
     lists = repair_scores(candidates_of(table, dataset, users_need_history=True))
     save_candidates(snakemake.output[0], lists, {"notes": notes, "sources": {path: checksum(path)}})

@@ -1,14 +1,26 @@
+from pathlib import Path
+
 from moregin.files.atomic import read_json, write_json, write_text
+from moregin.paper.cells import with_printed_cells
+from moregin.paper.page import render
 from moregin.pipeline.job import job
-from moregin.report.page import render
+from moregin.report.page import Section
 from moregin.report.provenance import provenance
 from moregin.report.results import load_results
 
 with job(snakemake):
     given = snakemake.input
-    studies = load_results(snakemake.params.headings, given.summaries)
-    descriptions = [read_json(path) for path in given.descriptions]
-    origin = provenance(snakemake.params.config, studies, descriptions, given)
+    experiments = load_results(snakemake.params.headings, given.summaries)
+    descriptions, tests = [read_json(path) for path in given.descriptions], read_json(given.tests)
+    origin = provenance(snakemake.params.config, experiments, descriptions, given)
     write_json(snakemake.output.provenance, origin)
-    page = render(studies, descriptions, given.figures, read_json(given.tests), origin)
-    write_text(snakemake.output.page, page)
+    sections = [
+        Section(
+            with_printed_cells(results),
+            description,
+            [test for test in tests if test["dataset"] == results.name],
+            [path for path in map(Path, given.figures) if path.parent.name == results.name],
+        )
+        for results, description in zip(experiments, descriptions, strict=True)
+    ]
+    write_text(snakemake.output.page, render(sections, origin))

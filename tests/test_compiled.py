@@ -78,3 +78,17 @@ for kernel in adam._read, adam._step, row_sums.pool, neumf_loops.gate:
         [sys.executable, "-c", script], env=environment, capture_output=True, text=True
     )
     assert printed.stdout.split()[2:] == ["True"] * 4, printed.stderr
+
+
+@pytest.mark.slow
+def test_other_versions_of_numba_get_its_public_api_and_the_same_result(tmp_path):
+    script = f"from moregin import compiled\ncompiled.SHORTCUT_VERSIONS = (){STEP}"
+    script += "print('_nrt' in adam._step_rows.dispatcher.targetoptions)"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    printed = [
+        subprocess.run(
+            [sys.executable, "-c", script], env=environment, capture_output=True, text=True
+        ).stdout.split()
+        for _ in range(2)
+    ]
+    assert printed == [["0.500", "1", "False"], ["0.500", "0", "False"]]

@@ -3,20 +3,20 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from moregin.datasets.join import join
+from moregin.datasets import movielens
 from moregin.datasets.lists import FINAL_LISTS, final_lists_of
 from moregin.datasets.omdb.countries import CountryTable, countries_in
 from moregin.datasets.omdb.enrich import movies_to_find
 from moregin.datasets.omdb.titles import Film
 from moregin.datasets.split import Settings, split
+from moregin.errors import InputError
 from moregin.files.table import read_table
-from moregin.metrics.evaluation import evaluate
-from moregin.models import MODELS, recommend
-from moregin.rerank import RERANKERS
-from moregin.targets import targets_of
-from support.workflow import SHARED, read_rows
+from support import components
+from support.components import measured, trained
+from support.workflow import SHARED, read_rows, snakemake
 
 pytestmark = pytest.mark.realdata
 
@@ -30,12 +30,17 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def movies():
-    return split(join(FILES, {}, "|"), Settings())
+    return split(movielens.read(FILES, {}, "authors"), Settings())
+
+
+@pytest.fixture(scope="module")
+def realigned():
+    return split(movielens.read(FILES, {}, "realigned"), Settings())
 
 
 @pytest.fixture(scope="module")
 def item_knn(movies):
-    return recommend(movies, "ItemKNN", MODELS["ItemKNN"].settings(), 0, 1000, threads=2)
+    return trained(movies, "ItemKNN", threads=2)
 
 
 @pytest.fixture(scope="module")
@@ -58,9 +63,8 @@ def elliots(movies, model):
 
 
 def reranked(movies, candidates, method):
-    targets, reranker = targets_of(movies), RERANKERS[method]
-    result = reranker.rerank(candidates, targets, 10, reranker.settings())
-    return evaluate(movies.test, targets, result.lists, 10).metrics, result.facts
+    result = components.reranked(method, movies, candidates, 10)
+    return measured(movies, result.lists, 10).metrics, result.facts
 
 
 def test_the_split(movies):
@@ -74,9 +78,7 @@ def test_the_split(movies):
 
 def test_metrics_of_elliots_lists(movies):
     for row in read_rows(SHARED / "reference/elliot-metrics.csv"):
-        ours = evaluate(
-            movies.test, targets_of(movies), elliots(movies, row.pop("model")), 10
-        ).metrics
+        ours = measured(movies, elliots(movies, row.pop("model")), 10).metrics
         assert {name: ours[name] for name in row} == pytest.approx(
             {name: float(row[name]) for name in row}, abs=1e-5
         )
@@ -134,26 +136,103 @@ def test_real_answers_match_their_own_film_and_no_other(answered):
     ]
 
 
-def test_the_authors_continents_agree_with_omdb_as_often_as_by_chance(answered):
-    country_table = CountryTable()
-    by_omdb = {
-        movie.id: set(country_table.continents(countries_in(answer["Country"])))
-        for movie, answer in answered
-    }
-    rows = [row for row in read_rows(DATA / "movie-continents.csv") if row["movie_id"] in by_omdb]
-    agree = np.array(
-        [
-            [by_omdb[one["movie_id"]] == set(other["continent"].split("|")) for other in rows]
-            for one in rows
-        ]
+def test_realigned_continents_agree_with_omdb_and_published_ones_only_by_chance(
+    answered, movies, realigned
+):
+    countries = {movie.id: set(countries_in(answer["Country"])) for movie, answer in answered}
+    by_omdb = {movie: set(CountryTable().continents(own)) for movie, own in countries.items()}
+
+    def agreement(dataset):
+        items = dataset.item_columns()
+        rows = [at for at, item in enumerate(items["item"]) if item in by_omdb]
+        ours = [set(items["groups"][at].split("|")) for at in rows]
+        agree = np.array([[by_omdb[items["item"][at]] == own for own in ours] for at in rows])
+        return len(rows), agree.trace(), round(agree.mean() * len(rows))
+
+    assert agreement(movies) == (428, 210, 219)  # the last is the mean over shuffled rows
+    assert agreement(realigned)[:2] == (428, 387)
+
+
+def test_realigning_changes_the_labels_and_nothing_that_a_model_sees(movies, realigned, item_knn):
+    assert (movies.user_ids, movies.item_ids) == (realigned.user_ids, realigned.item_ids)
+    for name, column in vars(movies.train).items():
+        assert np.array_equal(column, getattr(realigned.train, name))
+    country = dict(
+        zip(*(realigned.item_attributes[key] for key in ("title", "country")), strict=True)
     )
-    assert (len(rows), agree.trace(), round(agree.mean() * len(rows))) == (428, 210, 219)
+    assert [country[title] for title in country if title.startswith("Seven Samurai")] == ["Japan"]
+    assert round(reranked(realigned, item_knn, "OR")[0]["delta_total"], 4) == 0.0603
+    assert reranked(realigned, item_knn, "Joint")[0]["delta_total"] < 5e-5
 
 
-def test_the_authors_table_is_warned_of_and_a_corrected_one_is_not(tmp_path, caplog):
-    corrected = tmp_path / "continents.csv"
-    corrected.write_text((DATA / "movie-continents.csv").read_text().replace("Europe", "Asia", 1))
-    join(FILES | {"continents": str(corrected)}, {}, "|")
+def test_the_authors_table_is_known_by_its_rows(tmp_path, realigned, caplog):
+    header, *lines = (DATA / "movie-continents.csv").read_text().splitlines()
+    resaved, corrected, right = (
+        tmp_path / f"{name}.csv" for name in ("resaved", "corrected", "right")
+    )
+    resaved.write_text(
+        "\ufeff" + "\r\n".join([header, *lines[::-1]]).replace(",", ";"), encoding="utf-8"
+    )
+    corrected.write_text("\n".join([header, *lines]).replace("Europe", "Asia", 1))
+    items = pd.DataFrame(realigned.item_columns())
+    items.rename(columns={"groups": "continent"}).to_csv(right)
+
+    again = movielens.read(FILES | {"continents": resaved}, {}, "realigned")
+    assert again.item_columns() == realigned.item_columns()
+    movielens.read(FILES | {"continents": corrected}, {})
     assert "is the authors' table" not in caplog.text
-    join(FILES, {}, "|")
+    movielens.read(FILES | {"continents": resaved}, {})
     assert "is the authors' table" in caplog.text
+    for path, cause in ((corrected, "its rows are not"), (right, "already realigned")):
+        with pytest.raises(InputError, match=cause):
+            movielens.read_continents(path, "realigned")
+
+
+def test_bprmf_gives_elliots_lists(movies):
+    ours, theirs = trained(movies, "BPRMF", 10, seed=42), elliots(movies, "BPRMF")
+    assert (ours.items == theirs.items).reshape(-1, 10).all(axis=1).mean() >= 0.999
+
+
+def test_svdpp_gives_elliots_metrics(movies):
+    (row,) = (
+        row
+        for row in read_rows(SHARED / "reference/elliot-metrics.csv")
+        if row.pop("model") == "SVDpp"
+    )
+    ours = measured(movies, trained(movies, "SVDpp", 10, seed=42), 10).metrics
+    assert {name: ours[name] for name in row} == pytest.approx(
+        {name: float(row[name]) for name in row}, abs=5e-4
+    )
+
+
+@pytest.mark.slow
+def test_the_default_run_replays_the_printed_rows_and_keeps_them_apart(tmp_path):
+    local = {"movielens": str(DATA / "ml-1m"), "authors_table": FILES["continents"]}
+    config = {
+        "datasets": {"movies": local},
+        "models": ["ItemKNN", "BPRMF", "SVDpp"],
+        "rerankers": ["OR"],
+    }
+    printed = snakemake(tmp_path, config)
+    assert printed.count("rule train:") == 5
+    paper = {
+        (row["model"], row["metric"]): float(row["value"])
+        for row in read_rows(SHARED / "reference/paper-tables.csv")
+        if (row["dataset"], row["reranker"]) == ("movies", "OR")
+    }
+    for number, metric in enumerate(("delta_total", "delta_genre", "ndcg_list"), 1):
+        rows = read_rows(tmp_path / f"results/tables/table{number}.csv")
+        assert [row["dataset"] for row in rows] == ["movies"] * 3 + ["movies_published"] * 3
+        assert not any(row["paper"] for row in rows[:3])
+        for row in rows[3:]:
+            allowed = 0.0005 if row["model"] == "SVDpp" else 0.0002
+            assert float(row["value"]) == pytest.approx(paper[row["model"], metric], abs=allowed)
+    results = tmp_path / "results"
+    for path in [
+        results / "report.html",
+        results / "movies_published/data/title.txt",
+        *results.glob("tables/table*"),
+        *results.glob("figures/movies_published/*.csv"),
+    ]:
+        assert "known faults; no baseline for new work" in path.read_text(encoding="utf-8")
+    assert (results / "report.html").read_text(encoding="utf-8").count("brings ΔTotal to zero") == 1

@@ -1,62 +1,84 @@
-"""Re-rank and evaluate your own lists. Each input is a pandas frame or the path of a table.
+"""Train, re-rank and evaluate without the workflow. Each input is a pandas frame or a table's path.
 
-Ids are text, and come back as text. What is dropped or assumed is logged as a warning on the
-`moregin` logger; what cannot be used raises `InputError`.
+A model, a re-ranker or a metric is a built-in name, `FILE.py:NAME`, `MODULE:NAME`, or your own
+function. Ids are text, and come back as text. What is dropped or assumed is logged as a warning on
+the `moregin` logger, and what cannot be used raises `InputError`.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
 from moregin import limits
+from moregin.components import Context, Metric, Model, Reranker, builtin, running
+from moregin.components.loading import Instance
+from moregin.components.lookup import Use, instance_of, name_of
 from moregin.core import Dataset
 from moregin.datasets.catalogue import ITEMS, catalogue_of
 from moregin.datasets.lists import CANDIDATES, FINAL_LISTS, candidates_of, final_lists_of
 from moregin.datasets.ratings import RATINGS, dataset_of
-from moregin.errors import InputError, quoted
+from moregin.errors import InputError, KeyedError, quoted, unknown
 from moregin.files import cells
 from moregin.files.columns import ROLES, ColumnNames, Layout, with_usual_id_names
 from moregin.files.output import list_columns
 from moregin.files.table import Table, read_table, table_of_frame
 from moregin.metrics import evaluation
-from moregin.rerank import RERANKERS
-from moregin.settings import build
 from moregin.targets import GroupTargets, targets_of
 
-__all__ = ["InputError", "evaluate", "rerank"]
+__all__ = ["InputError", "evaluate", "recommend", "rerank"]
 
 Source = pd.DataFrame | str | os.PathLike[str]
+
+
+def recommend(
+    train: Source,
+    items: Source,
+    model: Use,
+    top_n: int = 1000,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 42,
+    columns: ColumnNames | None = None,
+    separator: str = "|",
+) -> pd.DataFrame:
+    """Train a model, and return each user's candidates as rows of user, item, score and rank."""
+    instance, names = instance_of(Model, model, settings), _checked_columns(columns)
+    top_n, seed = _whole("top_n", top_n, 1, limits.TOP_N), _whole("seed", seed, 0, limits.SEED)
+    dataset = _dataset(train, None, items, None, names, separator)
+    return pd.DataFrame(
+        list_columns(dataset, running.recommend(instance, dataset, seed, top_n), {})
+    )
 
 
 def rerank(
     train: Source,
     items: Source,
     candidates: Source,
-    method: str = "Joint",
+    method: Use = builtin.DEFAULT_RERANKER,
     k: int = 10,
     *,
     settings: Mapping[str, Any] | None = None,
+    seed: int = 42,
     group_targets: GroupTargets = "training",
     category_counting: str = "first",
     columns: ColumnNames | None = None,
     separator: str = "|",
 ) -> pd.DataFrame:
-    """Each user's final list, as rows of user, item, score and rank.
+    """Return each user's final list, as rows of user, item, score and rank.
 
-    `method` is OR, CL, PF, MOReGIn or Joint, and `settings` are its own. The frame's `attrs`
-    hold what the method reports, such as Joint's objective, bound and misses.
+    `settings` are the method's own, and `seed` goes to a method that takes one. The frame's `attrs`
+    hold what the method reports, such as an objective and its bound.
     """
-    by_lower = {name.lower(): reranker for name, reranker in RERANKERS.items()}
-    if (reranker := by_lower.get(str(method).lower())) is None:
-        raise InputError(f"method: {method!r} is not one of {quoted(RERANKERS)}")
-    chosen, names = build(reranker.settings, settings or {}), _checked(k, columns)
+    instance, names = instance_of(Reranker, method, settings), _checked_columns(columns)
+    k, seed = _whole("k", k, 1, limits.K), _whole("seed", seed, 0, limits.SEED)
     table = _table(candidates, "candidates", CANDIDATES, with_usual_id_names(names))
     dataset = _dataset(train, None, items, table, names, separator)
-    targets = targets_of(dataset, group_targets, category_counting)
-    result = reranker.rerank(candidates_of(table, dataset), targets, int(k), chosen)
+    context = Context(dataset, targets_of(dataset, group_targets, category_counting), k, seed)
+    result = running.rerank(instance, candidates_of(table, dataset), context)
     frame = pd.DataFrame(list_columns(dataset, result.lists, result.columns))
     frame.attrs.update(result.facts)
     return frame
@@ -68,32 +90,58 @@ def evaluate(
     items: Source,
     lists: Source,
     k: int = 10,
+    metrics: Use | Iterable[Use] | Mapping[str, Use] | None = None,
     *,
+    settings: Mapping[str, Mapping[str, Any]] | None = None,
+    seed: int = 42,
     order: str = "auto",
     group_targets: GroupTargets = "training",
     category_counting: str = "first",
     columns: ColumnNames | None = None,
     separator: str = "|",
 ) -> pd.DataFrame:
-    """The six metrics of each user's first k items, as rows of metric and value.
+    """Measure each user's first k items, and return rows of metric and value.
 
-    Lists are ranked by their `rank` column, else by `score`; with `order="file"`, as they stand.
+    The six standard metrics come first, and then `metrics`, which a mapping may give names.
+    `settings` holds each metric's settings under its name. Lists are ranked by their `rank`
+    column, else by `score`; with `order="file"`, as they stand.
     """
-    names = _checked(k, columns)
+    instances, names = _metrics(metrics, settings or {}), _checked_columns(columns)
+    k, seed = _whole("k", k, 1, limits.K), _whole("seed", seed, 0, limits.SEED)
     table = _table(lists, "lists", FINAL_LISTS, with_usual_id_names(names))
     dataset = _dataset(train, test, items, table, names, separator)
-    targets = targets_of(dataset, group_targets, category_counting)
-    found = evaluation.evaluate(
-        dataset.test, targets, final_lists_of(table, dataset, int(k), order), int(k)
-    )
+    context = Context(dataset, targets_of(dataset, group_targets, category_counting), k, seed)
+    found = evaluation.evaluate(instances, final_lists_of(table, dataset, k, order), context)
     return pd.DataFrame({"metric": list(found.metrics), "value": list(found.metrics.values())})
 
 
-def _checked(k: object, columns: ColumnNames | None) -> ColumnNames:
-    if not isinstance(k, Integral) or not 1 <= int(k) <= limits.K:
-        raise InputError(f"k: {k!r} is not a whole number from 1 to {limits.K}")
-    if unknown := [role for role in columns or {} if role not in ROLES]:
-        raise InputError(f"columns: {quoted(unknown)} is not one of {quoted(ROLES)}")
+def _metrics(given: Any, settings: Mapping[str, Mapping[str, Any]]) -> list[Instance[Metric]]:
+    if isinstance(given, Mapping):
+        named = list(given.items())
+    else:
+        alone = isinstance(given, str) or callable(given)
+        named = [(name_of(Metric, use), use) for use in ([given] if alone else given or [])]
+    uses: dict[str, Use] = {name: name for name in builtin.STANDARD_METRICS}
+    for name, use in named:
+        if uses.setdefault(name, use) != use and str(use).lower() != name.lower():
+            raise InputError(f"metrics: two are called {name!r}; give one another name")
+    for name in settings.keys() - uses.keys():
+        raise KeyedError(["settings"], unknown("metric", name, uses))
+    return [
+        replace(instance_of(Metric, use, settings.get(name)), name=name)
+        for name, use in uses.items()
+    ]
+
+
+def _whole(name: str, given: object, low: int, high: int) -> int:
+    if not isinstance(given, Integral) or not low <= int(given) <= high:
+        raise InputError(f"{name}: {given!r} is not a whole number from {low} to {high}")
+    return int(given)
+
+
+def _checked_columns(columns: ColumnNames | None) -> ColumnNames:
+    if strangers := [role for role in columns or {} if role not in ROLES]:
+        raise InputError(f"columns: {quoted(strangers)} is not one of {quoted(ROLES)}")
     for role, name in (columns or {}).items():
         several = isinstance(name, list | tuple) and all(isinstance(one, str) for one in name)
         if not (name is None or isinstance(name, str) or several):
@@ -111,7 +159,7 @@ def _dataset(
     train: Source,
     test: Source | None,
     items: Source,
-    listed: Table,
+    listed: Table | None,
     names: ColumnNames,
     separator: str,
 ) -> Dataset:
@@ -119,6 +167,6 @@ def _dataset(
         catalogue_of(_table(items, "items", ITEMS, names), separator),
         _table(train, "train", RATINGS, names),
         None if test is None else _table(test, "test", RATINGS, names),
-        cells.ids(listed, "user").values,
+        () if listed is None else cells.ids(listed, "user").values,
         names,
     )

@@ -1,6 +1,7 @@
-"""The command line. Heavy imports wait until a command needs them, so --help answers at once."""
+"""This module is the command line. Heavy imports wait for a command, so --help answers at once."""
 
 import argparse
+import json
 import logging
 import os
 import sys
@@ -9,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from moregin import __version__
-from moregin.errors import InputError
+from moregin.components import Metric, Reranker, builtin
+from moregin.errors import InputError, users_traceback
 
 TABLE_HELP = {
     "train": "ratings: user, item[, rating]",
@@ -21,6 +23,7 @@ TABLE_HELP = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments[:1] == ["run"]:
         from moregin.launch import launch
@@ -32,8 +35,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.addHandler(console)
     try:
         given.act(given)
-    except (InputError, OSError) as error:
-        print(f"moregin: error: {error}", file=sys.stderr)
+    except Exception as error:
+        own = users_traceback(error)
+        if not own and not isinstance(error, InputError | OSError):
+            raise
+        print(f"moregin: error: {own or error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -53,7 +59,10 @@ def _parser() -> argparse.ArgumentParser:
     rerank = commands.add_parser("rerank", help="re-rank your own candidates")
     _add_tables(rerank, "train", "items", "candidates")
     rerank.add_argument(
-        "--method", required=True, metavar="NAME", help="OR, CL, PF, MOReGIn or Joint"
+        "--method",
+        required=True,
+        metavar="NAME",
+        help=f"{', '.join(builtin.ADDRESSES[Reranker])}, or your own FILE.py:NAME or MODULE:NAME",
     )
     rerank.add_argument(
         "--out", required=True, metavar="F", help="TSV, unless it ends in .csv or .parquet"
@@ -70,8 +79,20 @@ def _parser() -> argparse.ArgumentParser:
         default="auto",
         help="by rank, else by score; or as the rows stand",
     )
+    evaluate.add_argument(
+        "--metric",
+        "--metrics",
+        nargs="+",
+        action="extend",
+        metavar="NAME",
+        help="more metrics, such as your own FILE.py:NAME or MODULE:NAME; may repeat",
+    )
+    _add_pairs(evaluate, "--set", "METRIC.NAME=VALUE", "a setting of one of those metrics")
     _add_shared(evaluate)
     evaluate.set_defaults(act=_evaluate)
+
+    schema = commands.add_parser("schema", help="print the JSON schema of the config")
+    schema.set_defaults(act=_schema)
     return parser
 
 
@@ -94,6 +115,9 @@ def _add_pairs(parser: Any, flag: str, form: str, meaning: str) -> None:
 
 def _add_shared(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--k", type=int, default=10, help="the length of a list (default: 10)")
+    parser.add_argument(
+        "--seed", type=int, default=42, help="for a function that takes one (default: 42)"
+    )
     targets = parser.add_mutually_exclusive_group()
     targets.add_argument(
         "--group-targets", choices=("training", "catalogue", "equal"), default="training"
@@ -112,6 +136,7 @@ def _shared_options(given: argparse.Namespace) -> dict[str, Any]:
         columns.setdefault(role, []).extend([name] if name else [])
     return {
         "k": given.k,
+        "seed": given.seed,
         "group_targets": dict(given.share) or given.group_targets,
         "category_counting": given.category_counting,
         "columns": columns,
@@ -134,9 +159,21 @@ def _rerank(given: argparse.Namespace) -> None:
 
 def _evaluate(given: argparse.Namespace) -> None:
     from moregin import api
+    from moregin.components.lookup import name_of
 
+    settings: dict[str, dict[str, str]] = {}
+    for key, value in given.set:
+        metric, _, name = key.rpartition(".")
+        if not metric and len(given.metric or []) != 1:
+            raise InputError(f"--set {key}: name its metric, as in METRIC.{name}={value}")
+        settings.setdefault(metric or name_of(Metric, given.metric[0]), {})[name] = value
     inputs = given.train, given.test, given.items, given.lists
-    print(
-        api.evaluate(*inputs, order=given.order, **_shared_options(given)).to_csv(index=False),
-        end="",
-    )
+    options = {"metrics": given.metric, "settings": settings, "order": given.order}
+    found = api.evaluate(*inputs, **options | _shared_options(given))
+    print(found.to_csv(index=False), end="")
+
+
+def _schema(_: argparse.Namespace) -> None:
+    from moregin.pipeline.config import json_schema
+
+    print(json.dumps(json_schema(), indent=1))

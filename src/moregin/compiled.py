@@ -1,17 +1,20 @@
-"""Compiled loops, with a cache on disk that parallel jobs share."""
+"""This module compiles inner loops with numba, into a cache on disk that parallel jobs share."""
 
 import threading
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
+
+# One shortcut reaches into numba. Under other versions only its public API is used, which is slower.
+SHORTCUT_VERSIONS = ("0.68.",)
 
 _creating = threading.Lock()
 
 
 class Kernel:
-    """A function that numba compiles on first use; numba is not imported until then.
+    """A kernel is a function that numba compiles on first use. numba is not imported until then.
 
     numba notices a change only in a kernel's own file, so a kernel may call no kernel of
     another file. A test holds us to that.
@@ -24,45 +27,50 @@ class Kernel:
 
     @property
     def dispatcher(self) -> Any:
+        """This is numba's compiled form of the function."""
         with _creating:
             if self._dispatcher is None:
                 self._dispatcher = _dispatcher_for(self.function)
         return self._dispatcher
-
-    @property
-    def _numba_type_(self) -> Any:
-        """What lets one kernel call another."""
-        return self.dispatcher._numba_type_
 
     def __call__(self, *arguments: Any) -> Any:
         return (self._dispatcher or self.dispatcher)(*arguments)
 
 
 def _dispatcher_for(function: Callable[..., Any]) -> Any:
-    import numba
-
+    numba = _prepared_numba()
     # The cache goes by name, and knows nothing of the options below.
     function.__qualname__ += f"_{zlib.crc32(Path(__file__).read_bytes()):08x}"
-    # Kernels allocate nothing, so they need no reference counts, which cost most in short loops.
-    # No fast-math: results must not depend on how the compiler orders a sum.
-    dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function)
-    # Before loading, numba would import all that it can compile, for a second in every job.
-    # This reaches into numba, which is why pyproject.toml holds it to one minor version.
+    # There is no fast-math, since results must not depend on how the compiler orders a sum.
+    compiler = partial(numba.njit, cache=True, nogil=True, error_model="numpy")
+    if not numba.__version__.startswith(SHORTCUT_VERSIONS):
+        return compiler()(function)
+    # Kernels allocate nothing, so they need neither reference counts nor the imports that numba
+    # makes before it loads cached code. No public option leaves those out.
+    dispatcher = compiler(_nrt=False)(function)
     dispatcher._cache.load_overload = dispatcher._cache._load_overload
-    compile_or_load = dispatcher.compile
-    lock = _lock(Path(dispatcher.stats.cache_path) / f"{function.__module__}.lock")
-
-    def locked(signature: Any) -> Any:
-        # One job compiles while the others wait and load; unlocked, two could cross their indexes.
-        with numba.core.compiler_lock.global_compiler_lock, lock:
-            return compile_or_load(signature)
-
-    dispatcher.compile = locked
     return dispatcher
 
 
 @cache
-def _lock(path: Path) -> Any:
+def _prepared_numba() -> Any:
+    """Import numba, let kernels call one another, and let one process compile at a time."""
+    import numba
     from filelock import FileLock
+    from numba.core import event
+    from numba.extending import typeof_impl
 
-    return FileLock(path)
+    typeof_impl.register(Kernel)(lambda kernel, _: numba.typeof(kernel.dispatcher))
+    lock = FileLock(Path(numba.njit(cache=True)(lambda: None).stats.cache_path) / "compiling.lock")
+
+    class OneAtATime(event.Listener):
+        """Unlocked, two jobs that write to the cache could cross their indexes."""
+
+        def on_start(self, _: Any) -> None:
+            lock.acquire()
+
+        def on_end(self, _: Any) -> None:
+            lock.release()
+
+    event.register("numba:compiler_lock", OneAtATime())
+    return numba

@@ -1,6 +1,6 @@
 """The plain types that algorithms take and return. Users and items are codes from 0."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+LOOKUP_CELLS = 2**18  # A table of this many users x items stays in the cache.
 
 
 def offsets_of(lengths: Array) -> Array:
@@ -73,7 +75,12 @@ class Labels:
 
 @dataclass(frozen=True)
 class Dataset:
-    """Ratings with their catalogue. Before the split, `test` is empty."""
+    """A dataset is ratings with their catalogue. Before the split, `test` is empty.
+
+    Attributes:
+        item_attributes: These are the items' other columns, as text, with a cell for each item.
+        separator: This joins the values of one cell.
+    """
 
     user_ids: list[str]
     item_ids: list[str]
@@ -81,6 +88,32 @@ class Dataset:
     categories: Labels
     train: Interactions
     test: Interactions
+    item_attributes: dict[str, list[str]] = field(default_factory=dict)
+    separator: str = "|"
+
+    @property
+    def column_names(self) -> list[str]:
+        """These are the columns of the ratings and of the items."""
+        timed = [] if self.train.times is None else ["timestamp"]
+        return ["user", "item", "rating", *timed, "groups", "categories", *self.item_attributes]
+
+    def item_columns(self) -> dict[str, list[str]]:
+        """Return the catalogue as columns of text."""
+        labels = {
+            name: [
+                self.separator.join(own.names[code] for code in held) for held in own.of_each_item()
+            ]
+            for name, own in (("groups", self.groups), ("categories", self.categories))
+        }
+        return {"item": self.item_ids, **labels, **self.item_attributes}
+
+    def has_history(self) -> Array:
+        """Tell for each user whether they have training ratings."""
+        return np.bincount(self.train.users, minlength=len(self.user_ids)) > 0
+
+    def without_test(self) -> "Dataset":
+        """Return the dataset as models and re-rankers may see it."""
+        return replace(self, test=self.test.take(np.arange(0)))
 
 
 @dataclass(frozen=True)
@@ -126,3 +159,22 @@ class Lists:
 
     def head(self, k: int) -> "Lists":
         return self if self.lengths.max(initial=0) <= k else self.pick(self.first_positions(k))
+
+    def positions_of(self, users: Array, items: Array) -> Array:
+        """Return where these lists hold each (user, item), or -1. Of repeats, it is the last."""
+        n_items = int(max(self.items.max(initial=0), items.max(initial=0))) + 1
+        step = max(1, LOOKUP_CELLS // n_items)
+        table, found = np.full(step * n_items, -1), np.empty(len(users), np.int64)
+        by_user = np.argsort(users, kind="stable")
+        asked = offsets_of(np.bincount(users, minlength=self.n_users))
+        for first in range(0, self.n_users, step):
+            last = min(first + step, self.n_users)
+            start, stop = self.offsets[first], self.offsets[last]
+            cells = np.repeat(np.arange(last - first) * n_items, self.lengths[first:last])
+            cells += self.items[start:stop]
+            table[cells] = np.arange(start, stop)
+            rows = by_user[asked[first] : asked[last]]
+            # Positions only rise, so what earlier blocks left in the table is below `start`.
+            held = table[(users[rows] - first) * n_items + items[rows]]
+            found[rows] = np.where(held >= start, held, -1)
+        return found

@@ -3,7 +3,7 @@ import hashlib
 import pytest
 
 from moregin.datasets.download import ATTEMPTS, download
-from moregin.datasets.sources import Source
+from moregin.datasets.source import Download
 from moregin.errors import InputError
 from support.servers import serving
 
@@ -12,7 +12,7 @@ BODY = b"the whole file" * 1000
 
 def fetch(path, answers, scheme="http"):
     with serving(lambda _: answers.pop(0)) as url:
-        source = Source(
+        source = Download(
             url.replace("http", scheme),
             "sha256",
             hashlib.sha256(BODY).hexdigest(),

@@ -3,9 +3,9 @@ import zipfile
 import pytest
 
 from moregin.datasets import movielens
-from moregin.datasets.join import join
 from moregin.errors import InputError
-from moregin.files import archive
+from moregin.files import archive, cells
+from moregin.paper import authors_table
 
 # Made up, in MovieLens's format.
 MOVIES = (
@@ -30,15 +30,16 @@ def test_a_zip_is_joined_on_movie_id_and_writes_nothing(tmp_path, write, caplog)
         {"ml-1m/movies.dat": MOVIES, "../../ratings.dat": RATINGS, "../evil": "x"},
     )
     files = {"movies": source, "ratings": source, "continents": write("continents.csv", CONTINENTS)}
-    dataset = join(files, {}, "|")
+    dataset = movielens.read(files, {})
     assert dataset.item_ids == ["1", "2"] and dataset.train.ratings.tolist() == [5, 3]
     assert [dataset.groups.names[code] for code in dataset.groups.of_each_item()[0]] == [
         "Europe",
         "Asia",
     ]
+    assert dataset.item_attributes["country"] == ["France|Japan", "Peru"]
     assert "not the official" in caplog.text and "dropped 1 ratings of 1 items" in caplog.text
     assert len(list(tmp_path.iterdir())) == 2 and not (tmp_path.parent / "evil").exists()
-    other = join(files, {"groups": "country", "categories": "decade"}, "|")
+    other = movielens.read(files, {"groups": "country", "categories": "decade"})
     assert (other.groups.names, other.categories.names) == (
         ["France", "Japan", "Peru"],
         ["1980s", "1990s"],
@@ -68,3 +69,19 @@ def test_a_zip_cannot_unpack_without_bound(tmp_path, monkeypatch):
 def test_a_cut_zip_is_refused(write):
     with pytest.raises(InputError, match="ml.zip: neither a folder nor a whole"):
         movielens.read_ratings(write("ml.zip", b"PK\x03\x04 and no more"))
+
+
+def test_realigning_pairs_the_rows_with_the_ids_in_text_order(write):
+    text = "movie_id,country,continent\n1,a,A\n10,c,C\n2,b,B\n100,d,D\n"
+    table = authors_table.realigned(movielens.read_continents(write("table.csv", text)))
+    ids, countries = cells.ids(table, "item"), cells.texts(table, "country")
+    # In numeric order the rows are a, b, c, d; and in text order the ids are 1, 10, 100, 2.
+    found = {ids.at(row): countries.at(row) for row in range(4)}
+    assert found == {"1": "a", "10": "b", "100": "c", "2": "d"}
+
+
+@pytest.mark.parametrize("version", ["realigned", "authors"])
+@pytest.mark.parametrize("text", [CONTINENTS, "movie_id,continent\n1,Asia\n"])
+def test_another_table_is_not_taken_for_the_authors(write, text, version):
+    with pytest.raises(InputError, match="own.csv: its rows are not .* `continents: .*own.csv`"):
+        movielens.read_continents(write("own.csv", text), version)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from moregin import limits
-from moregin.datasets.join import join
+from moregin.datasets.own_files import read as join
 from moregin.errors import InputError
 from moregin.files.atomic import replacing
 from moregin.files.output import write_spreadsheet

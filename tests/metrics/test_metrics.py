@@ -6,12 +6,12 @@ import pytest
 from scipy import stats
 
 from moregin.errors import InputError
-from moregin.metrics.accuracy import ndcg_of_random_lists, ndcgs
+from moregin.metrics.accuracy import ndcg, ndcg_of_random_lists
 from moregin.metrics.description import describe
-from moregin.metrics.evaluation import evaluate
 from moregin.metrics.significance import holm, paired_t_test
 from moregin.targets import targets_of
 from support import cases
+from support.components import measured
 
 # item:       0    1     2    3    4     5
 GROUPS = ["A", "AB", "B", "A", "AB", "A"]
@@ -26,7 +26,7 @@ def test_all_six_by_hand():
     # R is A 3/5, B 2/5, and the lists give 4/5, 1/5. P is (1/2, 1/2) and (1, 0).
     second = 1 / log2(3)
     exposure_of_b = second / (2 + 3 * second)
-    assert evaluate(DATASET.test, targets_of(DATASET), LISTS, 2).metrics == pytest.approx(
+    assert measured(DATASET, LISTS, 2).metrics == pytest.approx(
         {
             "delta_total": 0.4,
             "delta_genre": 1.0,
@@ -40,20 +40,20 @@ def test_all_six_by_hand():
 
 def test_split_counting_by_hand():
     # P is (3/4, 1/4) and (1, 0); the lists give (1/4, 3/4) and (0, 1).
-    found = evaluate(DATASET.test, targets_of(DATASET, category_counting="split"), LISTS, 2)
+    found = measured(DATASET, LISTS, 2, targets_of(DATASET, category_counting="split"))
     assert found.per_user["user_miscalibration"].tolist() == [1.0, 2.0]
 
 
 def test_users_errors_cancel_in_delta_genre_only():
     dataset = cases.dataset("AAAA", "xyxy", [(0, 0, 1), (1, 1, 1)], [(0, 3, 1)])
-    found = evaluate(dataset.test, targets_of(dataset), cases.lists([[3], [2]]), 1).metrics
+    found = measured(dataset, cases.lists([[3], [2]]), 1).metrics
     assert (found["delta_genre"], found["user_miscalibration"]) == (0, 2)
     assert found["ndcg"] == 1  # user 1 has no test rating, and is not counted
 
 
 def test_play_counts_do_not_overflow():
     test = cases.interactions([(0, 0, 5000), (0, 1, 4999)])
-    assert ndcgs(test, cases.lists([[1]]), 1)[1] == pytest.approx([0.5])
+    assert ndcg(test, cases.lists([[1]]), 1) == pytest.approx([0.5])
 
 
 def test_random_lists_against_enumeration():
@@ -64,7 +64,7 @@ def test_random_lists_against_enumeration():
         [(0, 1, 5), (0, 2, 1), (0, 4, 3)],
     )
     each = [
-        ndcgs(dataset.test, cases.lists([own, []]), 2)[1][0]
+        ndcg(dataset.test, cases.lists([own, []]), 2)[0]
         for own in itertools.permutations([1, 2, 3], 2)
     ]
     assert ndcg_of_random_lists(dataset, 2)[0] == pytest.approx(np.mean(each))

@@ -1,15 +1,14 @@
 import numpy as np
 import pytest
 
+from moregin.components import Model, running
+from moregin.components.lookup import instance_of
 from moregin.core import Lists
 from moregin.metrics.record import warn_if_no_better_than_random
-from moregin.models import MODELS, recommend, recommend_at_each_epoch, selection
+from moregin.models import selection
 from moregin.models.health import repair_scores
 from support import cases
-
-
-def trained(dataset, model, top_n=1000, seed=1, threads=1, **values):
-    return recommend(dataset, model, MODELS[model].settings(**values), seed, top_n, threads)
+from support.components import MODELS, trained
 
 
 def nearest(vectors, count, with_self=True):
@@ -62,12 +61,28 @@ def two_clusters():
     return cases.synthetic_split(users=300, items=300, ratings=12_000, clusters=2)
 
 
+@pytest.fixture(scope="module")
+def opposed_tastes():
+    """Two clusters that like opposite halves of the items, so that all are about equally popular."""
+    random, train, test = np.random.default_rng(0), [], []
+    for user in range(400):
+        liked, disliked = (random.permutation(40) * 2 + (user + side) % 2 for side in (0, 1))
+        train += [(user, item, 5) for item in liked[:20]] + [
+            (user, item, 1) for item in disliked[:4]
+        ]
+        test += [(user, item, 5) for item in liked[20:]]
+    return cases.dataset("A" * 80, "x" * 80, train, test)
+
+
 @pytest.mark.parametrize(
     ("model", "values"), [*((name, {}) for name in MODELS), ("SVDpp", {"variant": "textbook"})]
 )
-def test_each_model_beats_random_lists_on_two_taste_clusters(two_clusters, model, values, caplog):
-    warn_if_no_better_than_random(two_clusters, trained(two_clusters, model, **values), 10)
+def test_each_model_beats_random_lists_on_two_taste_clusters(opposed_tastes, model, values, caplog):
+    lists = trained(opposed_tastes, model, 10, **values)
+    warn_if_no_better_than_random(opposed_tastes, lists, 10)
     assert "no better than chance" not in caplog.text
+    # Any ranking that is the same for all users, such as popularity, gives at most about a half.
+    assert (lists.items % 2 == lists.users % 2).mean() > 0.8
 
 
 def test_a_model_that_learns_nothing_is_flagged(two_clusters, caplog):
@@ -108,7 +123,9 @@ def test_constant_and_broken_scores(caplog):
 
 @pytest.mark.parametrize("model", [name for name, model in MODELS.items() if model.seeded])
 def test_each_epoch_of_one_training_is_a_training_of_that_length(two_clusters, model):
-    by_epoch = recommend_at_each_epoch(two_clusters, model, MODELS[model].settings(epochs=3), 1, 10)
+    by_epoch = running.recommend_at_each_epoch(
+        instance_of(Model, model, {"epochs": 3}), two_clusters, 1, 10
+    )
     assert len(by_epoch) == 3
     for epochs, lists in enumerate(by_epoch, 1):
         alone = trained(two_clusters, model, 10, epochs=epochs)

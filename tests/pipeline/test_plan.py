@@ -1,35 +1,39 @@
-from dataclasses import asdict
-
+import jsonschema
 import pytest
 import yaml
-from snakemake.utils import update_config
 
 from moregin.elliot.checkout import check_checkout
 from moregin.errors import InputError
-from moregin.models import MODELS
-from moregin.pipeline.plan import plan_of
-from moregin.rerank import RERANKERS
+from moregin.paper.departures import departures_of
+from moregin.pipeline.config import json_schema
+from moregin.pipeline.plan import Plan
 from support.workflow import ROOT
 
-
-@pytest.fixture
-def plan(write):
-    def plan(text):
-        config = yaml.safe_load((ROOT / "config.yaml").read_text())
-        update_config(config, yaml.safe_load(text) or {})
-        files = [ROOT / "config.yaml", write("own.yaml", text)]
-        return plan_of(config, files, (), ROOT / "workflow/schemas/config.schema.yaml")
-
-    return plan
+SHIPPED = yaml.safe_load((ROOT / "config.yaml").read_text())
 
 
-def test_the_default_config_and_the_code_have_the_same_defaults(plan):
-    study = plan("")["movies"]
-    assert study.grids == {name: [asdict(model.settings())] for name, model in MODELS.items()}
-    assert study.reranker_settings == {
-        name: asdict(own.settings()) for name, own in RERANKERS.items()
-    }
-    assert study.paper == "movies" and not study.departures()
+def departures(experiment):
+    return [text for _, text in departures_of(experiment)]
+
+
+def test_config_yaml_restates_the_models_defaults(plan):
+    bare = {key: SHIPPED[key] for key in ("run", "datasets", "models", "rerankers")}
+    assert Plan(bare, {}).resolved() == plan("").resolved()
+
+
+def test_the_schema_takes_our_configs_and_refuses_faults():
+    validator = jsonschema.Draft202012Validator(json_schema())
+    validator.check_schema(validator.schema)
+    grid = {"settings": {"BPRMF": {"lr": [0.1, 1]}, "Mine": {"use": "a.py:f"}}, "engine": "elliot"}
+    for config in SHIPPED, yaml.safe_load((ROOT / "configs/songs.yaml").read_text()), grid:
+        validator.validate(config)
+    for config in (
+        {"k": 0},
+        {"Seeds": [1]},
+        {"settings": {"CL": {"weight": 2}}},
+        {"datasets": {"a": {"synthetic": {"user": 1}}}},
+    ):
+        assert not validator.is_valid(config)
 
 
 @pytest.mark.parametrize(
@@ -47,8 +51,8 @@ def test_the_default_config_and_the_code_have_the_same_defaults(plan):
         ("split: {method: time}", "'time' is not one of 'user_temporal'"),
         ("models: [itemknn]", "did you mean 'ItemKNN'?"),
         ("run: [songs]", "unknown name 'songs'"),
-        ("seeds: 42", "own.yaml, line 1: seeds: 42 is not of type 'array'"),
-        ("k: 101", "greater than the maximum"),
+        ("seeds: 42", "own.yaml, line 1: seeds: 42 should be a valid list"),
+        ("k: 101", "k: 101 is not a whole number from 1 to 100"),
         ("top_n: 5", "more than top_n"),
         ("k: 5\nk: 6", "own.yaml, line 2: the key 'k' is given twice"),
         ("group_targets: {NO: 1}", "in quotes"),
@@ -57,7 +61,41 @@ def test_the_default_config_and_the_code_have_the_same_defaults(plan):
             "datasets: {movies: {movielens: nowhere}}",
             "datasets.movies.movielens: no such file: nowhere",
         ),
-        ("run: [x]\ndatasets: {x: {items: a.csv}}", "give one of `ratings`"),
+        ("run: [x]\ndatasets: {x: {title: a}}", "give one of `ratings`"),
+        (
+            "run: [x]\ndatasets: {x: {separator: a}}",
+            "line 2: datasets.x: your own files need `ratings`",
+        ),
+        ("k: true", "True is not a whole number"),
+        ("seeds: [1, 1]", "1 is listed twice"),
+        ("datasets: [a]", "line 1: datasets: ['a'] should be a valid dictionary"),
+        ("datasets: {movies: 3}", "datasets.movies: 3 should be a mapping"),
+        ("group_targets: {A: 2}", "group_targets.A: 2 is not a number from 0 to 1"),
+        ("mirrors: {x: 'http://a'}", "mirrors.x: 'x' should be 'ml-1m.zip'"),
+        (
+            "datasets:\n demo:\n  synthetic: {user: 3}",
+            "line 3: datasets.demo.synthetic.user: unknown",
+        ),
+        ("datasets: {movies: {continents: realinged}}", "it may also be 'realigned'"),
+        ("run: [a]\ndatasets: {a: {like: moveis}}", "line 2: datasets.a.like: unknown dataset"),
+        ("run: [a]\ndatasets: {a: {like: b}, b: {like: a}}", "in a circle"),
+        ("models: [Joint]", "'Joint' is a re-ranker, not a model"),
+        (
+            "rerankers: [J]\nsettings:\n J: {use: Jiont}",
+            "line 3: settings.J.use: unknown component",
+        ),
+        ("settings:\n J: {use: Joint, wieght: 1}", "line 2: settings.J.wieght: unknown setting"),
+        ("settings: {CL: {use: Joint}}", "CL is built in"),
+        (
+            "models: [M]\nsettings:\n M: {use: 'no.py:f'}",
+            "line 3: settings.M.use: no such file: no.py",
+        ),
+        (
+            "models: [M]\nsettings:\n M: {use: 'no.such:f'}",
+            "line 3: settings.M.use: no module 'no'",
+        ),
+        ("metrics: [Table1]", "'Table1' is taken"),
+        ("rerankers: [CL, cl]", "'cl' is taken"),
     ],
 )
 def test_a_fault_names_its_file_line_and_key(plan, text, cause):
@@ -68,20 +106,24 @@ def test_a_fault_names_its_file_line_and_key(plan, text, cause):
 
 def test_a_dataset_overrides_the_shared_settings(plan):
     own = plan(
-        "settings: {BPRMF: {lr: 1e-3, factors: 4}}\ndatasets: {movies: {k: 5, settings: {BPRMF: {factors: [2, 3]}}}}"
+        "settings: {BPRMF: {lr: 1e-3, factors: 4}}\ndatasets: {movies: {continents: authors, k: 5, settings: {BPRMF: {factors: [2, 3]}}}}"
     )
-    assert [(point["lr"], point["factors"]) for point in own["movies"].grids["BPRMF"]] == [
+    assert [
+        (point["lr"], point["factors"])
+        for point in [one.values for one in own["movies"].models["BPRMF"]]
+    ] == [
         (0.001, 2),
         (0.001, 3),
     ]
-    assert own["movies"].departures() == ["k is 5", "BPRMF.factors is [2, 3]", "BPRMF.lr is 0.001"]
+    assert departures(own["movies"]) == ["k is 5", "BPRMF.factors is [2, 3]", "BPRMF.lr is 0.001"]
 
 
 def test_the_songs_config_has_the_papers_settings(plan, write):
     songs = plan(
         (ROOT / "configs/songs.yaml").read_text().replace("data/songs.csv", write("songs.csv", ""))
     )
-    grids, files = songs["songs"].grids, songs.sources(songs["songs"])
+    grids = {name: [one.values for one in grid] for name, grid in songs["songs"].models.items()}
+    files = songs["songs"].inputs.files
     assert (grids["BPRMF"][0]["lr"], grids["SVDpp"][0]["lr"], grids["NeuMF"][0]["factors"]) == (
         1.346,
         0.001,
@@ -94,7 +136,7 @@ def test_the_engine_follows_elliots_home(plan):
     assert plan("").engines == plan("engine: builtin\nelliot: {home: x}").engines == ["builtin"]
     assert plan("elliot: {home: x}").engines == ["elliot"]
     with pytest.raises(InputError, match="only the built-in engine"):
-        plan("settings: {SVDpp: {variant: textbook}}").refuse_textbook_variants()
+        plan("settings: {SVDpp: {variant: textbook}}").refuse_what_elliot_lacks()
 
 
 def test_elliots_checkout_is_checked(write, tmp_path):
@@ -114,4 +156,18 @@ def test_elliots_checkout_is_checked(write, tmp_path):
 
 def test_only_the_papers_rerankers_can_depart_from_it(plan):
     own = plan("settings: {MOReGIn: {buckets: each}, Joint: {weight: 1}}")
-    assert own["movies"].departures() == ["MOReGIn.buckets is each"]
+    assert departures(own["movies_published"]) == ["MOReGIn.buckets is each"]
+
+
+def test_a_model_that_is_not_run_is_no_departure(plan):
+    assert not departures(plan("models: [ItemKNN]\nsettings: {BPRMF: {lr: 1}}")["movies_published"])
+
+
+def test_named_instances_start_from_the_components_own_defaults(plan):
+    own = plan(
+        "rerankers: [J8, Joint, Loose]\nsettings: {Joint: {exposure: true}, J8: {use: Joint, weight: 8},"
+        " Loose: {use: Joint, weight: 2}}"
+    )["movies"]
+    assert list(own.rerankers) == ["Joint", "J8", "Loose"]
+    assert own.rerankers["J8"].values == {"weight": 8, "tolerance": 0, "exposure": False}
+    assert list(own.curves) == ["Joint", "J8"]  # Loose lies on J8's curve

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 
 from moregin.elliot.exchange import read_recommendations
-from moregin.report.parity import parity_rows
+from moregin.elliot.parity import parity_rows
 from support import cases
 
 
 def test_ties_are_told_from_real_differences():
     def met(elliot, builtin):
-        return [row[-1] for row in parity_rows(None, None, elliot, [builtin], 3)]
+        return [row[-1] for row in parity_rows(elliot, [builtin], 3, False, None, "")]
 
     one, other = cases.lists([[0, 1, 2]]), cases.lists([[0, 2, 1]])
     tied = np.array([3.0, 1, 1])
@@ -23,3 +23,13 @@ def test_elliots_padding_is_dropped_and_its_codes_are_undone(write):
     written = write("recs.tsv", "0\t2\t0.5\n0\t1\t0.5\n0\t0\t-inf\n1\t0\tnan\n1\t1\t-inf\n")
     lists = read_recommendations(written, dataset)
     assert cases.rows_of(lists) == [[2, 3], [0]] and lists.scores.tolist() == [0.5, 0.5, 0]
+
+
+def test_a_seeded_model_must_have_elliots_metrics_too():
+    lists = cases.lists([[0, 1, 2]])
+
+    def met(distance):
+        values = [{"ndcg": 0.1}, {"ndcg": 0.1 + distance}]
+        return parity_rows(lists, [lists], 3, True, lambda _: values.pop(), "ndcg")[-1][-1]
+
+    assert (met(0.0004), met(0.0006)) == ("yes", "no")

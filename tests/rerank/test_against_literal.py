@@ -1,9 +1,9 @@
 import pytest
 
-from moregin.rerank import buckets, calibrated, provider_fair
 from moregin.targets import targets_of
 from support import literal
 from support.cases import random_case, rows_of
+from support.components import reranked
 
 SEEDS = range(25)
 
@@ -15,7 +15,7 @@ def test_moregin(counting, variant):
     for seed in SEEDS:
         dataset, candidates = random_case(seed, ties=seed % 2)
         targets, k = targets_of(dataset, category_counting=counting), 3 + seed % 4
-        result = buckets.rerank(candidates, targets, k, buckets.Settings(variant))
+        result = reranked("MOReGIn", dataset, candidates, k, targets, buckets=variant)
         expected = literal.moregin(literal.Case(dataset, candidates, counting), k, variant)
         assert rows_of(result.lists) == [[item for item, _ in own] for own in expected], seed
         assert result.columns["phase"].tolist() == [phase for own in expected for _, phase in own]
@@ -29,7 +29,7 @@ def test_cl(counting, weight):
     for seed in SEEDS:
         dataset, candidates = random_case(seed, ties=seed % 2 and counting == "first")
         targets = targets_of(dataset, category_counting=counting)
-        result = calibrated.rerank(candidates, targets, 5, calibrated.Settings(weight))
+        result = reranked("CL", dataset, candidates, 5, targets, weight=weight)
         expected = literal.calibrated(literal.Case(dataset, candidates, counting), 5, weight)
         assert rows_of(result.lists) == expected, seed
 
@@ -39,9 +39,7 @@ def test_pf(exposure):
     changed = 0
     for seed in SEEDS:
         dataset, candidates = random_case(seed)
-        result = provider_fair.rerank(
-            candidates, targets_of(dataset), 4, provider_fair.Settings(exposure)
-        )
+        result = reranked("PF", dataset, candidates, 4, exposure=exposure)
         expected = literal.provider_fair(literal.Case(dataset, candidates, "first"), 4, exposure)
         assert rows_of(result.lists) == expected, seed
         changed += expected != rows_of(candidates.head(4))

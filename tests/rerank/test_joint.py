@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from moregin.metrics.evaluation import evaluate
-from moregin.models import MODELS, recommend
-from moregin.rerank import buckets, joint
+from moregin.metrics.calibration import category_disparities
+from moregin.metrics.disparity import group_disparities
 from moregin.targets import targets_of
-from support import cases, literal
+from support import cases, components, literal
+from support.components import reranked
 
 
 def scaled(own):
@@ -84,7 +84,7 @@ def optimum(case, k, weight, group_slack, category_slack):
 def test_objective_and_bound_enclose_the_exact_optimum(seed, tolerance):
     dataset, candidates = cases.random_case(seed, 20, ties=seed % 3 == 0, ragged=seed % 2)
     case, k, weight = literal.Case(dataset, candidates, "first"), 5, [4.0, 1.0][seed % 4 == 3]
-    result = joint.rerank(candidates, targets_of(dataset), k, joint.Settings(weight, tolerance))
+    result = reranked("Joint", dataset, candidates, k, weight=weight, tolerance=tolerance)
     rows = cases.rows_of(result.lists)
     objective, group_gaps, category_gaps = recount(case, rows, weight)
     assert result.facts["objective"] == pytest.approx(objective)
@@ -101,7 +101,7 @@ def test_objective_and_bound_enclose_the_exact_optimum(seed, tolerance):
 
 def test_without_targets_or_weight_it_is_the_original_list():
     dataset, candidates = cases.random_case(1)
-    result = joint.rerank(candidates, targets_of(dataset), 4, joint.Settings(0.0, 1.0))
+    result = reranked("Joint", dataset, candidates, 4, weight=0, tolerance=1)
     assert cases.rows_of(result.lists) == cases.rows_of(candidates.head(4))
     assert result.facts["gap"] == pytest.approx(0, abs=1e-12)
 
@@ -111,7 +111,7 @@ def test_a_group_out_of_reach_gets_all_it_can_and_is_named(caplog):
     dataset = cases.dataset(
         "AAAAABAB", "xxxxxxxx", [(user, item, 1) for user in range(5) for item in (6, 7)]
     )
-    result = joint.rerank(cases.lists([range(6)] * 5), targets_of(dataset), 4, joint.Settings())
+    result = reranked("Joint", dataset, cases.lists([range(6)] * 5), 4)
     assert cases.rows_of(result.lists) == [[0, 1, 2, 5]] * 5
     assert result.facts["misses"]["group 'B'"] == pytest.approx(-0.25)
     assert "group 'B' falls short by 0.25" in caplog.text
@@ -121,18 +121,18 @@ def test_a_group_out_of_reach_gets_all_it_can_and_is_named(caplog):
 @pytest.fixture(scope="module")
 def trained():
     dataset = cases.synthetic_split()
-    return dataset, recommend(dataset, "ItemKNN", MODELS["ItemKNN"].settings(), 0, 300)
+    return dataset, components.trained(dataset, "ItemKNN", 300)
 
 
-def measured(trained, targets, method=joint, **values):
+def measured(trained, targets, method="Joint", **values):
     dataset, candidates = trained
-    result = method.rerank(candidates, targets, 10, method.Settings(**values))
-    return evaluate(dataset.test, targets, result.lists, 10), result.facts
+    result = reranked(method, dataset, candidates, 10, targets, **values)
+    return components.measured(dataset, result.lists, 10, targets), result.facts
 
 
 def test_it_beats_moregin_on_synthetic_data(trained):
     targets = targets_of(trained[0])
-    (ours, facts), (theirs, _) = measured(trained, targets), measured(trained, targets, buckets)
+    (ours, facts), (theirs, _) = measured(trained, targets), measured(trained, targets, "MOReGIn")
     assert facts["gap"] < 0.005 and not facts["misses"]
     assert ours.metrics["ndcg"] > theirs.metrics["ndcg"]
     for gap in ("delta_total", "delta_genre", "user_miscalibration"):
@@ -150,13 +150,10 @@ def test_more_weight_calibrates_better(trained):
 
 def test_a_tolerance_is_used_and_kept(trained):
     targets = targets_of(trained[0])
-    (_, strict), (loose, facts) = (
-        measured(trained, targets),
-        measured(trained, targets, tolerance=0.01),
-    )
-    assert 0.009 < np.abs(loose.group_gaps).max() <= 0.01
-    assert np.abs(loose.category_gaps).max() <= 0.01
-    assert facts["objective"] > strict["objective"]
+    strict, loose = (reranked("Joint", *trained, 10, tolerance=value) for value in (0, 0.01))
+    assert 0.009 < np.abs(group_disparities(loose.lists, targets)).max() <= 0.01
+    assert np.abs(category_disparities(loose.lists, targets)).max() <= 0.01
+    assert loose.facts["objective"] > strict.facts["objective"]
 
 
 def test_exposure_is_balanced_on_request(trained):
@@ -170,7 +167,7 @@ def test_stated_shares_are_met(trained):
     shares = {"NA": 0.4, "EU": 0.3, "AS": 0.15, "OC": 0.1, "AF": 0.05, "SA": 0}
     targets = targets_of(trained[0], shares)
     assert measured(trained, targets)[0].metrics["delta_total"] < 0.001
-    assert measured(trained, targets, buckets)[0].metrics["delta_total"] < 0.01
+    assert measured(trained, targets, "MOReGIn")[0].metrics["delta_total"] < 0.01
 
 
 def test_split_counting_is_a_heuristic_and_says_so(trained, caplog):

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moregin.rerank import RERANKERS, buckets, joint, provider_fair
+from moregin.rerank import buckets
 from moregin.rerank.queue import BATCH_SIZE, swap_cheapest_first
 from moregin.targets import targets_of
 from support import cases
+from support.components import RERANKERS, reranked
 
 METHODS = [(name, {}) for name in RERANKERS] + [
     ("MOReGIn", {"buckets": "each"}),
@@ -31,8 +32,8 @@ def test_lists_are_distinct_unseen_and_full(
     method, values, seed, n_users, k, ties, group_targets, counting
 ):
     dataset, candidates = cases.random_case(seed, n_users, ties=ties)
-    reranker, targets = RERANKERS[method], targets_of(dataset, group_targets, counting)
-    lists = reranker.rerank(candidates, targets, k, reranker.settings(**values)).lists
+    targets = targets_of(dataset, group_targets, counting)
+    lists = reranked(method, dataset, candidates, k, targets, **values).lists
     for own, available in zip(cases.rows_of(lists), cases.rows_of(candidates), strict=True):
         assert len(set(own)) == len(own) == min(k, len(available))
         assert set(own) <= set(available)
@@ -42,7 +43,7 @@ def test_lists_are_distinct_unseen_and_full(
 def test_pf_leaves_the_items_of_fair_lists_alone():
     dataset = cases.dataset("AABBAB", "xxxxxx", [(0, 4, 1), (1, 5, 1)])
     candidates = cases.lists([[0, 2, 1, 3], [1, 3, 2, 0]])
-    result = provider_fair.rerank(candidates, targets_of(dataset), 2, provider_fair.Settings())
+    result = reranked("PF", dataset, candidates, 2)
     assert [set(own) for own in cases.rows_of(result.lists)] == [{0, 2}, {1, 3}]
 
 
@@ -67,7 +68,7 @@ def test_joint_asks_each_user_a_few_times_when_all_scores_are_tied(monkeypatch):
     dataset = cases.synthetic_split(users=1000, items=300, ratings=20_000)
     candidates = cases.lists([range(300)] * 1000)
     tied = replace(candidates, scores=np.zeros(len(candidates.items)))
-    result = joint.rerank(tied, targets_of(dataset), 10, joint.Settings())
+    result = reranked("Joint", dataset, tied, 10)
     assert not result.facts["misses"] and len(asked) < 100 * 1000
 
 
@@ -77,5 +78,14 @@ def test_quotas_stay_whole_when_rounding_outgrows_the_largest():
 
 def test_moregin_says_when_it_cannot_fill_a_quota(caplog):
     made = cases.dataset("ABAA", "xxxx", [(0, 0, 1), (0, 1, 1)])
-    buckets.rerank(cases.lists([[2, 3]]), targets_of(made), 2, buckets.Settings())
+    reranked("MOReGIn", made, cases.lists([[2, 3]]), 2)
     assert "1 of 2 items were taken by score alone" in caplog.text
+
+
+def test_pf_on_the_row_before_balances_the_wrong_groups():
+    # The targets are a half each. Read from the row before, the groups are B, A, A, B, B, A.
+    dataset = cases.dataset("AABBAB", "xxxxxx", [(0, 4, 1), (0, 5, 1)])
+    candidates = cases.lists([[0, 3, 1, 2]])
+    assert cases.rows_of(reranked("PF", dataset, candidates, 2, exposure=False).lists) == [[0, 3]]
+    misread = reranked("PF", dataset, candidates, 2, exposure=False, previous_row=True)
+    assert cases.rows_of(misread.lists) == [[0, 1]]

@@ -1,13 +1,9 @@
 """Small datasets for tests. All of them are made up."""
 
 import numpy as np
-import pyarrow as pa
 
 from moregin.core import Dataset, Interactions, Labels, Lists, offsets_of
 from moregin.datasets import split, synthetic
-from moregin.datasets.catalogue import catalogue_of
-from moregin.datasets.ratings import dataset_of
-from moregin.files.table import Table
 
 
 def labels(held):
@@ -70,9 +66,4 @@ def random_case(seed, n_users=12, n_items=30, ties=False, ragged=True):
 
 
 def synthetic_split(**settings):
-    def table(columns):
-        cells = {role: pa.array(column) for role, column in columns.items()}
-        return Table("synthetic", cells, {role: role for role in cells}, str)
-
-    ratings, items = synthetic.generate(synthetic.Settings(**settings))
-    return split.split(dataset_of(catalogue_of(table(items)), table(ratings)), split.Settings())
+    return split.split(synthetic.read({}, {}, **settings), split.Settings())

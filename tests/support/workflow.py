@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 SHARED = Path(os.environ.get("MOREGIN_SHARED", ROOT.parent / "shared"))
 TINY = {
     "run": ["demo"],
-    "datasets": {"demo": {"synthetic": {"users": 60, "items": 80, "ratings": 1200}}},
+    "datasets": {"demo": {"synthetic": {"users": 60, "items": 200, "ratings": 1200}}},
     "models": ["ItemKNN"],
     "rerankers": ["OR", "MOReGIn"],
 }

@@ -22,7 +22,7 @@ NASTY = "=<script>alert(1)</script> $x_{ 100% \\input{y} & #"
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo") / "a folder"
-    assert "results/tables/table" in snakemake(folder, DEMO, "all", "splits", "sweep")
+    assert "results/tables/table" in snakemake(folder, DEMO, "all", "splits", "sweep", "epochs")
     return folder
 
 
@@ -48,7 +48,7 @@ def own(tmp_path_factory):
                 "items": "items.parquet",
                 "title": NASTY,
                 "candidates": {"Most_popular": "popular.csv"},
-                "settings": {"BPRMF": {"lr": [0, 0.1]}},
+                "settings": {"BPRMF": {"lr": [0, 0.1, 0.0001]}},
             },
             "implicit": {"ratings": "both.tsv", "split": {"method": "random"}},
         },
@@ -91,13 +91,28 @@ def test_the_command_line_agrees_with_the_workflow(demo):
 def test_a_second_run_does_nothing_and_a_rerankers_setting_retrains_nothing(demo):
     assert not rules_to_run(demo, DEMO)
     rules = rules_to_run(demo, DEMO | {"settings": {"CL": {"weight": 0.5}}})
-    assert {"rerank", "tables"} <= rules and not {"train", "split", "sweep_joint"} & rules
+    assert {"rerank", "tables"} <= rules and not {"train", "split", "sweep_weights"} & rules
 
 
 def test_one_core_gives_the_same_bytes(demo, tmp_path):
     wanted = [name for name in lists_in(demo) if name.endswith("Joint.tsv")]
     snakemake(tmp_path, DEMO, "--cores=1", *wanted)
     assert len(wanted) == 5 and lists_in(tmp_path).items() <= lists_in(demo).items()
+
+
+def test_the_last_epoch_has_the_cells_of_the_tables(demo):
+    rows = read_rows(demo / "results/tables/epochs.csv")
+    cells = {
+        (row["model"], row["metric"]): row["value"]
+        for row in read_rows(demo / "results/metrics.csv")
+        if row["reranker"] == "OR"
+    }
+    for model in ("BPRMF", "SVDpp", "NeuMF"):
+        own = [row for row in rows if row["model"] == model]
+        assert [row["used"] for row in own] == ["False"] * 9 + ["True"]
+        assert all(own[-1][name] == cells[model, name] for name in ("ndcg", "delta_total"))
+        best = max(own, key=lambda row: float(row["ndcg"]))
+        assert [row for row in own if row["best"] == "True"] == [best]
 
 
 def test_snakemakes_own_report(demo):
@@ -126,10 +141,15 @@ def test_the_grid_chooses_on_validation_and_provenance_records_it(own):
         json.loads((own / "results/mine/builtin/BPRMF/grid.json").read_text())["chosen"]["lr"]
         == 0.1
     )
-    for seal in own.glob("results/.seals/mine/builtin/BPRMF/trial-*/*"):
+    grid = json.loads((own / "results/mine/builtin/BPRMF/grid.json").read_text())
+    first, chosen, last = (trial["ndcg"] for trial in grid["trials"])
+    assert first < chosen > last
+    seals = list(own.glob("results/.seals/mine/builtin/BPRMF/trial-*/*"))
+    assert len(seals) == 3
+    for seal in seals:
         assert json.loads(seal.read_text())["job"]["inputs"] == ["results/mine/data/validation.npz"]
     provenance = json.loads((own / "results/provenance.json").read_text())
-    assert provenance["stages"]["train"]["jobs"] == 2 + 2 + 2 and provenance["seeds"] == [1, 2]
+    assert provenance["stages"]["train"]["jobs"] == 3 + 2 + 2 and provenance["seeds"] == [1, 2]
     assert provenance["sha256"]["popular.csv"] == checksum(own / "popular.csv")
 
 
@@ -173,7 +193,7 @@ def test_the_latex_tables_compile(run, request, tmp_path):
         text=True,
         input="",
     )
-    assert len(tables) == 6 and done.returncode == 0, done.stdout
+    assert len(tables) >= 6 and done.returncode == 0, done.stdout
 
 
 def test_the_dag_in_the_docs_names_real_rules(demo):

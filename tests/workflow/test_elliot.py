@@ -24,13 +24,13 @@ def test_all_five_models_and_the_parity_table(tmp_path, config):
     }
     parity = read_rows(tmp_path / "results/tables/parity.csv")
     assert [
-        row["Met"] for row in parity if row["Model"].endswith("KNN") and "top-10" in row["Check"]
-    ] == ["yes"] * 4
+        row["Met"] for row in parity if row["Model"] != "NeuMF" and "top-10" in row["Check"]
+    ] == ["yes"] * 8
 
 
 def test_a_grid_search(tmp_path, config):
     grid = "results/demo/elliot/ItemKNN/grid.json"
-    config |= {"settings": {"ItemKNN": {"neighbors": [1, 30]}}}
+    config |= {"settings": {"ItemKNN": {"neighbors": [1, 30, 2]}}}
     snakemake(tmp_path, config, grid)
     assert json.loads((tmp_path / grid).read_text())["chosen"] == {"neighbors": 30}
     (tmp_path / "moved").symlink_to(ROOT)

@@ -15,6 +15,11 @@ pytestmark = pytest.mark.slow
 
 METRICS = "results/metrics.csv"
 LISTS = "results/demo/builtin/ItemKNN/seed42/MOReGIn.tsv"
+NEW_RERANKER = """
+from moregin.components import Reranker, Reranking
+
+LAST = Reranker(lambda lists, context, _: Reranking(lists.pick(lists.first_positions(context.k)[:, ::-1])))
+"""
 
 
 def outcome(folder):
@@ -61,7 +66,7 @@ def test_a_changed_byte_never_reaches_a_table(finished):
 def test_results_without_snakemakes_records_are_not_trusted(finished):
     shutil.rmtree(finished / ".snakemake")
     for _ in range(2):  # a dry run must not settle it
-        assert {"synthesize", "rerank"} <= rules_to_run(finished, TINY | {"k": 3}, METRICS)
+        assert {"join", "rerank"} <= rules_to_run(finished, TINY | {"k": 3}, METRICS)
 
 
 def test_data_replaced_by_an_older_file_reruns(tmp_path):
@@ -89,7 +94,20 @@ def test_changed_code_reruns_what_imports_it_and_no_more(finished, tmp_path):
         return rules_to_run(finished, TINY, METRICS, root=root)
 
     assert after_changing("datasets/omdb/client.py") == set()
-    assert after_changing("rerank/queue.py") == {"rerank", "evaluate", "tables"}
+    # A new built-in re-ranker is one file and one line, and an upgraded plotting library trains nothing.
+    (root / "src/moregin/rerank/last.py").write_text(NEW_RERANKER)
+    table = root / "src/moregin/components/builtin.py"
+    line = '"Last": "moregin.rerank.last:LAST",'
+    table.write_text(table.read_text().replace("    Reranker: {\n", f"    Reranker: {{\n{line}\n"))
+    (root / "src/matplotlib-99.dist-info").mkdir()
+    (root / "src/matplotlib-99.dist-info/METADATA").write_text("Name: matplotlib\nVersion: 99\n")
+    assert after_changing("models/neumf.py") == after_changing("rerank/queue.py") == set()
+    printed = snakemake(
+        finished, TINY | {"rerankers": ["OR", "MOReGIn", "Last"]}, METRICS, root=root
+    )
+    assert printed.count("rule rerank:") == 1 and "rule train:" not in printed
+    snakemake(finished, TINY, METRICS, root=root)
+    assert after_changing("rerank/candidate_buckets.py") == {"rerank", "evaluate", "tables"}
     assert after_changing("models/selection.py") == {"train", "rerank", "evaluate", "tables"}
 
 
@@ -104,13 +122,38 @@ def test_seeds_live_side_by_side_and_share_a_deterministic_model(finished, undis
 
 def test_sensitivity_retrains_only_for_the_other_split(finished):
     printed = snakemake(finished, TINY, "sensitivity")
-    readings = {row["reading"] for row in read_rows(finished / "results/tables/sensitivity.csv")}
-    assert readings == {"as configured", "genres_split", "buckets_each", "random_split", "top_100"}
+    values = {}
+    for row in read_rows(finished / "results/tables/sensitivity.csv"):
+        values.setdefault(row["reading"], {})[row["reranker"], row["metric"]] = row["value"]
+    usual = values.pop("as configured")
+    changed = {
+        variant: {cell for cell in usual if own[cell] != usual[cell]}
+        for variant, own in values.items()
+    }
+    assert set(changed) == {"genres_split", "buckets_each", "random_split", "top_100"}
+    assert ("OR", "delta_genre") in changed["genres_split"] and ("OR", "ndcg") not in changed[
+        "genres_split"
+    ]
+    assert ("OR", "ndcg") in changed["random_split"]
+    for variant in ("buckets_each", "top_100"):
+        assert {reranker for reranker, _ in changed[variant]} == {"MOReGIn"}
     assert printed.count("rule train:") == 1
 
 
+def test_sensitivity_of_an_outside_model_alone(tmp_path):
+    ratings, items = map(pd.DataFrame, synthetic.generate(synthetic.Settings(20, 40, 300)))
+    ratings.merge(items).to_csv(tmp_path / "data.csv")
+    scores = ratings[["user"]].drop_duplicates().merge(items[["item"]], how="cross")
+    scores.assign(score=scores["item"]).to_csv(tmp_path / "scores.csv")
+    mine = {"ratings": "data.csv", "candidates": {"Mine": "scores.csv"}, "top_n": 20}
+    config = {"run": ["mine"], "datasets": {"mine": mine}, "models": [], "rerankers": ["OR"]}
+    snakemake(tmp_path, config, "sensitivity")
+    rows = read_rows(tmp_path / "results/tables/sensitivity.csv")
+    assert {row["reading"] for row in rows} == {"as configured", "genres_split"}
+
+
 def test_a_config_as_windows_saves_it_and_faults_before_any_job(tmp_path):
-    assert "synthesize" in rules_to_run(
+    assert "join" in rules_to_run(
         tmp_path, b"\xef\xbb\xbf# mine\r\n\r\nrun: [demo]\r\n", "--config", "seeds=[1,2]"
     )
     assert "own.yaml, line 1: Run: unknown key" in snakemake(tmp_path, b"Run: [demo]", fails=True)

@@ -15,7 +15,7 @@ def fetch(folder, body, fails):
 
 def test_a_wrong_file_is_not_kept(tmp_path):
     printed = fetch(tmp_path, b"something else", fails=True)
-    assert "wrong checksum" in printed and "continents: PATH" in printed
+    assert "wrong checksum" in printed and "authors_table: PATH" in printed
     assert not (tmp_path / TABLE).exists()
 
 

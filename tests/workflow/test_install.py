@@ -1,38 +1,116 @@
+"""The example of docs/own-methods.md, from a wheel, in a folder of the user's."""
+
+import ast
+import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 import zipfile
 
 import pytest
 
-from support.workflow import ROOT, TINY, read_rows
+from support.workflow import ROOT, read_rows
 
 pytestmark = pytest.mark.slow
 
+BLOCKS = re.findall(
+    r"```(?:python|yaml)\n(.*?)```", (ROOT / "docs/own-methods.md").read_text(), re.S
+)
+METHODS, CONFIG, CONTRACT = BLOCKS
+METRICS = "results/metrics.csv"
 
-def test_a_wheel_runs_the_workflow_in_the_current_folder(tmp_path):
-    build = [
-        sys.executable,
-        "-m",
-        "hatchling",
-        "build",
-        "--target",
-        "wheel",
-        "--directory",
-        tmp_path,
-    ]
+
+@pytest.fixture(scope="module")
+def python(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder]
     subprocess.run(build, cwd=ROOT, check=True)
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    (tmp_path / "config.yaml").write_text(repr(TINY))
-    done = subprocess.run(
-        [sys.executable, "-m", "moregin", "run", "--cores", "2"],
-        cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(tmp_path / "site")},
-        capture_output=True,
-        text=True,
+    zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site-packages")
+
+    def python(cwd, *arguments, fails=False):
+        environment = os.environ | {"PYTHONPATH": str(folder / "site-packages")}
+        done = subprocess.run(
+            [sys.executable, *arguments], cwd=cwd, env=environment, capture_output=True, text=True
+        )
+        assert bool(done.returncode) == fails, done.stdout + done.stderr[-4000:]
+        return done.stdout + done.stderr
+
+    return python
+
+
+@pytest.fixture(scope="module")
+def run(python):
+    return lambda cwd, *options, **how: python(
+        cwd, "-m", "moregin", "run", *options, "--cores=2", **how
     )
-    assert done.returncode == 0 and "site/moregin/bundled" in done.stderr, done.stderr
-    assert (
-        len(read_rows(tmp_path / "results/metrics.csv")) == 12
-        and (tmp_path / "results/report.html").exists()
+
+
+@pytest.fixture(scope="module")
+def example(run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("example")
+    (folder / "methods.py").write_text(METHODS)
+    (folder / "config.yaml").write_text(CONFIG)
+    assert "site-packages/moregin/bundled" in run(folder)
+    return folder
+
+
+def test_the_example_reaches_the_tables_the_figures_and_the_report(example):
+    functions = [node for node in ast.parse(METHODS).body if isinstance(node, ast.FunctionDef)]
+    assert len(functions) == 3 and all(node.end_lineno - node.lineno < 19 for node in functions)
+    results = example / "results"
+    value = {
+        (row["model"], row["reranker"], row["metric"]): float(row["value"])
+        for row in read_rows(example / METRICS)
+    }
+    assert len(value) == 2 * 4 * 7
+    assert value["Mine", "OR", "Novelty"] < value["ItemKNN", "OR", "Novelty"]
+    assert value["Mine", "Diverse", "Novelty"] > value["Mine", "OR", "Novelty"]
+    calibration = [value["ItemKNN", name, "user_miscalibration"] for name in ("Joint8", "Joint")]
+    assert calibration[0] < calibration[1]
+    assert json.loads((results / "demo/builtin/Mine/grid.json").read_text())["chosen"] == {
+        "noise": 0.1
+    }
+    assert "Novelty (higher is better)" in (results / "tables/Novelty.md").read_text()
+    tests = read_rows(results / "tables/significance.csv")
+    assert ("Diverse", "OR", "Novelty") in {
+        (row["reranker"], row["against"], row["metric"]) for row in tests
+    }
+    assert len(read_rows(results / "figures/demo/metric_Novelty.csv")) == 2 * 4
+    page = (results / "report.html").read_text(encoding="utf-8")
+    assert all(
+        text in page for text in ("<th>Mine</th>", "<th>Diverse</th>", "Difference in Novelty")
     )
+
+
+def test_the_example_meets_the_contract(python, example):
+    assert python(example, "-c", f"{CONTRACT}\ntest_the_contract()\nprint('met')").endswith("met\n")
+
+
+def test_an_edit_reruns_what_uses_it_and_an_exception_shows_its_own_traceback(
+    run, example, tmp_path
+):
+    folder = shutil.copytree(example, tmp_path / "copy")
+    (folder / "top.py").write_text(
+        "from helper import first\ndef top(candidates, data, k):\n    return first(candidates, k)\n"
+    )
+    (folder / "helper.py").write_text("def first(rows, k):\n    return rows[rows['rank'] <= k]\n")
+    (folder / "config.yaml").write_text(
+        CONFIG.replace("Diverse]", "Diverse, Top]") + "  Top: {use: 'top.py:top'}\n"
+    )
+
+    def jobs(printed):
+        counts = re.findall(r"^(\w+) +(\d+)$", printed.partition("\ntotal")[0], re.M)
+        return {rule: int(count) for rule, count in counts}
+
+    assert jobs(run(folder, METRICS)) == {"rerank": 2, "evaluate": 2, "tables": 1}
+    (folder / "helper.py").write_text("def first(rows, k):\n    return 1 / 0\n")
+    printed = run(folder, METRICS, fails=True)
+    assert jobs(printed) == {"rerank": 2, "evaluate": 2, "tables": 1}
+    assert 'helper.py", line 2, in first' in printed and "ZeroDivisionError" in printed
+    assert "fault of moregin" not in printed and "components/" not in printed
+
+    (folder / "top.py").write_text("import nothing_like_it\n")
+    printed = run(folder, METRICS, fails=True)
+    assert 'top.py", line 1' in printed and printed.count('File "') == 1

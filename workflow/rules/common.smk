@@ -1,130 +1,174 @@
 import os
 import sys
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 ROOT = Path(workflow.basedir)
 if (ROOT / "src").is_dir():
     # In a checkout, the code beside the Snakefile is what runs, whatever is installed.
     sys.path.insert(0, str(ROOT / "src"))
-    paths = filter(None, [sys.path[0], os.environ.get("PYTHONPATH")])
-    os.environ.update(PYTHONPATH=os.pathsep.join(paths))
+    folders = filter(None, [sys.path[0], os.environ.get("PYTHONPATH")])
+    os.environ.update(PYTHONPATH=os.pathsep.join(folders))
 
+from moregin.components import builtin
 from moregin.elliot.checkout import check_checkout
-from moregin.errors import InputError
-from moregin.pipeline.fingerprints import code_digest, file_stamps
+from moregin.errors import InputError, users_traceback
+from moregin.pipeline import fingerprints
+from moregin.pipeline.config import NAME_PATTERN
+from moregin.pipeline.headings import figure_files, heading_of, table_files
+from moregin.pipeline.paths import Paths
 from moregin.pipeline.plan import plan_of
 from moregin.pipeline.seals import check_all_sizes
 from moregin.pipeline.state import clear_stale_lock, records_marker
-from moregin.report.names import TABLE_FILES, figure_names
-
-NAME = r"[A-Za-z0-9][A-Za-z0-9_.\-]*"
 
 
 wildcard_constraints:
-    dataset=NAME,
-    study=f"{NAME}(/sensitivity/[a-z0-9_]+)?",
+    dataset=NAME_PATTERN,
+    experiment=f"{NAME_PATTERN}(/sensitivity/[a-z0-9_]+)?",
     engine="builtin|elliot|external",
-    model=NAME,
+    model=NAME_PATTERN,
     fit=r"seed\d+|unseeded|trial-[0-9a-f]+",
     seed=r"\d+",
-    reranker=r"\w+",
+    reranker=NAME_PATTERN,
 
 
 @contextmanager
 def plain_errors():
-    """Snakemake would add a traceback to any exception."""
+    """Stop with the cause alone, where Snakemake would add its own traceback."""
     try:
         yield
-    except InputError as error:
-        sys.exit(f"moregin: error: {error}")
+    except Exception as error:
+        own = users_traceback(error)
+        if not own and not isinstance(error, InputError):
+            raise
+        sys.exit(f"moregin: error: {own or error}")
 
 
 def check_elliot():
     with_conda = "conda" in str(workflow.deployment_settings.deployment_method).lower()
     with plain_errors():
         check_checkout(plan.elliot, with_conda)
-        plan.refuse_textbook_variants()
+        plan.refuse_what_elliot_lacks()
 
 
 with plain_errors():
-    config_files = [ROOT / "config.yaml", *workflow.config_settings.configfiles]
-    schema = ROOT / "workflow/schemas/config.schema.yaml"
-    plan = plan_of(config, config_files, workflow.config_settings.config, schema)
+    given = workflow.config_settings
+    plan = plan_of(ROOT / "config.yaml", config, given.configfiles, given.config)
     if workflow.is_main_process:
         clear_stale_lock()
         check_all_sizes()
         if "elliot" in plan.engines:
             check_elliot()
+        for note in plan.notes:
+            print(f"moregin: note: {note}", file=sys.stderr)
 
 
+paths = Paths(plan)
 RECORDS = records_marker()
-DATASETS = [study.name for study in plan.datasets]
-READINGS = [each for study in plan.datasets for each in (study, *study.other_readings().values())]
-FIGURES = figure_names(plan.rerankers)
+DATASETS = [dataset.name for dataset in plan.datasets]
+TABLES, FIGURES = table_files(plan.datasets[0]), figure_files(plan.datasets[0])
+# The claims are not judged on a replay, unless nothing else is run.
+JUDGED = [dataset.name for dataset in plan.datasets if not dataset.replay] or DATASETS
+VARIANTS = [experiment for experiment in plan.experiments if experiment.dataset in JUDGED]
 
 
-def code(script):
-    """As a parameter, this reruns a rule when the code behind its script changes."""
-    return code_digest(ROOT / "scripts" / f"{script}.py")
+def code(script, components=lambda wildcards: ()):
+    """As a parameter, this reruns a rule when the code of its script or its components changes."""
+    return lambda wildcards: [
+        fingerprints.script_digest(ROOT / "scripts" / f"{script}.py"),
+        *(fingerprints.component_digest(instance.use) for instance in components(wildcards)),
+    ]
 
 
-def stamps(paths):
+def stamps(files):
     """As a parameter, this reruns a rule when one of the user's own files changes."""
-    return file_stamps(path for path in paths if not plan.makes(path))
+    return fingerprints.file_stamps(file for file in files if not paths.is_made(file))
 
 
 def grows(base, per_input_mb=0):
-    """A resource that follows the size of the input, and doubles with each retry."""
+    """Make a resource that follows the size of the input, and doubles with each retry."""
     return lambda wildcards, input, attempt: int(
         (base + per_input_mb * input.size_mb) * 2 ** (attempt - 1)
     )
 
 
+def experiment_of(wildcards):
+    return plan[wildcards.get("experiment") or wildcards.dataset]
+
+
 def setting(name):
-    return lambda wildcards: getattr(plan[wildcards.get("study") or wildcards.dataset], name)
+    return lambda wildcards: getattr(experiment_of(wildcards), name)
+
+
+def headings(experiments):
+    return [heading_of(experiment) for experiment in experiments]
+
+
+def model_of(wildcards):
+    return experiment_of(wildcards).models[wildcards.model][0]
+
+
+def standard_metrics(wildcards):
+    return [plan.datasets[0].metrics[name] for name in builtin.STANDARD_METRICS]
 
 
 def split_of(wildcards):
-    return plan.split(wildcards.study, wildcards.get("fit") or "")
+    return paths.split(wildcards.experiment, wildcards.get("fit") or "")
 
 
 def candidates_of(wildcards):
-    return plan.candidates(wildcards.study, wildcards.engine, wildcards.model, wildcards.seed)
+    return paths.candidates(wildcards.experiment, wildcards.engine, wildcards.model, wildcards.seed)
 
 
 def training_of(wildcards):
-    return plan.training(wildcards.study, wildcards.model, wildcards.fit)
+    return paths.training(wildcards.experiment, wildcards.model, wildcards.fit)
 
 
 def grid_of(engine):
-    return lambda wildcards: plan.choice(wildcards.study, engine, wildcards.model, wildcards.fit)
+    return lambda wildcards: paths.grid_choice(
+        wildcards.experiment, engine, wildcards.model, wildcards.fit
+    )
 
 
-def in_seed_folders(name, studies=plan.datasets, seeds=plan.seeds):
-    return [f"{folder}/{name}" for folder in plan.seed_folders(studies, seeds)]
+def in_seed_folders(name, experiments=plan.datasets, seeds=plan.seeds):
+    return [f"{folder}/{name}" for folder in paths.seed_folders(experiments, seeds)]
 
 
-def default_sweeps(studies):
-    return plan.sweeps(studies) if "Joint" in plan.rerankers else []
+def table_to_compare_with(wildcards):
+    keys = experiment_of(wildcards).keys
+    return keys.table(keys.compare_with)
 
 
 def continent_comparisons():
-    compared = [study.name for study in plan.datasets if plan.table_to_compare_with(study)]
+    compared = [
+        dataset.name
+        for dataset in plan.datasets
+        if getattr(dataset.keys, "continents", None) == "omdb" and dataset.keys.compare_with
+    ]
     return expand(rules.compare_continents.output, dataset=compared)
+
+
+def case_inputs(cases, *keys):
+    """List the distinct files that the cases name under these keys."""
+    named = (case[key] for case in cases for key in keys)
+    return sorted({path for own in named for path in ([own] if isinstance(own, str) else own)})
 
 
 def parity_inputs(wildcards):
     check_elliot()
-    cases = plan.parity_cases()
-    return {
-        "splits": sorted({case["split"] for case in cases}),
-        "candidates": [path for case in cases for path in (case["elliot"], *case["builtin"])],
-    }
+    return case_inputs(paths.parity_cases(), "split", "elliot", "builtin")
+
+
+def epochs_inputs(wildcards):
+    with plain_errors():
+        if not paths.epoch_cases():
+            raise InputError("epochs: none of the config's `models` is trained in epochs")
+    return case_inputs(paths.epoch_cases(), "split", "lists")
 
 
 def where_the_results_are():
-    """Of the targets that this run was asked for."""
+    """Say where the targets that this run was asked for have written."""
     places = {
         "all": (
             "Tables:  results/tables/table{1,2,3}.{md,csv,tex}, and the other metrics beside them\n"
@@ -134,8 +178,10 @@ def where_the_results_are():
         "sweep": "results/tables/trade_off.csv",
         "splits": "results/DATASET/data/{train,test,items}.tsv",
         "sensitivity": "results/tables/sensitivity.{md,csv,tex}",
+        "epochs": "results/tables/epochs.{md,csv,tex}",
         "parity": "results/tables/parity.{md,csv,tex}",
     }
     asked = workflow.dag_settings.targets or ["all"]
     lines = [places[target] for target in asked if target in places]
-    return "\n".join([f"\nDone, in {Path.cwd()}", *lines])
+    titles = [f"Dataset: {dataset.title}" for dataset in plan.datasets]
+    return "\n".join([f"\nDone, in {Path.cwd()}", *titles, *plan.notes, *lines])

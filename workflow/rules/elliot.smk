@@ -8,18 +8,17 @@ rule prepare_elliot:
         split=split_of,
         grid=grid_of("elliot"),
     output:
-        experiment="results/{study}/elliot/{model}/{fit}/exchange/experiment.json",
-        ratings="results/{study}/elliot/{model}/{fit}/exchange/train.tsv",
+        experiment="results/{experiment}/elliot/{model}/{fit}/exchange/experiment.json",
+        ratings="results/{experiment}/elliot/{model}/{fit}/exchange/train.tsv",
     log:
-        "logs/{study}/elliot/{model}/{fit}/prepare_elliot.log",
-    benchmark:
-        "logs/{study}/elliot/{model}/{fit}/prepare_elliot.benchmark.tsv"
+        "logs/{experiment}/elliot/{model}/{fit}/prepare_elliot.log",
     threads: 1
     resources:
         mem_mb=grows(400, 6),
         runtime=grows(5, 0.02),
     params:
         training=training_of,
+        model=lambda wildcards: asdict(model_of(wildcards).component.elliot),
         code=code("prepare_elliot"),
     script:
         "../../scripts/prepare_elliot.py"
@@ -31,12 +30,10 @@ rule run_elliot:
         experiment=rules.prepare_elliot.output.experiment,
         ratings=rules.prepare_elliot.output.ratings,
     output:
-        lists="results/{study}/elliot/{model}/{fit}/exchange/recommendations.tsv",
-        usage="results/{study}/elliot/{model}/{fit}/exchange/usage.json",
+        lists="results/{experiment}/elliot/{model}/{fit}/exchange/recommendations.tsv",
+        usage="results/{experiment}/elliot/{model}/{fit}/exchange/usage.json",
     log:
-        "logs/{study}/elliot/{model}/{fit}/run_elliot.log",
-    benchmark:
-        "logs/{study}/elliot/{model}/{fit}/run_elliot.benchmark.tsv"
+        "logs/{experiment}/elliot/{model}/{fit}/run_elliot.log",
     priority: 1
     conda:
         None if plan.elliot.get("python") else "../../envs/elliot.yaml"
@@ -61,11 +58,9 @@ rule collect_elliot:
         lists=rules.run_elliot.output.lists,
         usage=rules.run_elliot.output.usage,
     output:
-        "results/{study}/elliot/{model}/{fit}/candidates.npz",
+        "results/{experiment}/elliot/{model}/{fit}/candidates.npz",
     log:
-        "logs/{study}/elliot/{model}/{fit}/collect_elliot.log",
-    benchmark:
-        "logs/{study}/elliot/{model}/{fit}/collect_elliot.benchmark.tsv"
+        "logs/{experiment}/elliot/{model}/{fit}/collect_elliot.log",
     threads: 1
     resources:
         mem_mb=grows(500, 8),

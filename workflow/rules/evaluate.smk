@@ -4,22 +4,20 @@ rule evaluate:
         split=split_of,
         candidates=candidates_of,
         lists=expand(
-            "results/{study}/{engine}/{model}/seed{seed}/{reranker}.tsv",
+            "results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.tsv",
             reranker=plan.rerankers,
             allow_missing=True,
         ),
         facts=expand(
-            "results/{study}/{engine}/{model}/seed{seed}/{reranker}.facts.json",
+            "results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.facts.json",
             reranker=plan.rerankers,
             allow_missing=True,
         ),
     output:
-        summary="results/{study}/{engine}/{model}/seed{seed}/evaluation.json",
-        per_user="results/{study}/{engine}/{model}/seed{seed}/per_user.parquet",
+        summary="results/{experiment}/{engine}/{model}/seed{seed}/evaluation.json",
+        per_user="results/{experiment}/{engine}/{model}/seed{seed}/per_user.parquet",
     log:
-        "logs/{study}/{engine}/{model}/seed{seed}/evaluate.log",
-    benchmark:
-        "logs/{study}/{engine}/{model}/seed{seed}/evaluate.benchmark.tsv"
+        "logs/{experiment}/{engine}/{model}/seed{seed}/evaluate.log",
     threads: 1
     resources:
         mem_mb=grows(400, 4),
@@ -28,7 +26,8 @@ rule evaluate:
         k=setting("k"),
         targets=setting("targets"),
         rerankers=plan.rerankers,
-        code=code("evaluate"),
+        metrics=lambda wildcards: [one.spec for one in experiment_of(wildcards).metrics.values()],
+        code=code("evaluate", lambda wildcards: experiment_of(wildcards).metrics.values()),
     script:
         "../../scripts/evaluate.py"
 
@@ -38,17 +37,18 @@ rule describe:
     input:
         "results/{dataset}/data/split.npz",
     output:
-        "results/{dataset}/data/description.json",
+        description="results/{dataset}/data/description.json",
+        # The title travels with the lists, since it says if they are synthetic or a replay.
+        title="results/{dataset}/data/title.txt",
     log:
         "logs/{dataset}/describe.log",
-    benchmark:
-        "logs/{dataset}/describe.benchmark.tsv"
     threads: 1
     resources:
         mem_mb=grows(300, 6),
         runtime=grows(5, 0.01),
     params:
         targets=setting("targets"),
+        title=setting("title"),
         code=code("describe"),
     script:
         "../../scripts/describe.py"

@@ -1,33 +1,31 @@
 rule tables:
-    """The paper's three tables, ours for the other metrics, and every number as CSV."""
+    """A table for each metric, and every number as CSV."""
     input:
         in_seed_folders("evaluation.json"),
     output:
         metrics="results/metrics.csv",
         markdown=report(
-            expand("results/tables/{table}.md", table=TABLE_FILES),
+            expand("results/tables/{table}.md", table=TABLES),
             caption="../report/tables.rst",
             category="Tables",
         ),
-        csv=expand("results/tables/{table}.csv", table=TABLE_FILES),
-        latex=expand("results/tables/{table}.tex", table=TABLE_FILES),
+        csv=expand("results/tables/{table}.csv", table=TABLES),
+        latex=expand("results/tables/{table}.tex", table=TABLES),
     log:
         "logs/tables.log",
-    benchmark:
-        "logs/tables.benchmark.tsv"
     threads: 1
     resources:
         mem_mb=grows(300),
         runtime=grows(5),
     params:
-        headings=plan.headings(plan.datasets),
+        headings=headings(plan.datasets),
         code=code("tables"),
     script:
         "../../scripts/tables.py"
 
 
 rule paired_tests:
-    """Each re-ranker against OR, and Joint against MOReGIn."""
+    """Each re-ranker against the baseline, on the metrics that have a value for each user."""
     input:
         summaries=in_seed_folders("evaluation.json"),
         per_user=in_seed_folders("per_user.parquet"),
@@ -40,35 +38,32 @@ rule paired_tests:
         json="results/tables/significance.json",
     log:
         "logs/paired_tests.log",
-    benchmark:
-        "logs/paired_tests.benchmark.tsv"
     threads: 1
     resources:
         mem_mb=grows(500, 10),
         runtime=grows(5, 0.02),
     params:
-        headings=plan.headings(plan.datasets),
+        headings=headings(plan.datasets),
         code=code("paired_tests"),
     script:
         "../../scripts/paired_tests.py"
 
 
 rule trade_off:
-    """Joint's sweep, as a table."""
+    """The trade-off curves, as a table."""
     input:
-        plan.sweeps(plan.datasets),
+        paths.sweeps(plan.datasets),
     output:
         "results/tables/trade_off.csv",
     log:
         "logs/trade_off.log",
-    benchmark:
-        "logs/trade_off.benchmark.tsv"
     threads: 1
     resources:
         mem_mb=grows(300),
         runtime=grows(5),
     params:
-        headings=plan.headings(plan.datasets),
+        titles={dataset.name: dataset.title for dataset in plan.datasets},
+        metrics=builtin.STANDARD_METRICS,
         code=code("trade_off"),
     script:
         "../../scripts/trade_off.py"
@@ -80,7 +75,7 @@ rule figures:
         description="results/{dataset}/data/description.json",
         summaries=lambda wildcards: in_seed_folders("evaluation.json", [plan[wildcards.dataset]]),
         per_user=lambda wildcards: in_seed_folders("per_user.parquet", [plan[wildcards.dataset]]),
-        sweeps=lambda wildcards: default_sweeps([plan[wildcards.dataset]]),
+        sweeps=lambda wildcards: paths.sweeps([plan[wildcards.dataset]], only=plan.rerankers),
     output:
         svg=report(
             expand("results/figures/{{dataset}}/{name}.svg", name=FIGURES),
@@ -92,15 +87,13 @@ rule figures:
         csv=expand("results/figures/{{dataset}}/{name}.csv", name=FIGURES),
     log:
         "logs/{dataset}/figures.log",
-    benchmark:
-        "logs/{dataset}/figures.benchmark.tsv"
     threads: 1
     resources:
         mem_mb=grows(600, 10),
         runtime=grows(5, 0.02),
     params:
         names=FIGURES,
-        headings=lambda wildcards: plan.headings([plan[wildcards.dataset]]),
+        headings=lambda wildcards: headings([plan[wildcards.dataset]]),
         code=code("figures"),
     script:
         "../../scripts/figures.py"
@@ -110,7 +103,7 @@ rule write_report:
     """One self-contained page, and the run's provenance."""
     input:
         summaries=in_seed_folders("evaluation.json"),
-        descriptions=expand(rules.describe.output, dataset=DATASETS),
+        descriptions=expand(rules.describe.output.description, dataset=DATASETS),
         figures=expand(rules.figures.output.svg, dataset=DATASETS),
         tests=rules.paired_tests.output.json,
     output:
@@ -118,14 +111,12 @@ rule write_report:
         provenance="results/provenance.json",
     log:
         "logs/write_report.log",
-    benchmark:
-        "logs/write_report.benchmark.tsv"
     threads: 1
     resources:
         mem_mb=grows(400),
         runtime=grows(5),
     params:
-        headings=plan.headings(plan.datasets),
+        headings=headings(plan.datasets),
         config=plan.resolved(),
         code=code("write_report"),
     script:
@@ -133,21 +124,19 @@ rule write_report:
 
 
 rule sensitivity:
-    """Optional: the tables under the method's other readings, at the first seed."""
+    """Optional: the tables under the method's variants, at the first seed."""
     input:
-        in_seed_folders("evaluation.json", READINGS, plan.seeds[:1]),
+        in_seed_folders("evaluation.json", VARIANTS, plan.seeds[:1]),
     output:
         multiext("results/tables/sensitivity", ".md", ".csv", ".tex"),
     log:
         "logs/sensitivity.log",
-    benchmark:
-        "logs/sensitivity.benchmark.tsv"
     threads: 1
     resources:
         mem_mb=grows(300),
         runtime=grows(5),
     params:
-        headings=plan.headings(READINGS),
+        headings=headings(VARIANTS),
         code=code("sensitivity"),
     script:
         "../../scripts/sensitivity.py"
@@ -156,19 +145,38 @@ rule sensitivity:
 rule parity:
     """Optional: the built-in engine beside real Elliot."""
     input:
-        unpack(parity_inputs),
+        parity_inputs,
     output:
         multiext("results/tables/parity", ".md", ".csv", ".tex"),
     log:
         "logs/parity.log",
-    benchmark:
-        "logs/parity.benchmark.tsv"
     threads: 1
     resources:
         mem_mb=grows(600, 2),
         runtime=grows(10, 0.01),
     params:
-        cases=plan.parity_cases(),
-        code=code("parity"),
+        cases=paths.parity_cases(),
+        accuracy=builtin.ACCURACY,
+        code=code("parity", standard_metrics),
     script:
         "../../scripts/parity.py"
+
+
+rule epochs:
+    """Optional: each model's test metrics after every epoch, with the best one marked."""
+    input:
+        epochs_inputs,
+    output:
+        multiext("results/tables/epochs", ".md", ".csv", ".tex"),
+    log:
+        "logs/epochs.log",
+    threads: 1
+    resources:
+        mem_mb=grows(600, 2),
+        runtime=grows(10, 0.01),
+    params:
+        cases=paths.epoch_cases(),
+        metrics=builtin.STANDARD_METRICS,
+        code=code("epochs", standard_metrics),
+    script:
+        "../../scripts/epochs.py"

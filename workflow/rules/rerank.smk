@@ -4,12 +4,10 @@ rule rerank:
         split=split_of,
         candidates=candidates_of,
     output:
-        lists="results/{study}/{engine}/{model}/seed{seed}/{reranker}.tsv",
-        facts="results/{study}/{engine}/{model}/seed{seed}/{reranker}.facts.json",
+        lists="results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.tsv",
+        facts="results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.facts.json",
     log:
-        "logs/{study}/{engine}/{model}/seed{seed}/{reranker}.log",
-    benchmark:
-        "logs/{study}/{engine}/{model}/seed{seed}/{reranker}.benchmark.tsv"
+        "logs/{experiment}/{engine}/{model}/seed{seed}/rerank/{reranker}.log",
     threads: 1
     resources:
         mem_mb=grows(400, 8),
@@ -18,23 +16,23 @@ rule rerank:
         k=setting("k"),
         top_n=setting("top_n"),
         targets=setting("targets"),
-        settings=lambda wildcards: plan[wildcards.study].reranker_settings[wildcards.reranker],
-        code=code("rerank"),
+        reranker=lambda wildcards: experiment_of(wildcards).rerankers[wildcards.reranker].spec,
+        code=code(
+            "rerank", lambda wildcards: [experiment_of(wildcards).rerankers[wildcards.reranker]]
+        ),
     script:
         "../../scripts/rerank.py"
 
 
-rule sweep_joint:
-    """Joint at several weights: the trade-off between accuracy and calibration."""
+rule sweep_weights:
+    """A re-ranker at several weights: the trade-off between accuracy and calibration."""
     input:
         split=split_of,
         candidates=candidates_of,
     output:
-        "results/{study}/{engine}/{model}/seed{seed}/sweep.json",
+        "results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.sweep.json",
     log:
-        "logs/{study}/{engine}/{model}/seed{seed}/sweep_joint.log",
-    benchmark:
-        "logs/{study}/{engine}/{model}/seed{seed}/sweep_joint.benchmark.tsv"
+        "logs/{experiment}/{engine}/{model}/seed{seed}/sweep/{reranker}.log",
     threads: 1
     resources:
         mem_mb=grows(400, 8),
@@ -44,8 +42,14 @@ rule sweep_joint:
         top_n=setting("top_n"),
         targets=setting("targets"),
         weights=setting("sweep_weights"),
-        settings=lambda wildcards: plan[wildcards.study].reranker_settings["Joint"]
-        | {"weight": None},
-        code=code("sweep_joint"),
+        reranker=lambda wildcards: experiment_of(wildcards).curves[wildcards.reranker].spec,
+        metrics=lambda wildcards: [metric.spec for metric in standard_metrics(wildcards)],
+        code=code(
+            "sweep",
+            lambda wildcards: [
+                experiment_of(wildcards).curves[wildcards.reranker],
+                *standard_metrics(wildcards),
+            ],
+        ),
     script:
-        "../../scripts/sweep_joint.py"
+        "../../scripts/sweep.py"

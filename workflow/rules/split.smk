@@ -1,13 +1,11 @@
 rule split:
     """Training and test sets."""
     input:
-        lambda wildcards: f"results/{plan[wildcards.study].dataset}/data/joined.npz",
+        lambda wildcards: f"results/{plan[wildcards.experiment].dataset}/data/joined.npz",
     output:
-        "results/{study}/data/split.npz",
+        "results/{experiment}/data/split.npz",
     log:
-        "logs/{study}/split.log",
-    benchmark:
-        "logs/{study}/split.benchmark.tsv"
+        "logs/{experiment}/split.log",
     threads: 1
     resources:
         mem_mb=grows(300, 6),
@@ -21,13 +19,11 @@ rule split:
 
 use rule split as split_for_validation with:
     input:
-        "results/{study}/data/split.npz",
+        "results/{experiment}/data/split.npz",
     output:
-        "results/{study}/data/validation.npz",
+        "results/{experiment}/data/validation.npz",
     log:
-        "logs/{study}/split_for_validation.log",
-    benchmark:
-        "logs/{study}/split_for_validation.benchmark.tsv"
+        "logs/{experiment}/split_for_validation.log",
 
 
 rule export_split:
@@ -40,14 +36,11 @@ rule export_split:
         catalogue="results/{dataset}/data/items.tsv",
     log:
         "logs/{dataset}/export_split.log",
-    benchmark:
-        "logs/{dataset}/export_split.benchmark.tsv"
     threads: 1
     resources:
         mem_mb=grows(400, 20),
         runtime=grows(5, 0.05),
     params:
-        reading=setting("reading"),
         code=code("export_split"),
     script:
         "../../scripts/export_split.py"

@@ -1,47 +1,70 @@
 rule train:
-    """A built-in model. Only the neighbour models spend their time where threads help."""
+    """A model of the built-in engine, or a user's own."""
     input:
         split=split_of,
         grid=grid_of("builtin"),
     output:
-        "results/{study}/builtin/{model}/{fit}/candidates.npz",
+        "results/{experiment}/builtin/{model}/{fit}/candidates.npz",
     log:
-        "logs/{study}/builtin/{model}/{fit}/train.log",
-    benchmark:
-        "logs/{study}/builtin/{model}/{fit}/train.benchmark.tsv"
+        "logs/{experiment}/builtin/{model}/{fit}/train.log",
     priority: 1
-    threads: lambda wildcards: 2 if wildcards.model.endswith("KNN") else 1
+    threads: lambda wildcards: model_of(wildcards).component.threads
     resources:
         mem_mb=grows(600, 20),
         runtime=grows(10, 0.2),
     params:
         training=training_of,
-        code=code("train"),
+        code=code("train", lambda wildcards: [model_of(wildcards)]),
     script:
         "../../scripts/train.py"
+
+
+rule train_by_epoch:
+    """One training, with each user's best k items after every epoch."""
+    input:
+        split=split_of,
+        grid=grid_of("builtin"),
+    output:
+        "results/{experiment}/builtin/{model}/{fit}/epochs.npz",
+    log:
+        "logs/{experiment}/builtin/{model}/{fit}/train_by_epoch.log",
+    priority: 1
+    threads: 1
+    resources:
+        mem_mb=grows(600, 20),
+        runtime=grows(20, 1),
+    params:
+        training=lambda wildcards: paths.training_by_epoch(
+            wildcards.experiment, wildcards.model, wildcards.fit
+        ),
+        code=code("train_by_epoch", lambda wildcards: [model_of(wildcards)]),
+    script:
+        "../../scripts/train_by_epoch.py"
 
 
 rule choose_settings:
     """The end of a grid search: the trial that did best on the validation split."""
     input:
-        validation="results/{study}/data/validation.npz",
+        validation="results/{experiment}/data/validation.npz",
         trials=lambda wildcards: expand(
-            "results/{{study}}/{{engine}}/{{model}}/{trial}/candidates.npz",
-            trial=plan[wildcards.study].trials(wildcards.model),
+            "results/{{experiment}}/{{engine}}/{{model}}/{trial}/candidates.npz",
+            trial=plan[wildcards.experiment].trials(wildcards.model),
         ),
     output:
-        "results/{study}/{engine}/{model}/grid.json",
+        "results/{experiment}/{engine}/{model}/grid.json",
     log:
-        "logs/{study}/{engine}/{model}/choose_settings.log",
-    benchmark:
-        "logs/{study}/{engine}/{model}/choose_settings.benchmark.tsv"
+        "logs/{experiment}/{engine}/{model}/choose_settings.log",
     threads: 1
     resources:
         mem_mb=grows(300, 4),
         runtime=grows(5, 0.02),
     params:
         k=setting("k"),
-        code=code("choose_settings"),
+        metric=lambda wildcards: experiment_of(wildcards).metrics[builtin.ACCURACY].spec,
+        code=code(
+            "choose_settings",
+            lambda wildcards: [experiment_of(wildcards).metrics[builtin.ACCURACY]],
+        ),
     script:
         "../../scripts/choose_settings.py"
 
@@ -55,14 +78,12 @@ rule read_candidates:
         "results/{dataset}/external/{model}/unseeded/candidates.npz",
     log:
         "logs/{dataset}/external/{model}/read_candidates.log",
-    benchmark:
-        "logs/{dataset}/external/{model}/read_candidates.benchmark.tsv"
     threads: 1
     resources:
         mem_mb=grows(600, 20),
         runtime=grows(5, 0.05),
     params:
-        reading=setting("reading"),
+        columns=setting("columns"),
         stamps=lambda wildcards: stamps([plan[wildcards.dataset].outside_models[wildcards.model]]),
         code=code("read_candidates"),
     script:

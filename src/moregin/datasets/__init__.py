@@ -1,1 +1,1 @@
-"""From the files that users hold to a split `Dataset`."""
+"""This package turns the files that users hold into a split `Dataset`."""

@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,8 @@ class Catalogue:
     item_ids: list[str]
     groups: Labels
     categories: Labels
+    item_attributes: dict[str, list[str]]
+    separator: str
 
 
 def catalogue_of(table: Table, separator: str = "|") -> Catalogue:
@@ -50,7 +53,26 @@ def catalogue_of(table: Table, separator: str = "|") -> Catalogue:
         item_ids,
         _coded(table, "groups", [groups[item] for item in item_ids]),
         _coded(table, "categories", [categories[item] for item in item_ids]),
+        _attributes(table, items, item_ids, separator),
+        separator,
     )
+
+
+def _attributes(
+    table: Table, items: cells.Coded, item_ids: list[str], separator: str
+) -> dict[str, list[str]]:
+    """Return the table's other columns that can be read as text, and have one value an item."""
+    _, first_rows = np.unique(items.codes, return_index=True)
+    first_row_of = dict(zip(items.values, first_rows.tolist(), strict=True))
+    attributes = {}
+    for name, column in table.others.items():
+        with suppress(InputError):
+            alone = Table(table.source, {name: column}, {name: name}, lambda _: "")
+            texts = cells.texts(alone, name, separator)
+            constant = (texts.codes == texts.codes[first_rows][items.codes]).all()
+            if constant and name not in ("", *ITEMS.required):
+                attributes[name] = [texts.at(first_row_of[item]) for item in item_ids]
+    return attributes
 
 
 def _labels(table: Table, role: str, items: cells.Coded, separator: str) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import requests
 
-from moregin.datasets.sources import Source
+from moregin.datasets.source import Download
 from moregin.errors import InputError
 from moregin.files.atomic import PathLike, replacing
 from moregin.files.checksums import checksum
@@ -22,7 +22,7 @@ class _Failure(Exception):
         self.may_pass = may_pass
 
 
-def download(source: Source, path: PathLike, timeout: float = 30, pause: float = 1) -> None:
+def download(source: Download, path: PathLike, timeout: float = 30, pause: float = 1) -> None:
     for attempt in range(1, ATTEMPTS + 1):
         try:
             with replacing(path) as partial:
@@ -32,13 +32,13 @@ def download(source: Source, path: PathLike, timeout: float = 30, pause: float =
             if not failure.may_pass or attempt == ATTEMPTS:
                 raise InputError(
                     f"{source.url}: {failure}. Get the file another way, and give its path in "
-                    f"your config: `datasets: {{movies: {{{source.config_key}: PATH}}}}`"
+                    f"your config: `{source.config_key}: PATH` in the dataset's entry"
                 ) from None
             log.warning(f"{source.url}: {failure}; trying again")
             time.sleep(pause * 2 ** (attempt - 1))
 
 
-def _fetch(source: Source, path: Path, timeout: float) -> None:
+def _fetch(source: Download, path: Path, timeout: float) -> None:
     try:
         with requests.get(source.url, stream=True, timeout=timeout) as response:
             if (status := response.status_code) != 200:
@@ -58,7 +58,7 @@ def _fetch(source: Source, path: Path, timeout: float) -> None:
         raise _Failure(f"wrong checksum: its {source.algorithm} is {found}, not {source.digest}")
 
 
-def _save(response: requests.Response, source: Source, path: Path) -> None:
+def _save(response: requests.Response, source: Download, path: Path) -> None:
     received, reported = 0, time.monotonic()
     with path.open("wb") as file:
         for chunk in response.iter_content(2**16):

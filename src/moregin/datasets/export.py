@@ -1,11 +1,12 @@
-"""A split as plain tables, for training an outside model on the same data."""
+"""This module lays a split out as plain tables, for training an outside model on the same data."""
 
 import numpy as np
 
-from moregin.core import Array, Dataset, Interactions, Labels
+from moregin.core import Array, Dataset, Interactions
 
 
 def rating_columns(dataset: Dataset, part: Interactions) -> dict[str, Array]:
+    """Return the training or the test set, with the dataset's own ids."""
     return {
         "user": np.array(dataset.user_ids, dtype=object)[part.users],
         "item": np.array(dataset.item_ids, dtype=object)[part.items],
@@ -13,15 +14,6 @@ def rating_columns(dataset: Dataset, part: Interactions) -> dict[str, Array]:
     } | ({} if part.times is None else {"timestamp": part.times})
 
 
-def item_columns(dataset: Dataset, separator: str) -> dict[str, Array]:
-    def joined(labels: Labels) -> Array:
-        cells = [
-            separator.join(labels.names[code] for code in held) for held in labels.of_each_item()
-        ]
-        return np.array(cells, dtype=object)
-
-    return {
-        "item": np.array(dataset.item_ids, dtype=object),
-        "groups": joined(dataset.groups),
-        "categories": joined(dataset.categories),
-    }
+def item_columns(dataset: Dataset) -> dict[str, Array]:
+    """Return the items with their groups, categories and other attributes."""
+    return {name: np.array(cells, dtype=object) for name, cells in dataset.item_columns().items()}

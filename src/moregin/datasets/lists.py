@@ -29,7 +29,7 @@ def candidates_of(table: Table, dataset: Dataset, users_need_history: bool = Fal
         user_names.positions_in(dataset.user_ids),
         item_names.positions_in(dataset.item_ids),
     )
-    with_history = np.append(_has_history(dataset), False)[users]
+    with_history = np.append(dataset.has_history(), False)[users]
     keep, reasons = np.ones(len(table), bool), []
     for dropped, reason in (
         (np.isneginf(scores), "scored -inf"),
@@ -112,12 +112,8 @@ def _note_unmeasured(table: Table, dataset: Dataset, lists: Lists) -> None:
             log.warning(f"{table.source}: {count:,} users {who}, and count for neither nDCG")
 
 
-def _has_history(dataset: Dataset) -> Array:
-    return np.bincount(dataset.train.users, minlength=len(dataset.user_ids)) > 0
-
-
 def _note_strangers(table: Table, dataset: Dataset, lists: Lists) -> None:
-    with_history, listed = _has_history(dataset), lists.lengths > 0
+    with_history, listed = dataset.has_history(), lists.lengths > 0
     if not (listed & with_history).any():
         raise InputError(
             f"{table.source}: none of its users has training ratings; do the ids match?"

@@ -1,17 +1,25 @@
-"""MovieLens-1M (Harper and Konstan 2015), joined to a table of continents."""
+"""This source reads MovieLens-1M (Harper and Konstan 2015), and joins it to a table of continents."""
 
 import hashlib
 import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from moregin.core import Dataset
+from moregin.datasets.catalogue import catalogue_of
+from moregin.datasets.ratings import dataset_of
+from moregin.datasets.source import DOWNLOADS, Download, Inputs, Source
 from moregin.errors import InputError, quoted
 from moregin.files import cells
-from moregin.files.archive import is_the_member, read_member
+from moregin.files.archive import is_the_member, member_path, read_member
 from moregin.files.atomic import PathLike
 from moregin.files.columns import ColumnNames, Layout
 from moregin.files.table import Table, read_table
+from moregin.paper import authors_table
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +27,97 @@ OFFICIAL_RATINGS_MD5 = "a89aa3591bc97d6d4e0c89459ff39362"
 CONTINENT_TABLE = Layout(required=("item", "continent"), optional=("country",))
 # In the authors' table, `item_id` is only a row number.
 MOVIE_ID: ColumnNames = {"item": ("movie_id", "item")}
+AUTHORS_VERSIONS = ("realigned", "authors")  # `authors` is their table as published.
+PUBLIC_FILES = {
+    "ml-1m.zip": Download(
+        "https://files.grouplens.org/datasets/movielens/ml-1m.zip",
+        "sha256",
+        "a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20",
+        10**7,
+        "movielens",
+    ),
+    # This is for its links.csv. Later releases have lost ids, and given one to another film.
+    "ml-20m.zip": Download(
+        "https://files.grouplens.org/datasets/movielens/ml-20m.zip",
+        "md5",
+        "cd245b17a1ae2cc31bb14903e1204af3",
+        4 * 10**8,
+        "links",
+    ),
+    "authors-continents.csv": Download(
+        "https://raw.githubusercontent.com/davidcontrerasaguilar/CONFIGRE/"
+        "c3337363bf6f68f30c70af6062edf5a23bd5709a/Movies/items.csv",
+        "sha256",
+        "edda82115af44c19366583741b229fd7993db846b241a50b33ecce1d7806ab42",
+        10**7,
+        "authors_table",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Keys:
+    """These are the keys of a MovieLens entry. A file that is not named is downloaded.
+
+    Attributes:
+        movielens: This is a folder or a zip of MovieLens-1M.
+        continents: This is `realigned`, `authors`, `omdb` or the path of a table.
+        authors_table: This is a local copy of the authors' table, as they published it.
+        links: This holds the movies' IMDb ids, for OMDb.
+        country_overrides: This table gives countries from OMDb their continents.
+        compare_with: The table from OMDb is compared with `realigned`, `authors` or a path.
+    """
+
+    movielens: str | None = None
+    continents: str | None = None
+    authors_table: str | None = None
+    links: str | None = None
+    country_overrides: str | None = None
+    compare_with: str | None = "realigned"
+
+    @property
+    def version(self) -> str:
+        """This is `continents`, with its default filled in."""
+        return self.continents or AUTHORS_VERSIONS[0]
+
+    def table(self, wanted: str) -> tuple[str, str | None]:
+        """Return the path of a table of continents, and which version of the authors' it is."""
+        if wanted not in AUTHORS_VERSIONS:
+            return wanted, None
+        return self.authors_table or f"{DOWNLOADS}/authors-continents.csv", wanted
+
+    def file(self, name: str) -> str:
+        """Return the path of one of MovieLens-1M's files, or of the zip that holds it."""
+        return _file_in(self.movielens or f"{DOWNLOADS}/ml-1m.zip", name)
+
+    def omdb_files(self) -> dict[str, str]:
+        """Return the files, by role, from which the movies are looked up in OMDb."""
+        links = _file_in(self.links or f"{DOWNLOADS}/ml-20m.zip", "links.csv")
+        overrides = {"overrides": self.country_overrides} if self.country_overrides else {}
+        return {"movies": self.file("movies.dat"), "links": links, **overrides}
+
+
+def inputs(keys: Keys, folder: str) -> Inputs:
+    """Return MovieLens's two files and the table of continents."""
+    wanted = keys.version
+    table, version = keys.table(f"{folder}/omdb-continents.csv" if wanted == "omdb" else wanted)
+    files = {"ratings": keys.file("ratings.dat"), "movies": keys.file("movies.dat")}
+    return Inputs(files | {"continents": table}, label_options={"authors_version": version})
+
+
+def read(
+    files: Mapping[str, str], columns: ColumnNames, authors_version: str | None = None
+) -> Dataset:
+    """Join the ratings to the movies that have a continent."""
+    continents = read_continents(files["continents"], authors_version)
+    if authors_table.is_as_published(continents):
+        log.warning(
+            f"{files['continents']} is the authors' table, used as published. That gives the "
+            "paper's cells, but gives movies other movies' countries; `continents: realigned` "
+            "restores the order. See docs/findings.md"
+        )
+    items = item_table(read_movies(files["movies"]), continents, columns)
+    return dataset_of(catalogue_of(items), read_ratings(files["ratings"]), names=columns)
 
 
 def read_ratings(source: PathLike) -> Table:
@@ -36,8 +135,12 @@ def read_movies(source: PathLike) -> Table:
     return _parse(content, _label(source, "movies.dat"), ("item", "title", "genre"))
 
 
-def read_continents(path: PathLike) -> Table:
-    return read_table(path, CONTINENT_TABLE, MOVIE_ID)
+def read_continents(path: PathLike, authors_version: str | None = None) -> Table:
+    """Read any table of continents, or the authors' table in one of its two versions."""
+    table = read_table(path, CONTINENT_TABLE, MOVIE_ID)
+    if authors_version:
+        authors_table.require_as_published(table)
+    return authors_table.realigned(table) if authors_version == "realigned" else table
 
 
 def item_table(movies: Table, continents: Table, names: ColumnNames) -> Table:
@@ -60,7 +163,16 @@ def item_table(movies: Table, continents: Table, names: ColumnNames) -> Table:
                 f"columns.{role}: {headers[role]!r} is not one of {quoted(sorted(offered))}"
             )
     columns = {role: offered.get(name, movies.columns["item"]) for role, name in headers.items()}
-    return Table(f"{movies.source} with {continents.source}", columns, headers, movies.place)
+    others = {"country": offered["country"]} if "country" in offered else {}
+    others["title"] = movies.columns["title"]
+    return Table(
+        f"{movies.source} with {continents.source}", columns, headers, movies.place, others
+    )
+
+
+def _file_in(source: str, name: str) -> str:
+    """Return the file itself where `source` is a folder, since Snakemake does not look inside."""
+    return str(member_path(Path(source), name)) if Path(source).is_dir() else source
 
 
 def _label(source: PathLike, name: str) -> str:
@@ -82,3 +194,19 @@ def _parse(content: bytes, path: str, roles: tuple[str, ...]) -> Table:
         raise InputError(f"{path}, {place(row)}: expected {'::'.join(roles)}")
     columns = {role: pc.list_element(fields, index) for index, role in enumerate(roles)}
     return Table(path, columns, {role: role for role in roles}, place)
+
+
+SOURCE = Source(
+    Keys,
+    inputs,
+    read,
+    path_keys={
+        "movielens": (),
+        "continents": (*AUTHORS_VERSIONS, "omdb"),
+        "authors_table": (),
+        "links": (),
+        "country_overrides": (),
+        "compare_with": AUTHORS_VERSIONS,
+    },
+    downloads=PUBLIC_FILES,
+)

@@ -42,9 +42,7 @@ def dataset_of(
         log.warning(
             f"{tables[-1].source}: {leaked:,} test ratings are in {train.source} too; they stay"
         )
-    return Dataset(
-        user_ids, catalogue.item_ids, catalogue.groups, catalogue.categories, parts[0], held_out
-    )
+    return Dataset(user_ids, train=parts[0], test=held_out, **vars(catalogue))
 
 
 def _interactions(

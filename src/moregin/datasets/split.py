@@ -3,21 +3,22 @@
 import logging
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Annotated, Literal
 
 import numpy as np
 
+from moregin.components import Between
 from moregin.core import Array, Dataset, offsets_of, pair_keys, ranks_of
 from moregin.errors import InputError
-from moregin.settings import choice, number
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Settings:
-    method: str = choice("user_temporal", "global_temporal", "random")
-    test_fraction: float = number(0.2, 0.001, 0.999)
-    seed: int = number(42, 0, 2**32 - 1)
+    method: Literal["user_temporal", "global_temporal", "random"] = "user_temporal"
+    test_fraction: Annotated[float, Between(0.001, 0.999)] = 0.2
+    seed: Annotated[int, Between(0, 2**32 - 1)] = 42
 
 
 def split(dataset: Dataset, settings: Settings) -> Dataset:

@@ -1,12 +1,19 @@
 """Seeded synthetic ratings, with taste clusters, skewed groups and items with several labels."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Annotated, Any
 
 import numpy as np
 
-from moregin.core import Array, offsets_of, rows_of
+from moregin.components import Between
+from moregin.core import Array, Dataset, offsets_of, rows_of
+from moregin.datasets.catalogue import ITEMS, catalogue_of
+from moregin.datasets.ratings import RATINGS, dataset_of
+from moregin.datasets.source import Inputs, Source
 from moregin.errors import InputError
-from moregin.settings import number
+from moregin.files.columns import ColumnNames
+from moregin.files.table import table_of_frame
 
 CONTINENTS = ("NA", "EU", "AS", "OC", "AF", "SA")
 MINOR_CONTINENTS = np.array([0.5, 0.3, 0.12, 0.08])  # how the last four divide what is left
@@ -15,14 +22,14 @@ FEWEST_RATINGS = 10
 
 @dataclass(frozen=True)
 class Settings:
-    users: int = number(600, 1, 1_000_000)
-    items: int = number(500, 40, 1_000_000)
-    ratings: int = number(30_000, FEWEST_RATINGS, 100_000_000)
-    genres: int = number(8, 2, 99)
-    clusters: int = number(6, 1, 1000)
-    na_share: float = number(0.6, 0.05, 0.9)
-    eu_share: float = number(0.25, 0.05, 0.9)
-    seed: int = number(1, 0, 2**32 - 1)
+    users: Annotated[int, Between(1, 1_000_000)] = 600
+    items: Annotated[int, Between(40, 1_000_000)] = 500
+    ratings: Annotated[int, Between(FEWEST_RATINGS, 100_000_000)] = 30_000
+    genres: Annotated[int, Between(2, 99)] = 8
+    clusters: Annotated[int, Between(1, 1000)] = 6
+    na_share: Annotated[float, Between(0.05, 0.9)] = 0.6
+    eu_share: Annotated[float, Between(0.05, 0.9)] = 0.25
+    seed: Annotated[int, Between(0, 2**32 - 1)] = 1
 
 
 def generate(settings: Settings) -> tuple[dict[str, Array], dict[str, Array]]:
@@ -109,3 +116,25 @@ def _with_extras(
     return np.array(
         ["|".join(names[code] for code in dict.fromkeys(codes)) for codes in held], object
     )
+
+
+@dataclass(frozen=True)
+class Keys:
+    """The one key holds the generator's settings."""
+
+    synthetic: Settings = Settings()
+
+
+def read(_: Mapping[str, str], columns: ColumnNames, **settings: Any) -> Dataset:
+    """Generate the ratings and the items, and join them."""
+    import pandas as pd
+
+    ratings, items = map(pd.DataFrame, generate(Settings(**settings)))
+    catalogue = catalogue_of(table_of_frame(items, "synthetic items", ITEMS, columns))
+    rated = table_of_frame(ratings, "synthetic ratings", RATINGS, columns)
+    return dataset_of(catalogue, rated, names=columns)
+
+
+SOURCE = Source(
+    Keys, lambda keys, _: Inputs(options=asdict(keys.synthetic)), read, caveat="synthetic"
+)

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from moregin.components import ElliotModel
 from moregin.core import Dataset, Lists
 from moregin.elliot import VERSION
 from moregin.errors import InputError
@@ -14,17 +15,20 @@ from moregin.files.atomic import PathLike, replacing
 from moregin.models.health import repair_scores
 from moregin.models.matrix import TrainingView
 
-RENAMED = {"NeuMF": {"factors": "mf_factors"}}
-
 
 def experiment(
-    view: TrainingView, model: str, settings: Mapping[str, Any], seed: int, top_n: int
+    view: TrainingView, model: ElliotModel, settings: Mapping[str, Any], seed: int, top_n: int
 ) -> dict[str, Any]:
-    """Elliot's config. Its paths start at the folder that it runs in."""
-    if model in ("BPRMF", "NeuMF") and (view.ratings.lengths == view.ratings.n_columns).any():
-        raise InputError(f"a user has rated every item, so Elliot's {model} would sample for ever")
-    names = RENAMED.get(model, {})
-    given = {names.get(name, name): value for name, value in settings.items() if name != "variant"}
+    """Return Elliot's config, whose paths start at the folder that it runs in."""
+    if model.draws_unrated and (view.ratings.lengths == view.ratings.n_columns).any():
+        raise InputError(
+            f"a user has rated every item, so Elliot's {model.name} would sample for ever"
+        )
+    given = {
+        model.renamed.get(name, name): value
+        for name, value in settings.items()
+        if name not in model.fixed
+    }
     # One evaluation, after the last epoch: Elliot's own "best epoch" is chosen on test data.
     meta = {"save_recs": True, "verbose": False, "validation_rate": settings.get("epochs", 1)}
     return {
@@ -42,7 +46,7 @@ def experiment(
             "path_output_rec_weight": "./weights",
             "path_output_rec_performance": "./performance",
             "path_log_folder": "./log",
-            "models": {model: {"meta": meta, "seed": seed, **given}},
+            "models": {model.name: {"meta": meta, "seed": seed, **given}},
         }
     }
 

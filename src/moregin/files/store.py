@@ -25,6 +25,8 @@ def save_dataset(path: PathLike, dataset: Dataset, about: About) -> None:
         "items": dataset.item_ids,
         "groups": dataset.groups.names,
         "categories": dataset.categories.names,
+        "item_attributes": dataset.item_attributes,
+        "separator": dataset.separator,
     }
     _save(path, arrays, {"names": names, "about": about})
 
@@ -43,6 +45,8 @@ def load_dataset(path: PathLike) -> tuple[Dataset, About]:
         Labels(names["categories"], **part("categories")),
         Interactions(**part("train")),
         Interactions(**part("test")),
+        names["item_attributes"],
+        names["separator"],
     )
     return dataset, header["about"]
 
@@ -54,6 +58,19 @@ def save_candidates(path: PathLike, lists: Lists, about: About) -> None:
 def load_candidates(path: PathLike) -> tuple[Lists, About]:
     arrays, about = _load(path)
     return Lists(**arrays), about
+
+
+def save_each_epoch(path: PathLike, by_epoch: list[Lists], about: About) -> None:
+    """Store the candidates of every epoch of one training."""
+    parts = ("offsets", "items", "scores")
+    _save(path, {part: [getattr(lists, part) for lists in by_epoch] for part in parts}, about)
+
+
+def load_each_epoch(path: PathLike) -> tuple[list[Lists], About]:
+    """Load what `save_each_epoch` stored."""
+    arrays, about = _load(path)
+    epochs = zip(arrays["offsets"], arrays["items"], arrays["scores"], strict=True)
+    return [Lists(*parts) for parts in epochs], about
 
 
 def _save(path: PathLike, arrays: dict[str, Any], header: About) -> None:

@@ -1,4 +1,4 @@
-"""The wanted columns of a CSV, TSV or Parquet file, or of a pandas frame."""
+"""This module reads the wanted columns of a CSV, TSV or Parquet file, or of a pandas frame."""
 
 import re
 from collections.abc import Callable
@@ -15,26 +15,30 @@ from moregin.files.atomic import PathLike
 from moregin.files.columns import ColumnNames, Layout, find_columns, stated_names
 from moregin.files.delimited import open_delimited
 
+NUMBER_CELL = r"\s*-?[\d.,]+([eE][+-]?\d+)?\s*"
+
 
 @dataclass(frozen=True)
 class Table:
+    """A table holds the columns of a file or a frame, and can say where a cell came from."""
+
     source: str
     columns: dict[str, Any]  # an Arrow array for each role
     headers: dict[str, str]  # what the user calls each role
     place: Callable[[int], str]  # where a row stands in the source
-    unused: dict[str, str] = field(default_factory=dict)  # other columns, with their first cell
+    others: dict[str, Any] = field(default_factory=dict)  # the columns without a role, by header
     decimal_comma: bool = False
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
     def unused_numbers(self, names: ColumnNames) -> list[str]:
-        """Columns of numbers that have no role: one may be a wanted column under another name."""
+        """List the columns of numbers without a role, of which one may be a wanted column."""
         taken = {name for role in names for name in stated_names(names, role)}
         return [
             name
-            for name, cell in self.unused.items()
-            if name and name not in taken and re.fullmatch(r"\s*-?[\d.,]+([eE][+-]?\d+)?\s*", cell)
+            for name, column in self.others.items()
+            if name and name not in taken and re.fullmatch(NUMBER_CELL, str(column[0]))
         ]
 
     def error(self, row: int, role: str, cause: str) -> InputError:
@@ -120,7 +124,7 @@ def _table(
         {role: column(index) for role, index in found.items()},
         {role: header[index].strip() for role, index in found.items()},
         place,
-        {header[index].strip(): "".join(map(str, column(index)[:1])) for index in others},
+        {header[index].strip(): column(index) for index in others},
         decimal_comma,
     )
 

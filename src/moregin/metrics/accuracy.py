@@ -1,7 +1,11 @@
-"""The two nDCGs, for each user. NaN marks a user without a list or without test ratings."""
+"""These metrics are two forms of nDCG (Järvelin and Kekäläinen 2002), with a value for each user.
+
+NaN marks a user who has no list or no test ratings.
+"""
 
 import numpy as np
 
+from moregin.components import Metric
 from moregin.core import (
     Array,
     Dataset,
@@ -14,30 +18,23 @@ from moregin.core import (
 )
 
 
-def ndcgs(test: Interactions, lists: Lists, k: int) -> tuple[Array, Array]:
-    """The paper's `ndcg_list` and the usual `ndcg`, of lists no longer than k."""
-    n_users = lists.n_users
-    gains = _gains(test, n_users)
-    _, in_lists, in_test = np.intersect1d(
-        pair_keys(lists.users, lists.items),
-        pair_keys(test.users, test.items),
-        assume_unique=True,
-        return_indices=True,
-    )
-    users, weights = test.users[in_test], discounts(k)[ranks_of(lists.offsets)[in_lists]]
-    hit_ratings = np.maximum(test.ratings[in_test], 0)
-    of_list = _ratio(
-        np.bincount(users, hit_ratings * weights, n_users), _ideal(users, hit_ratings, n_users, k)
-    )
-    usual = _ratio(
-        np.bincount(users, gains[in_test] * weights, n_users), _ideal(test.users, gains, n_users, k)
-    )
-    measured = (np.bincount(test.users, minlength=n_users) > 0) & (lists.lengths > 0)
-    return np.where(measured, of_list, np.nan), np.where(measured, usual, np.nan)
+def ndcg(test: Interactions, lists: Lists, k: int) -> Array:
+    """Return the usual nDCG, whose ideal list comes from the user's whole test set."""
+    (hits, weights), gains = _hits(test, lists, k), _gains(test, lists.n_users)
+    found = np.bincount(test.users[hits], gains[hits] * weights, lists.n_users)
+    return _where_measured(_ratio(found, _ideal(test.users, gains, lists.n_users, k)), test, lists)
+
+
+def ndcg_of_own_order(test: Interactions, lists: Lists, k: int) -> Array:
+    """Return the nDCG with ratings as gains, whose ideal is the same list in its best order."""
+    hits, weights = _hits(test, lists, k)
+    users, gains = test.users[hits], np.maximum(test.ratings[hits], 0)
+    found = np.bincount(users, gains * weights, lists.n_users)
+    return _where_measured(_ratio(found, _ideal(users, gains, lists.n_users, k)), test, lists)
 
 
 def ndcg_of_random_lists(dataset: Dataset, k: int) -> Array:
-    """The exact expectation, for k items drawn from those that a model could recommend."""
+    """Return the exact expected nDCG of k items drawn from those that a model could recommend."""
     train, test, n_users = dataset.train, dataset.test, len(dataset.user_ids)
     trained = np.bincount(train.items, minlength=len(dataset.item_ids)) > 0
     unseen = trained.sum() - np.bincount(train.users, minlength=n_users)
@@ -47,8 +44,24 @@ def ndcg_of_random_lists(dataset: Dataset, k: int) -> Array:
     return _ratio(mean_gain * summed_discounts, _ideal(test.users, gains, n_users, k))
 
 
+def _hits(test: Interactions, lists: Lists, k: int) -> tuple[Array, Array]:
+    """Return the test rows that the lists hold, and the discount of each one's rank."""
+    _, in_lists, in_test = np.intersect1d(
+        pair_keys(lists.users, lists.items),
+        pair_keys(test.users, test.items),
+        assume_unique=True,
+        return_indices=True,
+    )
+    return in_test, discounts(k)[ranks_of(lists.offsets)[in_lists]]
+
+
+def _where_measured(values: Array, test: Interactions, lists: Lists) -> Array:
+    tested = np.bincount(test.users, minlength=lists.n_users) > 0
+    return np.where(tested & (lists.lengths > 0), values, np.nan)
+
+
 def _gains(test: Interactions, n_users: int) -> Array:
-    """2^(rating + 1) - 1, over a constant for each user so that play counts do not overflow."""
+    """Return 2^(rating + 1) - 1, over a constant for each user so that play counts do not overflow."""
     top = np.zeros(n_users)
     np.maximum.at(top, test.users, test.ratings)
     gains = np.exp2(test.ratings + 1 - top[test.users]) - np.exp2(-top[test.users])
@@ -64,3 +77,17 @@ def _ideal(users: Array, gains: Array, n_users: int, k: int) -> Array:
 
 def _ratio(top: Array, bottom: Array) -> Array:
     return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom > 0)
+
+
+NDCG = Metric(
+    lambda lists, context, _: ndcg(context.data.test, lists, context.k),
+    "higher",
+    "The usual nDCG",
+    "usual nDCG",
+)
+NDCG_LIST = Metric(
+    lambda lists, context, _: ndcg_of_own_order(context.data.test, lists, context.k),
+    "higher",
+    "nDCG against the list's own best order",
+    "own-order nDCG",
+)

@@ -2,26 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from moregin.compiled import Kernel
+from moregin.components import Between, ElliotModel
 from moregin.core import Array
 from moregin.models.matrix import TrainingView
 from moregin.models.sampling import Sampler
+from moregin.models.scoring import scoring_model
 from moregin.models.selection import Scorer
-from moregin.settings import number
 
 
 @dataclass(frozen=True)
 class Settings:
-    epochs: int = number(10, 1, 10_000)
-    factors: int = number(10, 1, 1024)
-    lr: float = number(0.1, 0, 100)
-    bias_regularization: float = number(0.0, 0, 100)
-    user_regularization: float = number(0.01, 0, 100)
-    positive_item_regularization: float = number(0.01, 0, 100)
-    negative_item_regularization: float = number(0.01, 0, 100)
+    epochs: Annotated[int, Between(1, 10_000)] = 10
+    factors: Annotated[int, Between(1, 1024)] = 10
+    lr: Annotated[float, Between(0, 100)] = 0.1
+    bias_regularization: Annotated[float, Between(0, 100)] = 0.0
+    user_regularization: Annotated[float, Between(0, 100)] = 0.01
+    positive_item_regularization: Annotated[float, Between(0, 100)] = 0.01
+    negative_item_regularization: Annotated[float, Between(0, 100)] = 0.01
 
 
 def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[Scorer]:
@@ -77,3 +79,6 @@ def _descend(
             users[user, f] = taste
             items[rated, f] = liked + rate * (pull * taste - on_rated * liked)
             items[unrated, f] = other - rate * (pull * taste + on_unrated * other)
+
+
+BPRMF = scoring_model(fit, Settings, seeded=True, elliot=ElliotModel("BPRMF", draws_unrated=True))

@@ -2,24 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
 import numpy as np
 
 from moregin.compiled import Kernel
+from moregin.components import Between, ElliotModel
 from moregin.core import Array
 from moregin.models.matrix import Matrix, TrainingView
+from moregin.models.scoring import scoring_model
 from moregin.models.selection import Scorer, best_of_each_row
-from moregin.settings import choice, number
 
 
 @dataclass(frozen=True)
 class ItemSettings:
-    neighbors: int = number(50, 1, 10_000)
+    neighbors: Annotated[int, Between(1, 10_000)] = 50
 
 
 @dataclass(frozen=True)
 class UserSettings(ItemSettings):
-    variant: str = choice("elliot", "textbook")
+    variant: Literal["elliot", "textbook"] = "elliot"
 
 
 def fit_items(view: TrainingView, settings: ItemSettings, _: int, threads: int) -> Iterator[Scorer]:
@@ -77,3 +79,9 @@ def _multiply(
             middle, weight = left_columns[entry], left_values[entry]
             for other in range(np.uint64(offsets[middle]), np.uint64(offsets[middle + 1])):
                 sums[columns[other]] += weight * values[other]
+
+
+ITEM_KNN = scoring_model(fit_items, ItemSettings, threads=2, elliot=ElliotModel("ItemKNN"))
+USER_KNN = scoring_model(
+    fit_users, UserSettings, threads=2, elliot=ElliotModel("UserKNN", fixed={"variant": "elliot"})
+)

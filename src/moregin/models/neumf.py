@@ -2,28 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
+from moregin.components import Between, ElliotModel
 from moregin.core import Array
 from moregin.models import neumf_loops as loops
 from moregin.models.adam import Dense, Embedding, Schedule
 from moregin.models.glorot import Glorot
 from moregin.models.matrix import TrainingView
 from moregin.models.sampling import Sampler
+from moregin.models.scoring import scoring_model
 from moregin.models.selection import Scorer
-from moregin.settings import number
 
 SCORED_TOGETHER = 512  # items, so that their activations stay in cache
 
 
 @dataclass(frozen=True)
 class Settings:
-    epochs: int = number(10, 1, 10_000)
-    factors: int = number(12, 1, 256)
-    batch_size: int = number(512, 1, 1_000_000)
-    lr: float = number(0.0025, 0, 100)
-    m: int = number(1, 0, 100)  # unrated items drawn for each rated one
+    epochs: Annotated[int, Between(1, 10_000)] = 10
+    factors: Annotated[int, Between(1, 256)] = 12
+    batch_size: Annotated[int, Between(1, 1_000_000)] = 512
+    lr: Annotated[float, Between(0, 100)] = 0.0025
+    m: Annotated[int, Between(0, 100)] = 1  # unrated items drawn for each rated one
 
 
 class Network:
@@ -133,3 +135,8 @@ def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[S
             item_table.step(items, for_items)
             weights.step(for_weights)
         yield network.scorer(user_table.read_all(), item_table.read_all())
+
+
+# From the same start and samples, rounding sends a ReLU the other way, and the engines drift apart.
+_IN_ELLIOT = ElliotModel("NeuMF", {"factors": "mf_factors"}, draws_unrated=True, same_lists=False)
+NEUMF = scoring_model(fit, Settings, seeded=True, elliot=_IN_ELLIOT)

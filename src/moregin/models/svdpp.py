@@ -6,28 +6,29 @@ the term by 1/sqrt(n), applies both, and starts from the mean rating.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
+from moregin.components import Between, ElliotModel
 from moregin.core import Array
 from moregin.models.adam import Dense, Embedding, Schedule
 from moregin.models.glorot import Glorot
 from moregin.models.matrix import Matrix, TrainingView
 from moregin.models.sampling import Sampler
+from moregin.models.scoring import scoring_model
 from moregin.models.selection import Scorer
-from moregin.settings import choice, number
 
 
 @dataclass(frozen=True)
 class Settings:
-    epochs: int = number(10, 1, 10_000)
-    factors: int = number(10, 1, 1024)
-    batch_size: int = number(512, 1, 1_000_000)
-    lr: float = number(0.01, 0, 100)
-    reg_w: float = number(0.1, 0, 100)
-    reg_b: float = number(0.001, 0, 100)
-    variant: str = choice("elliot", "textbook")
+    epochs: Annotated[int, Between(1, 10_000)] = 10
+    factors: Annotated[int, Between(1, 1024)] = 10
+    batch_size: Annotated[int, Between(1, 1_000_000)] = 512
+    lr: Annotated[float, Between(0, 100)] = 0.01
+    reg_w: Annotated[float, Between(0, 100)] = 0.1
+    reg_b: Annotated[float, Between(0, 100)] = 0.001
+    variant: Literal["elliot", "textbook"] = "elliot"
 
 
 class Parameters(NamedTuple):
@@ -131,3 +132,8 @@ def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[S
         yield objective.scorer(
             Parameters(user_table.read_all(), item_table.read_all(), implicit.values, level.values)
         )
+
+
+SVDPP = scoring_model(
+    fit, Settings, seeded=True, elliot=ElliotModel("SVDpp", fixed={"variant": "elliot"})
+)

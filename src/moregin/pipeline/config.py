@@ -1,94 +1,170 @@
-"""Checking the config's shape. A fault names the file, the line and the key."""
+"""This module is the config's one model: its validation, its defaults and its JSON schema.
 
-import difflib
+A component's settings and a source's keys are declared in their own files, and gathered here.
+"""
+
+import inspect
 import re
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import is_dataclass
+from typing import Annotated, Any, Literal
 
-import jsonschema
-import yaml
+import pydantic
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, TypeAdapter
 
-from moregin.errors import InputError, quoted
+from moregin import limits
+from moregin.components import Between, Model, builtin
+from moregin.components.loading import load
+from moregin.components.settings import StrictModel, field_type, model_of
+from moregin.datasets import split as splits
+from moregin.datasets.sources import PUBLIC_FILES, SOURCES
+from moregin.errors import quoted
+from moregin.files.columns import ROLES
+from moregin.targets import NAMED_TARGETS
 
-NUMERIC_KEYS = ("seeds", "k", "top_n", "sweep_weights", "group_targets")
-
-
-class ConfigError(InputError):
-    """A fault at a path of keys; `locate` adds the file and the line."""
-
-    def __init__(self, keys: Sequence[Any], cause: str) -> None:
-        super().__init__(f"{'.'.join(map(str, keys))}: {cause}" if keys else cause)
-        self.keys = list(keys)
-
-
-def with_numbers(value: Any, numeric: bool = False) -> Any:
-    """Numbers for text where numbers belong: `--config seeds=[1,2]` gives text, as does 1e-3."""
-    if isinstance(value, Mapping):
-        return {
-            key: with_numbers(held, numeric or key in NUMERIC_KEYS) for key, held in value.items()
-        }
-    if isinstance(value, list):
-        return [with_numbers(held, numeric) for held in value]
-    if numeric and isinstance(value, str) and re.fullmatch(r"\d*\.?\d+(e-?\d+)?", value):
-        return int(value) if value.isdecimal() else float(value)
-    return value
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.\-]{0,63}"
 
 
-def check_shape(config: Mapping[str, Any], schema_path: Path) -> None:
-    schema = yaml.safe_load(schema_path.read_text(encoding="utf-8"))
-    error = next(jsonschema.Draft202012Validator(schema).iter_errors(config), None)
-    if error is None:
-        return
-    keys = list(error.absolute_path)
-    rule: Any = error.schema
-    given: Any = error.instance
-    if error.validator == "additionalProperties":
-        key = next(key for key in given if key not in rule["properties"])
-        raise ConfigError([*keys, key], unknown("key", key, list(rule["properties"])))
-    if "description" in rule and rule is not schema:
-        raise ConfigError(keys, f"{given!r} must be {rule['description']}")
-    raise ConfigError(keys, error.message)
+def _matching(pattern: str, description: str) -> Any:
+    def checked(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{text!r} must be {description}")
+        return text
+
+    return Annotated[
+        str, Field(json_schema_extra={"pattern": f"^{pattern}$"}), AfterValidator(checked)
+    ]
 
 
-def unknown(what: str, name: object, known: list[str]) -> str:
-    by_lower = {option.lower(): option for option in known}
-    close = difflib.get_close_matches(str(name).lower(), by_lower, 1)
-    advice = f"did you mean {by_lower[close[0]]!r}?" if close else f"there are {quoted(known, 20)}"
-    return f"unknown {what} {name!r}; {advice}"
+def _number(kind: type, low: float, high: float) -> Any:
+    return field_type(Annotated[kind, Between(low, high)])
 
 
-def refuse_repeated_keys(path: Path) -> None:
-    """YAML would let the last of them win, silently."""
-    pending, visited = [_tree(path)], set()
-    while pending:
-        node = pending.pop()
-        if isinstance(node, yaml.MappingNode) and id(node) not in visited:
-            visited.add(id(node))
-            seen = set()
-            for key, value in node.value:
-                if str(key.value) in seen:
-                    line = key.start_mark.line + 1
-                    raise InputError(f"{path}, line {line}: the key {key.value!r} is given twice")
-                seen.add(str(key.value))
-                pending.append(value)
+def _distinct(entries: Any, least: int = 0, most: int | None = None) -> Any:
+    def checked(values: list[Any]) -> list[Any]:
+        if repeated := [value for at, value in enumerate(values) if value in values[:at]]:
+            raise ValueError(f"{repeated[0]!r} is listed twice")
+        return values
+
+    bounds = Field(min_length=least, max_length=most, json_schema_extra={"uniqueItems": True})
+    return Annotated[list[entries], bounds, AfterValidator(checked)]
 
 
-def locate(error: ConfigError, files: Sequence[Path]) -> InputError:
-    """In the file that holds most of the keys; among equals, the one that overrides."""
-    place, deepest = "config", 1
-    for path in files:
-        node = _tree(path)
-        for depth, wanted in enumerate(error.keys, 1):
-            pairs = node.value if isinstance(node, yaml.MappingNode) else []
-            key, node = next((pair for pair in pairs if pair[0].value == str(wanted)), (None, None))
-            if key is not None and depth >= deepest:
-                place, deepest = f"{path}, line {key.start_mark.line + 1}", depth
-    return InputError(f"{place}: {error}")
+def _group_targets(given: Any) -> Any:
+    if not isinstance(given, Mapping):
+        if given not in NAMED_TARGETS:
+            raise ValueError(f"{given!r} is not one of {quoted(NAMED_TARGETS)}, or a share a group")
+        return given
+    for name in given:
+        if not isinstance(name, str):
+            raise ValueError(f"{name!r} must be text; put a name such as NO or 1990 in quotes")
+    return TypeAdapter(Shares).validate_python(given)
 
 
-def _tree(path: Path) -> Any:
-    try:
-        return yaml.compose(path.read_bytes(), yaml.SafeLoader)
-    except yaml.YAMLError:
-        return None  # JSON that is not YAML; Snakemake has read it
+def _listed(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+Name: Any = _matching(
+    NAME_PATTERN, "a name of letters, digits, _, . and -, since it becomes a folder"
+)
+Address: Any = _matching(r"https?://.+", "a web address")
+Text = Annotated[str, Field(min_length=1)]
+Shares: Any = dict[str, _number(float, 0, 1)]  # type: ignore[misc]
+GroupTargets: Any = Annotated[Any, PlainValidator(_group_targets, Literal[NAMED_TARGETS] | Shares)]
+Engine = Literal["builtin", "elliot"]
+Engines: Any = Annotated[
+    _distinct(Engine, 1) | None, BeforeValidator(_listed, Engine | list[Engine] | None)
+]
+Headers = Annotated[list[str] | None, BeforeValidator(_listed, str | list[str] | None)]
+Columns: Any = pydantic.create_model(
+    "Columns",
+    __base__=StrictModel,
+    **dict.fromkeys(ROLES, (Headers, None)),  # type: ignore[call-overload]
+)
+Mirrors: Any = dict[Literal[tuple(PUBLIC_FILES)], Address]  # type: ignore[misc]
+ListLength: Any = _number(int, 1, limits.K)
+CandidateCount: Any = _number(int, 1, limits.TOP_N)
+Weights: Any = _distinct(_number(float, 0, 1000), most=50)
+Seeds: Any = _distinct(_number(int, 0, limits.SEED), 1, limits.SEEDS)
+Split: Any = model_of(splits.Settings)
+Names: Any = _distinct(Name)
+SomeNames: Any = _distinct(Name, 1)
+OmdbAddress: Any = _matching(r"https?://[^?#]+", "a web address without a query")
+
+
+class Protocol(StrictModel):
+    """These keys apply to all datasets, and a dataset's entry may override them."""
+
+    k: ListLength = Field(10, description="The length of a final list.")
+    top_n: CandidateCount = Field(1000, description="The number of candidates for a user.")
+    split: Split = Field(default_factory=Split)
+    category_counting: Literal["first", "split"] = "first"
+    group_targets: GroupTargets = "training"
+    sweep_weights: Weights = [0.5, 1, 2, 4, 8, 16]
+    settings: dict[Name, dict[str, Any]] = Field({}, description="The settings of each component.")
+
+
+class _AnyEntry(Protocol):
+    like: Name | None = Field(None, description="The dataset that this entry starts from.")
+    title: Annotated[str, Field(max_length=200)] | None = None
+    replay: bool = Field(False, description="Whether it replays a run with known faults.")
+    paper: Literal["movies", "songs"] | None = Field(None, description="Printed cells to show.")
+    columns: Columns = Field(default_factory=Columns)
+    candidates: dict[Name, Text] = Field({}, description="Outside models' files, by name.")
+
+
+_SOURCE_KEYS: dict[str, Any] = {
+    key.name: (model_of(key.annotation) if is_dataclass(key.annotation) else key.annotation, None)
+    for source in SOURCES.values()
+    for key in inspect.signature(source.keys).parameters.values()
+}
+Entry: Any = pydantic.create_model(
+    "Entry", __base__=_AnyEntry, __doc__="An entry defines one dataset.", **_SOURCE_KEYS
+)
+
+
+class Elliot(StrictModel):
+    """These name a checkout of Elliot, and a Python that can run it."""
+
+    home: Text | None = None
+    python: Text | None = None
+
+
+class Omdb(StrictModel):
+    """These say where OMDb is asked, and where its answers are kept."""
+
+    url: OmdbAddress = "https://www.omdbapi.com/"
+    cache: Text = "cache/omdb.sqlite"
+
+
+class Config(Protocol):
+    """This is a config of moregin. The shipped config.yaml names the datasets and methods to run."""
+
+    run: SomeNames = []
+    datasets: dict[Name, Entry] = {}
+    engine: Engines = None
+    elliot: Elliot | None = None
+    mirrors: Mirrors = {}
+    omdb: Omdb = Omdb()
+    models: Names = []
+    rerankers: SomeNames = []
+    metrics: Names = Field([], description="Metrics beside those that every run measures.")
+    seeds: Seeds = [42]
+
+
+def json_schema() -> dict[str, Any]:
+    """Return the config's JSON schema, with the settings of every built-in component."""
+    schema = Config.model_json_schema()
+    named = {}
+    for kind, addresses in builtin.ADDRESSES.items():
+        for name, address in addresses.items():
+            named[name] = own = model_of(load(kind, address).settings).model_json_schema()
+            if kind is Model:
+                own["properties"] = {
+                    key: {"anyOf": [one, {"type": "array", "items": one, "minItems": 1}]}
+                    for key, one in own["properties"].items()
+                }
+    for holder in (schema, schema["$defs"]["Entry"]):
+        holder["properties"]["settings"]["properties"] = named
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -1,66 +1,146 @@
-"""What a job's result depends on, beyond what Snakemake watches by itself."""
+"""This module fingerprints what a job's result depends on, beyond what Snakemake watches itself."""
 
 import ast
 import hashlib
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.metadata import version
+from importlib import metadata
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 
+from moregin.components.loading import USERS_FUNCTIONS, is_builtin
+from moregin.components.user_code import UserCode
+
 PACKAGE = Path(__file__).parent.parent
-LIBRARIES = ("numpy", "numba", "scipy", "pandas", "pyarrow", "matplotlib")
+INSTALLED = ("site-packages", "dist-packages")
 
 
 @cache
-def code_digest(script: Path) -> str:
-    """Of a script, all of the package that it imports, and the libraries' versions."""
-    files, pending = {script}, [script]
-    while pending:
-        found = set(_imported_files(pending.pop())) - files
-        files |= found
-        pending += found
-    # A template or a table beside a module belongs to that module's folder.
-    folders = {file.parent for file in files - {script}}
-    data = {
-        path
-        for folder in folders
-        for path in folder.iterdir()
-        if path.suffix in (".csv", ".html", ".css")
-    }
-    digest = hashlib.sha256(_library_versions().encode() + script.read_bytes())
-    for file in sorted((files - {script}) | data):
-        digest.update(file.read_bytes())
-    return digest.hexdigest()[:16]
+def script_digest(script: Path) -> str:
+    """Fingerprint a script, the modules that it imports, and the libraries' versions."""
+    return _digest([script])
+
+
+@cache
+def module_digest(module: str) -> str:
+    """Fingerprint one of moregin's modules likewise."""
+    return _digest(_files_of(module, None))
+
+
+@cache
+def component_digest(use: str) -> str:
+    """Fingerprint the code at a component's address likewise."""
+    if is_builtin(use):
+        return module_digest(use.rpartition(":")[0])
+    code = UserCode(use)
+    own = [Path(code.source).resolve()] if code.is_file else _files_of(code.source, code.folder)
+    return _digest(own, code.folder, code.source.partition(".")[0]) + module_digest(USERS_FUNCTIONS)
 
 
 def file_stamps(paths: Iterable[str]) -> list[tuple[int, int]]:
-    """Of the user's own files. Snakemake misses a file that is replaced by an older one."""
+    """Return each file's size and time, since Snakemake misses one replaced by an older file."""
     return [(status.st_size, status.st_mtime_ns) for status in map(os.stat, paths)]
 
 
-@cache
-def _library_versions() -> str:
-    return " ".join(version(name) for name in LIBRARIES)
+def _digest(starts: Iterable[Path], folder: Path | None = None, own_package: str = "") -> str:
+    """Follow the imports. An installed library counts by its version, and other code by content."""
+    files, libraries, pending = set(), set(), list(starts)
+    while pending:
+        if (file := pending.pop()) in files:
+            continue
+        files.add(file)
+        modules, beside = _references(file)
+        pending += beside
+        for module in modules:
+            top = module.partition(".")[0]
+            found = _files_of(module, folder)
+            local = found and not any(part in INSTALLED for part in found[0].parts)
+            if local or top in ("moregin", own_package):
+                pending += found
+            elif found:
+                libraries.add(f"{top} {_version(top)}")
+    contents = sorted(f"{file.name} {_content_digest(file)}" for file in files)
+    return hashlib.sha256(repr((contents, sorted(libraries))).encode()).hexdigest()[:16]
 
 
 @cache
-def _imported_files(path: Path) -> list[Path]:
-    modules = []
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.ImportFrom):
-            modules += [f"{node.module}.{alias.name}".split(".") for alias in node.names]
-        elif isinstance(node, ast.Import):
-            modules += [alias.name.split(".") for alias in node.names]
-    stems = {
-        PACKAGE.joinpath(*parts[1:depth])
-        for parts in modules
-        if parts[0] == "moregin"
-        for depth in range(2, len(parts) + 1)
-    }
-    return [
-        file
-        for stem in stems
-        for file in (stem / "__init__.py", stem.with_suffix(".py"))
-        if file.is_file()
-    ]
+def _content_digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+@cache
+def _references(file: Path) -> tuple[list[str], list[Path]]:
+    """Return the modules that a file imports by name, and the files that it refers to by place."""
+    try:
+        tree = ast.parse(file.read_bytes() if file.suffix == ".py" else "")
+    except (SyntaxError, ValueError):
+        return [], []  # The job that imports it will show the user why.
+    modules, beside = [], []
+    for node in _nodes_that_run(tree):
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            names = [".".join(filter(None, [node.module, alias.name])) for alias in node.names]
+            if node.level:
+                package = file.parents[min(node.level, len(file.parents)) - 1]
+                beside += [found for name in names for found in _files_under(name, [str(package)])]
+                beside += [init for init in [package / "__init__.py"] if init.is_file()]
+            else:
+                modules += names
+        elif isinstance(node, ast.Constant) and file.is_relative_to(PACKAGE):
+            beside += _data_files(file.parent).get(str(node.value), [])
+    return modules, beside
+
+
+def _nodes_that_run(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    only_types = isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
+    for child in (
+        node.orelse if isinstance(node, ast.If) and only_types else ast.iter_child_nodes(node)
+    ):
+        yield from _nodes_that_run(child)
+
+
+@cache
+def _data_files(folder: Path) -> dict[str, list[Path]]:
+    """Return the tables and templates beside moregin's modules, by the name that code gives them."""
+    tables = {path.name: [path] for path in folder.glob("*.csv")}
+    return tables | {"templates": sorted(folder.glob("templates/*"))}
+
+
+@cache
+def _files_of(module: str, folder: Path | None) -> list[Path]:
+    """Return the files that importing a dotted name runs, without running any."""
+    top, _, rest = module.partition(".")
+    if top == "moregin":
+        return _files_under(rest, [str(PACKAGE)])  # Its __init__ holds only the version.
+    if folder and (neighbours := _files_under(module, [str(folder)])):
+        return neighbours
+    if top in sys.stdlib_module_names or top == "__main__" or not (spec := find_spec(top)):
+        return []
+    own = [Path(spec.origin)] if spec.has_location and spec.origin else []
+    return own + _files_under(rest, list(spec.submodule_search_locations or []))
+
+
+def _files_under(name: str, folders: list[str]) -> list[Path]:
+    files = []
+    for part in filter(None, name.split(".")):
+        if not folders or not (spec := PathFinder.find_spec(part, folders)):
+            break
+        files += [Path(spec.origin)] if spec.has_location and spec.origin else []
+        folders = [str(place) for folder in folders if (place := Path(folder, part)).is_dir()]
+    return files
+
+
+@cache
+def _version(top: str) -> str:
+    try:
+        return metadata.version(top)
+    except metadata.PackageNotFoundError:
+        return " ".join(map(metadata.version, _distributions().get(top, [])))
+
+
+_distributions = cache(metadata.packages_distributions)

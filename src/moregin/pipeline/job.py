@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from moregin.errors import InputError
+from moregin.errors import InputError, users_traceback
 from moregin.pipeline import seals
 
 log = logging.getLogger("moregin")
@@ -53,14 +53,15 @@ def job(snakemake: Any) -> Iterator[list[str]]:
         for path in outputs:
             seals.seal(path, usage)
         gc.freeze()  # and so is collecting on the way out
-    except (InputError, OSError) as error:
-        log.error(error)
-        sys.exit(1)
-    except MemoryError:
-        log.error("out of memory; docs/performance.md says what each stage needs")
-        sys.exit(1)
-    except Exception:
-        log.exception("this is a fault of moregin, not of your input")
+    except Exception as error:
+        if own := users_traceback(error):
+            log.error(own)
+        elif isinstance(error, InputError | OSError):
+            log.error(error)
+        elif isinstance(error, MemoryError):
+            log.error("out of memory; docs/performance.md says what each stage needs")
+        else:
+            log.exception("this is a fault of moregin, not of your input")
         sys.exit(1)
 
 

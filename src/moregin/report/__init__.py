@@ -1,1 +1,1 @@
-"""Tables, figures and the HTML report."""
+"""This package makes tables, figures and a page from one long table of results, for any names."""

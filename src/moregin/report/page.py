@@ -1,87 +1,94 @@
-"""The report: one HTML file that needs nothing else."""
+"""This module renders the report, one HTML file that needs nothing else."""
 
 import base64
 import json
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from moregin.metrics.significance import LEVEL
-from moregin.report import names, paper
-from moregin.report.claims import verdicts
+from moregin.report.names import CAPTIONS, metric_figure
 from moregin.report.results import Results
+
+TEMPLATE = Path(__file__).with_name("templates") / "report.html"
+
+
+@dataclass(frozen=True)
+class Section:
+    """This is what the page shows of one experiment."""
+
+    results: Results
+    description: Mapping[str, Any]
+    tests: Sequence[Mapping[str, Any]]
+    figure_files: Sequence[Path]
+
+    def figures(self, more_captions: Mapping[str, str]) -> list[tuple[str, str]]:
+        """Return each figure's caption, and its SVG in Base64."""
+        titles = {
+            metric_figure(name): f"{self.results.table_title(name)}."
+            for name in self.results.metrics
+        }
+        captions = {**titles, **CAPTIONS, **more_captions}
+        return [
+            (captions[path.stem], base64.b64encode(path.read_bytes()).decode())
+            for path in self.figure_files
+        ]
+
+    def tests_of(self, metric: str) -> dict[tuple[str, ...], Mapping[str, Any]]:
+        """Return a metric's tests by engine, model and the two re-rankers."""
+        keys = ("engine", "model", "reranker", "against")
+        own = (test for test in self.tests if test["metric"] == metric)
+        return {tuple(test[key] for key in keys): test for test in own}
+
+    def facts_of(self, reranker: str) -> dict[str, list[str]]:
+        """Return the numbers that a re-ranker reports at the first seed, with a cell for each row."""
+        reported = [self.results.outcomes(row, reranker)[0]["facts"] for row in self.results.rows]
+        return {
+            name: ["none" if own.get(name) is None else f"{own[name]:.6g}" for own in reported]
+            for name in reported[0]
+            if all(isinstance(own.get(name), int | float | None) for own in reported)
+        }
+
+    def notes(self) -> list[tuple[str, str]]:
+        """Return each row's warnings. Of those that differ only by seed, the first stands for all."""
+        notes: dict[tuple[str, str], tuple[str, str]] = {}
+        for row, runs in self.results.details.items():
+            for run in runs:
+                by_source = {"": run["notes"]} | {
+                    f", {name}": own["notes"] for name, own in run["rerankers"].items()
+                }
+                several = len(runs) > 1 and run["training"].get("seed")
+                for source, messages in by_source.items():
+                    label = self.results.label(row) + source
+                    shown = f"{label}, seed {run['seed']}" if several else label
+                    for message in messages:
+                        kind = "".join(filter(str.isalpha, message))
+                        notes.setdefault((label, kind), (shown, message))
+        return list(notes.values())
 
 
 def render(
-    studies: Sequence[Results],
-    descriptions: Sequence[Mapping[str, Any]],
-    figures: Sequence[str],
-    tests: Sequence[Mapping[str, Any]],
+    sections: Sequence[Section],
     provenance: Mapping[str, Any],
+    template: Path = TEMPLATE,
+    **variables: Any,
 ) -> str:
+    """Render the page. Another `template` may extend ours, and be given more variables."""
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader([template.parent, TEMPLATE.parent]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    datasets = [
-        {
-            "results": results,
-            "about": about,
-            "verdicts": verdicts(results),
-            "tally": _tally(results),
-            "notes": _notes(results),
-            "tests": [test for test in tests if test["dataset"] == results.name],
-            "figures": {
-                path.stem: base64.b64encode(path.read_bytes()).decode()
-                for path in map(Path, figures)
-                if path.parent.name == results.name
-            },
-        }
-        for results, about in zip(studies, descriptions, strict=True)
-    ]
     config = json.dumps(provenance["config"], indent=2, ensure_ascii=False)
-    return environment.get_template("report.html").render(
-        datasets=datasets,
+    return environment.get_template(template.name).render(
+        {"more_captions": {}, **variables},
+        sections=sections,
         provenance=provenance,
         config=config,
-        names=names,
-        paper=paper,
         level=LEVEL,
     )
-
-
-def _tally(results: Results) -> Counter[str]:
-    compared = (
-        paper.compare(results, row, reranker, metric)
-        for row in results.runs
-        for reranker in results.rerankers
-        for metric in names.TABLES
-    )
-    return Counter(cell.verdict for cell in compared if cell)
-
-
-def _notes(results: Results) -> list[tuple[str, str]]:
-    """Each model's warnings. Of those that differ only by seed, the first stands for all."""
-    notes: dict[tuple[str, str], tuple[str, str]] = {}
-    for row, runs in results.runs.items():
-        for run in runs:
-            by_source = {"": run["notes"]} | {
-                f", {name}": own["notes"] for name, own in run["rerankers"].items()
-            }
-            for source, messages in by_source.items():
-                for message in messages:
-                    kind = "".join(filter(str.isalpha, message))
-                    seed = (
-                        f", seed {run['seed']}"
-                        if len(runs) > 1 and run["training"].get("seed")
-                        else ""
-                    )
-                    label = results.label(row) + source
-                    notes.setdefault((label, kind), (label + seed, message))
-    return list(notes.values())

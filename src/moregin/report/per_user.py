@@ -1,6 +1,5 @@
-"""Per-user metrics, and the paired tests made on them."""
+"""This module reads each user's values of the metrics, and makes paired tests on them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -9,63 +8,42 @@ import numpy as np
 import pyarrow.parquet
 
 from moregin.core import Array
-from moregin.metrics.evaluation import PER_USER_METRICS
 from moregin.metrics.significance import holm, paired_t_test
 from moregin.report.results import Results, Row
 
 TEST_COLUMNS = [
-    "dataset",
-    "engine",
-    "model",
-    "reranker",
-    "against",
-    "metric",
-    "users",
-    "difference",
-    "low",
-    "high",
-    "p",
-    "p_holm",
-    "title",
+    *("dataset", "engine", "model", "reranker", "against", "metric"),
+    *("users", "difference", "low", "high", "p", "p_holm", "title"),
 ]
 
 
 def per_user_values(results: Results, row: Row) -> dict[str, dict[str, Array]]:
-    """By re-ranker and metric: a seeds x users block."""
-    values: dict[str, dict[str, Array]] = defaultdict(dict)
-    files = [
-        pyarrow.parquet.ParquetFile(run["per_user"]).read(columns=list(PER_USER_METRICS))
-        for run in results.runs[row]
-    ]
-    for metric in PER_USER_METRICS:
-        block = np.array([file[metric].to_numpy() for file in files])
-        for reranker, part in zip(
-            results.rerankers, np.hsplit(block, len(results.rerankers)), strict=True
-        ):
-            values[reranker][metric] = part
+    """Return a seeds x users block for each metric that has per-user values, and each re-ranker."""
+    files = [pyarrow.parquet.ParquetFile(run["per_user"]) for run in results.details[row]]
+    values = {}
+    for metric in results.metrics:
+        if all(metric in file.schema_arrow.names for file in files):
+            block = np.array([file.read([metric])[metric].to_numpy() for file in files])
+            parts = np.hsplit(block, len(results.rerankers))
+            values[metric] = dict(zip(results.rerankers, parts, strict=True))
     return values
 
 
 def paired_tests(results: Results) -> list[dict[str, Any]]:
-    """On each user's mean over seeds. All of one dataset's tests are one family for Holm."""
-    methods = results.rerankers
-    wanted = [(method, "OR") for method in methods if method != "OR"] + [("Joint", "MOReGIn")]
-    pairs = [pair for pair in wanted if set(pair) <= set(methods)]
+    """Test each user's mean over seeds. One experiment's tests are one family for Holm."""
     tests: list[dict[str, Any]] = []
-    for row in results.runs:
-        values = per_user_values(results, row)
-        for metric in PER_USER_METRICS:
-            for one, other in pairs:
-                test = paired_t_test(
-                    *(values[method][metric].mean(axis=0) for method in (one, other))
-                )
-                about = {"dataset": results.name, "title": results.title, **row._asdict()}
-                tests.append(
-                    about | {"reranker": one, "against": other, "metric": metric, **asdict(test)}
-                )
+    for row in results.rows:
+        for metric, values in per_user_values(results, row).items():
+            for one, other in results.pairs:
+                means = values[one].mean(axis=0), values[other].mean(axis=0)
+                if not np.isnan(means[0] - means[1]).all():
+                    about = {"dataset": results.name, "title": results.title, **row._asdict()}
+                    about |= {"reranker": one, "against": other, "metric": metric}
+                    tests.append(about | asdict(paired_t_test(*means)))
     corrected = holm([test["p"] for test in tests])
     return [test | {"p_holm": p} for test, p in zip(tests, corrected, strict=True)]
 
 
 def as_rows(tests: Sequence[dict[str, Any]]) -> list[list[Any]]:
+    """Lay tests out under `TEST_COLUMNS`."""
     return [[test[column] for column in TEST_COLUMNS] for test in tests]

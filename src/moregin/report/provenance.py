@@ -1,4 +1,4 @@
-"""Where a run's numbers came from."""
+"""This module records where a run's numbers came from."""
 
 import json
 import platform
@@ -10,28 +10,27 @@ from pathlib import Path
 from typing import Any
 
 import moregin
-from moregin.pipeline.fingerprints import LIBRARIES
 from moregin.pipeline.seals import read_seal
 from moregin.report.results import Results
+
+LIBRARIES = ("numpy", "numba", "scipy", "pandas", "pyarrow", "matplotlib")
 
 
 def provenance(
     config: Mapping[str, Any],
-    studies: Sequence[Results],
+    experiments: Sequence[Results],
     descriptions: Sequence[Mapping[str, Any]],
     outputs: Iterable[str],
 ) -> dict[str, Any]:
-    """`outputs` are results of this run; the jobs behind them are found through their seals."""
-    trainings = {
-        f"{results.name} {row.engine} {row.model} {run['training'].get('seed', '')}": run[
-            "training"
-        ]
-        for results in studies
-        for row, runs in results.runs.items()
+    """Gather the versions, inputs and config, and the jobs that the seals of `outputs` lead to."""
+    trainings = [
+        run["training"]
+        for results in experiments
+        for runs in results.details.values()
         for run in runs
-    }
+    ]
     by_elliot = {
-        name: training["elliot"] for name, training in trainings.items() if "elliot" in training
+        training["job"]: training["elliot"] for training in trainings if "elliot" in training
     }
     jobs = _jobs_behind(outputs) + [
         {"rule": "run_elliot", "name": f"run_elliot {name}"} | _usage(usage)
@@ -51,7 +50,7 @@ def provenance(
         "seeds": config["seeds"],
         "sha256": {
             path: digest
-            for holder in (*descriptions, *trainings.values())
+            for holder in (*descriptions, *trainings)
             for path, digest in holder.get("sources", {}).items()
         },
         "config": config,
@@ -91,7 +90,7 @@ def _stages(jobs: Sequence[Mapping[str, Any]]) -> dict[str, dict[str, float]]:
 
 
 def _commit() -> str | None:
-    """Of the checkout, or the one that pip installed from. A plain wheel knows none."""
+    """Return the checkout's commit, or the one that pip installed from. A plain wheel has none."""
     root = Path(moregin.__file__).parents[2]
     if (root / ".git").exists() and (root / "Snakefile").exists():
         command = [

@@ -1,89 +1,86 @@
-"""A table for each metric, ours beside the paper's."""
+"""This module writes a table for each metric, and the long table of all values."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from moregin.files.atomic import PathLike, read_json
+from moregin.files.atomic import PathLike
 from moregin.files.output import write_spreadsheet
-from moregin.report.names import TABLES, method_label
-from moregin.report.paper import comparability_note, compare
-from moregin.report.results import Results
-from moregin.report.sheets import Sheet, write_latex, write_markdown
+from moregin.report.results import Comparison, Record, Results
+from moregin.report.text_tables import TextTable, write_all_formats
 
-KEYS = ["dataset", "engine", "model", "reranker"]
-CELL_COLUMNS = [*KEYS, "value", "sd", "seeds", "paper", "difference", "verdict", "title"]
+KEYS = list(Record._fields[:4])
+CELL_COLUMNS = [*KEYS, "value", "sd", "seeds", "paper", "difference", "verdict", "title", "cause"]
 
 
-def write_metrics(path: PathLike, studies: Sequence[Results]) -> None:
-    rows = (
-        [results.name, *row, reranker, run["seed"], metric, value]
-        for results in studies
-        for row, runs in results.runs.items()
-        for reranker in results.rerankers
-        for run in runs
-        for metric, value in run["rerankers"][reranker]["metrics"].items()
-    )
-    write_spreadsheet(path, [*KEYS, "seed", "metric", "value"], rows)
+def write_metrics(path: PathLike, experiments: Sequence[Results]) -> None:
+    """Write the long table of all experiments."""
+    records = (record for results in experiments for record in results.table)
+    write_spreadsheet(path, Record._fields, records)
 
 
-def write_tables(folder: Path, studies: Sequence[Results]) -> None:
-    for metric, (file, _) in TABLES.items():
-        sheets = [metric_sheet(results, metric) for results in studies]
-        write_markdown(folder / f"{file}.md", sheets)
-        write_latex(folder / f"{file}.tex", sheets)
-        cells = (cell for results in studies for cell in _cells(results, metric))
-        write_spreadsheet(folder / f"{file}.csv", CELL_COLUMNS, cells)
+def write_tables(folder: Path, experiments: Sequence[Results]) -> None:
+    """Write each metric's table as Markdown, LaTeX and CSV, with a part for each experiment."""
+    for metric, about in experiments[0].metrics.items():
+        tables = [metric_table(results, metric) for results in experiments]
+        cells = [cell for results in experiments for cell in _cells(results, metric)]
+        paths = [folder / f"{about['file']}.{ending}" for ending in ("md", "csv", "tex")]
+        write_all_formats(paths, tables, CELL_COLUMNS, cells)
 
 
 def write_trade_off(
-    path: PathLike, headings: Sequence[Mapping[str, Any]], sweeps: Sequence[str]
+    path: PathLike,
+    titles: Mapping[str, str],
+    metrics: Sequence[str],
+    sweeps: Sequence[Mapping[str, Any]],
 ) -> None:
-    titles = {heading["name"]: heading["title"] for heading in headings}
+    """Write a row for each point of each trade-off curve."""
     rows = (
-        [sweep["study"], sweep["engine"], sweep["model"], sweep["seed"], point["weight"]]
-        + [*(point[metric] for metric in TABLES), titles[sweep["study"]]]
-        for sweep in map(read_json, sweeps)
+        [sweep[key] for key in ("experiment", "engine", "model", "seed")]
+        + [point[key] for key in ("weight", *metrics)]
+        + [titles[sweep["experiment"]], sweep["reranker"]]
+        for sweep in sweeps
         for point in sweep["points"]
     )
-    write_spreadsheet(path, [*KEYS[:3], "seed", "weight", *TABLES, "title"], rows)
+    write_spreadsheet(path, [*KEYS[:3], "seed", "weight", *metrics, "title", "reranker"], rows)
 
 
-def metric_sheet(results: Results, metric: str) -> Sheet:
-    rows = []
-    for row in results.runs:
+def metric_table(results: Results, metric: str) -> TextTable:
+    """Lay out one metric. Under a row stand its published values and verdicts, if it has any."""
+    rows, causes = [], results.causes(metric)
+
+    def verdict(cell: Comparison) -> str:
+        return f"{cell.verdict} ({causes.index(cell.cause) + 1})" if cell.cause else cell.verdict
+
+    for row in results.rows:
         ours = [results.shown(row, reranker, metric) for reranker in results.rerankers]
         rows.append([row.model, row.engine, *ours])
-        compared = [compare(results, row, reranker, metric) for reranker in results.rerankers]
-        if any(compared):
-            rows.append(
-                ["", "paper", *(f"{cell.printed:.4f}" if cell else "" for cell in compared)]
-            )
-    return Sheet(
-        f"{results.title}: {TABLES[metric][1]}",
-        f"{results.method_note()} {comparability_note(results)}".strip(),
-        ["Model", "From", *map(method_label, results.rerankers)],
+        cells = [results.comparisons.get((row, name, metric)) for name in results.rerankers]
+        if any(cells):
+            rows.append(["", "paper", *(f"{cell.printed:.4f}" if cell else "" for cell in cells)])
+            rows.append(["", "verdict", *(verdict(cell) if cell else "" for cell in cells)])
+    return TextTable(
+        f"{results.title}: {results.table_title(metric)}",
+        f"{results.method_note()} {results.caveat}".strip(),
+        ["Model", "From", *results.rerankers],
         rows,
         text_columns=2,
-        last_apart=results.rerankers[-1] == "Joint",
+        footnotes=causes,
     )
 
 
 def _cells(results: Results, metric: str) -> Iterator[list[Any]]:
-    for row in results.runs:
+    for row in results.rows:
         for reranker in results.rerankers:
-            cell, spread = (
-                compare(results, row, reranker, metric),
-                results.spread(row, reranker, metric),
-            )
-            ours = (
-                f"{results.mean(row, reranker, metric):.4f}",
-                "" if spread is None else f"{spread:.4f}",
-            )
+            spread = results.spread(row, reranker, metric)
+            ours = [f"{results.mean(row, reranker, metric):.4f}"]
+            ours.append("" if spread is None else f"{spread:.4f}")
+            cell = results.comparisons.get((row, reranker, metric))
             # The difference is a number, so that its minus sign is not taken for a formula.
-            paper = (
-                (f"{cell.printed:.4f}", round(cell.difference, 4) + 0, cell.verdict)
+            *paper, cause = (
+                (f"{cell.printed:.4f}", round(cell.difference, 4) + 0, cell.verdict, cell.cause)
                 if cell
-                else [""] * 3
+                else ("", "", "", "")
             )
-            yield [results.name, *row, reranker, *ours, len(results.seeds), *paper, results.title]
+            keys = results.name, *row, reranker
+            yield [*keys, *ours, len(results.seeds), *paper, results.title, cause]

@@ -15,7 +15,6 @@ from moregin.compiled import Kernel
 from moregin.core import Array, Lists, discounts
 from moregin.rerank.candidate_buckets import CandidateBuckets
 from moregin.rerank.queue import Swap, swap_cheapest_first
-from moregin.rerank.result import in_score_order
 from moregin.targets import Targets
 
 EPSILON = 1e-10  # A smaller difference between shares is a rounding error.
@@ -70,7 +69,8 @@ def balance_visibility(candidates: Lists, targets: Targets, k: int) -> Array:
     )
     positions = candidates.first_positions(k)
     positions[positions >= 0] = buckets.positions[listed]
-    return in_score_order(positions)
+    # As unsigned numbers, the -1s of a short list sort last.
+    return np.sort(positions.astype(np.uint64), axis=1).astype(np.int64)
 
 
 def balance_exposure(

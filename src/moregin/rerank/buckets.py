@@ -11,15 +11,14 @@ fit the groups' quotas, and phase 3 fills the remaining slots by score.
 import logging
 from dataclasses import dataclass
 from functools import reduce
+from typing import Literal
 
 import numpy as np
 
 from moregin.compiled import Kernel
+from moregin.components import Context, Reranker, Reranking
 from moregin.core import Array, Lists, offsets_of, ranks_of, rows_of
 from moregin.rerank.candidate_buckets import CandidateBuckets
-from moregin.rerank.result import Reranking
-from moregin.settings import choice
-from moregin.targets import Targets
 
 log = logging.getLogger(__name__)
 
@@ -36,14 +35,15 @@ class Settings:
             its groups, and is charged only to the one that it is taken from.
     """
 
-    buckets: str = choice("sets", "each")
+    buckets: Literal["sets", "each"] = "sets"
 
 
-def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> Reranking:
+def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking:
     """Choose up to k candidates for each user, and list them in score order.
 
     The result's `phase` column says in which phase each item was taken.
     """
+    targets, k = context.targets, context.k
     groups, categories = targets.groups, targets.categories
     by_sets = settings.buckets == "sets"
     shares = targets.set_shares if by_sets else targets.group_shares
@@ -172,3 +172,6 @@ def _take(
         for column in range(categories_of.shape[1]):
             if categories_of[combination, column] >= 0:
                 category_quota[user, categories_of[combination, column]] -= fraction_of[combination]
+
+
+MOREGIN = Reranker(rerank, settings=Settings, needs=["groups", "categories"])

@@ -6,15 +6,14 @@ the user's category shares from the list's.
 """
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from moregin.compiled import Kernel
+from moregin.components import Between, Context, Reranker, Reranking
 from moregin.core import Array, Lists
 from moregin.rerank.candidate_buckets import CandidateBuckets
-from moregin.rerank.result import Reranking
-from moregin.settings import number
-from moregin.targets import Targets
 
 SMOOTHING = 0.01  # This is Steck's alpha, which keeps the divergence finite.
 
@@ -27,11 +26,12 @@ class Settings:
         weight: This is Steck's lambda. At 0 only the scores count, and at 1 only calibration does.
     """
 
-    weight: float = number(0.99, 0, 1)
+    weight: Annotated[float, Between(0, 1)] = 0.99
 
 
-def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> Reranking:
+def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking:
     """Choose up to k candidates for each user, and list them in the order they were picked."""
+    targets, k = context.targets, context.k
     categories = targets.categories
     buckets = CandidateBuckets.of(candidates, categories.of_item, k)
     picks = np.full((candidates.n_users, k), -1)
@@ -103,3 +103,6 @@ def _pick(
             for column in range(categories_of.shape[1]):
                 if categories_of[combination, column] >= 0:
                     counts[user, categories_of[combination, column]] += fraction_of[combination]
+
+
+CL = Reranker(rerank, settings=Settings, needs=["categories"])

@@ -1,16 +1,12 @@
-"""OR: the model's own first k."""
+"""OR keeps the model's own first k items, as the baseline for the other re-rankers."""
 
-from dataclasses import dataclass
-
+from moregin.components import Context, Reranker, Reranking
 from moregin.core import Lists
-from moregin.rerank.result import Reranking
-from moregin.targets import Targets
 
 
-@dataclass(frozen=True)
-class Settings:
-    pass
+def rerank(candidates: Lists, context: Context, _: object) -> Reranking:
+    """Return each user's first k candidates."""
+    return Reranking(candidates.head(context.k))
 
 
-def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> Reranking:
-    return Reranking(candidates.head(k))
+OR = Reranker(rerank)

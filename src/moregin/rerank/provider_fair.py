@@ -1,28 +1,43 @@
-"""PF: provider fairness across continents (Gómez, Boratto and Salamó 2022), run to its end."""
+"""PF swaps items until each group of providers has its target share of visibility and exposure.
+
+It comes from Gómez, Boratto and Salamó (2022), "Provider fairness across continents in
+collaborative recommender systems".
+"""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from moregin.components import Context, Reranker, Reranking
 from moregin.core import Lists
 from moregin.rerank.balance import balance_exposure, balance_visibility
-from moregin.rerank.result import Reranking
-from moregin.settings import choice
-from moregin.targets import Targets
 
 
 @dataclass(frozen=True)
 class Settings:
-    exposure: bool = choice(True, False)
-    previous_row: bool = choice(False, True)
+    """These are the settings of PF.
+
+    Attributes:
+        exposure: If true, the lists are also reordered to balance the groups' exposure.
+        previous_row: If true, each item is taken to have the groups of the item before it in id
+            order, while the targets stay. This is a fault, which serves only to replay a run.
+    """
+
+    exposure: bool = True
+    previous_row: bool = False
 
 
-def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> Reranking:
+def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking:
+    """Balance the groups' visibility, and then their exposure, by the cheapest swaps."""
+    targets = context.targets
     if settings.previous_row:
         misread = replace(targets.groups, of_item=np.roll(targets.groups.of_item, 1))
         targets = replace(targets, groups=misread)
-    positions = balance_visibility(candidates, targets, k)
+    positions = balance_visibility(candidates, targets, context.k)
     if settings.exposure:
         items, scores = candidates.items[positions], candidates.scores[positions]
         positions = balance_exposure(positions, items, scores, targets)
     return Reranking(candidates.pick(positions))
+
+
+PF = Reranker(rerank, settings=Settings, needs=["groups"])

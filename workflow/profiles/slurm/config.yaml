@@ -11,7 +11,6 @@ slurm-init-seconds-before-status-checks: 10
 
 # Jobs of a second or two are not worth a wait in the queue each.
 groups:
-  synthesize: prepare
   join: prepare
   split: prepare
   split_for_validation: prepare

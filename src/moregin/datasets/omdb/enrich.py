@@ -88,9 +88,11 @@ def not_found_rows(findings: Mapping[Movie, Finding]) -> list[list[str]]:
     ]
 
 
-def difference_rows(ours: PathLike, theirs: PathLike) -> list[list[str]]:
+def difference_rows(
+    ours: PathLike, theirs: PathLike, authors_version: str | None
+) -> list[list[str]]:
     """Movies whose sets of continents differ, or that only one table has."""
-    one, other = _by_movie(ours), _by_movie(theirs)
+    one, other = _by_movie(ours), _by_movie(theirs, authors_version)
     rows = []
     for movie in cells.in_id_order([*one, *other]):
         (own, own_countries), (their, their_countries) = (
@@ -102,8 +104,8 @@ def difference_rows(ours: PathLike, theirs: PathLike) -> list[list[str]]:
     return rows
 
 
-def _by_movie(path: PathLike) -> dict[str, tuple[str, str]]:
-    table = movielens.read_continents(path)
+def _by_movie(path: PathLike, authors_version: str | None = None) -> dict[str, tuple[str, str]]:
+    table = movielens.read_continents(path, authors_version)
     ids, continents = cells.ids(table, "item"), cells.texts(table, "continent")
     countries = cells.texts(table, "country") if "country" in table.columns else None
     return {

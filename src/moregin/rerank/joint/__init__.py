@@ -8,16 +8,16 @@ search (`repair`) reduces the remaining violations.
 
 import logging
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
+from moregin.components import Between, Context, Reranker, Reranking
 from moregin.core import Array, Lists, discounts
 from moregin.rerank.balance import balance_exposure
 from moregin.rerank.joint.dual import best_lists, solve_dual, upper_bound
 from moregin.rerank.joint.problem import Problem
 from moregin.rerank.joint.repair import repair
-from moregin.rerank.result import Reranking
-from moregin.settings import choice, number
 from moregin.targets import Targets
 
 log = logging.getLogger(__name__)
@@ -35,18 +35,19 @@ class Settings:
             lists are in score order.
     """
 
-    weight: float = number(4.0, 0, 1000)
-    tolerance: float = number(0.0, 0, 1)
-    exposure: bool = choice(False, True)
+    weight: Annotated[float, Between(0, 1000)] = 4.0
+    tolerance: Annotated[float, Between(0, 1)] = 0.0
+    exposure: bool = False
 
 
-def rerank(candidates: Lists, targets: Targets, k: int, settings: Settings) -> Reranking:
+def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking:
     """Choose up to k candidates for each user, and warn of any target that the lists miss.
 
     The result's facts are the `objective`, its upper `bound`, the relative duality `gap` between
     them, and the disparity of each missed target (`misses`). Where items count for several
     categories, the bound and the gap are None.
     """
+    targets, k = context.targets, context.k
     problem = Problem.of(candidates, targets, k, settings.weight, settings.tolerance)
     duals = solve_dual(problem)
     entries = repair(problem, duals, best_lists(problem, duals, problem.tolerances))
@@ -110,3 +111,6 @@ def _describe(misses: dict[str, float]) -> str:
     short = [f"{name} falls short by {-by:.2g}" for name, by in misses.items() if by < 0]
     # A surplus is only the other side of a shortfall, where there is one.
     return "; ".join(short or [f"{name} is over by {by:.2g}" for name, by in misses.items()])
+
+
+JOINT = Reranker(rerank, settings=Settings, needs=["groups", "categories"], swept="weight")

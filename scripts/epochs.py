@@ -1,0 +1,13 @@
+from moregin.files.store import load_each_epoch
+from moregin.paper import epochs
+from moregin.pipeline.job import job
+from moregin.pipeline.measuring import measurer
+from moregin.report.text_tables import write_all_formats
+
+with job(snakemake):
+    tables, rows = [], []
+    for case in snakemake.params.cases:
+        by_epoch = list(map(measurer(case), load_each_epoch(case["lists"])[0]))
+        tables.append(epochs.table_of(case, by_epoch))
+        rows += epochs.rows_of(case, by_epoch)
+    write_all_formats(snakemake.output, tables, epochs.columns(snakemake.params.metrics), rows)

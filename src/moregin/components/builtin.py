@@ -1,0 +1,37 @@
+"""This module names the built-in components. A new one is its own file and one line here.
+
+No job imports this module, so a new line reruns nothing.
+"""
+
+from moregin.components.kinds import Component, Metric, Model, Reranker
+
+ADDRESSES: dict[type[Component], dict[str, str]] = {
+    Model: {
+        "ItemKNN": "moregin.models.knn:ITEM_KNN",
+        "UserKNN": "moregin.models.knn:USER_KNN",
+        "BPRMF": "moregin.models.bprmf:BPRMF",
+        "SVDpp": "moregin.models.svdpp:SVDPP",
+        "NeuMF": "moregin.models.neumf:NEUMF",
+    },
+    Reranker: {
+        "OR": "moregin.rerank.original:OR",
+        "CL": "moregin.rerank.calibrated:CL",
+        "PF": "moregin.rerank.provider_fair:PF",
+        "MOReGIn": "moregin.rerank.buckets:MOREGIN",
+        "Joint": "moregin.rerank.joint:JOINT",
+    },
+    Metric: {
+        "delta_total": "moregin.metrics.disparity:DELTA_TOTAL",
+        "delta_genre": "moregin.metrics.calibration:DELTA_GENRE",
+        "ndcg_list": "moregin.metrics.accuracy:NDCG_LIST",
+        "ndcg": "moregin.metrics.accuracy:NDCG",
+        "user_miscalibration": "moregin.metrics.calibration:USER_MISCALIBRATION",
+        "delta_exposure": "moregin.metrics.disparity:DELTA_EXPOSURE",
+    },
+}
+
+STANDARD_METRICS = tuple(ADDRESSES[Metric])[:6]  # Every run measures these.
+ACCURACY = "ndcg"  # This chooses among a grid's trials, and is one axis of the trade-off figure.
+CALIBRATION = "user_miscalibration"  # This is the other axis.
+BASELINE = "OR"  # Every other re-ranker is tested against this one.
+DEFAULT_RERANKER = "Joint"  # `api.rerank` uses this one unless told otherwise.

@@ -1,0 +1,143 @@
+"""This module converts between moregin's arrays and the pandas frames of users' functions."""
+
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from moregin.components.checks import BadResult
+from moregin.core import Array, Dataset, Interactions, Lists, offsets_of, ranks_of
+from moregin.errors import quoted
+
+
+class Data:
+    """This is the `data` of a model or a re-ranker. Its frames are made anew for each call."""
+
+    def __init__(self, dataset: Dataset, lists: Lists | None = None) -> None:
+        self._dataset, self._lists = dataset, lists
+
+    @cached_property
+    def train(self) -> pd.DataFrame:
+        """This has `user`, `item`, `rating` and, where the data has one, `timestamp`."""
+        return _ratings_frame(self._dataset.train, self._dataset)
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """This has `item`, `groups`, `categories` and the items' other columns."""
+        frame = pd.DataFrame(self._dataset.item_columns())
+        return frame.assign(
+            **{name: _as_numbers(frame[name]) for name in self._dataset.item_attributes}
+        )
+
+    @cached_property
+    def users(self) -> pd.DataFrame:
+        """This has a `user` for everybody who has training ratings or a list."""
+        known = self._dataset.has_history()
+        if self._lists is not None:
+            known |= self._lists.lengths > 0
+        return pd.DataFrame({"user": pd.Index(self._dataset.user_ids)[known]})
+
+
+class DataWithTest(Data):
+    """This is the `data` of a metric."""
+
+    @cached_property
+    def test(self) -> pd.DataFrame:
+        """This has the columns of `train`."""
+        return _ratings_frame(self._dataset.test, self._dataset)
+
+
+def frame_of(lists: Lists, dataset: Dataset) -> pd.DataFrame:
+    """Return `user`, `item`, `score` and `rank`, with each user's rows in rank order."""
+    return _pairs_frame(lists.users, lists.items, dataset).assign(
+        score=lists.scores.astype(np.float64), rank=ranks_of(lists.offsets) + 1
+    )
+
+
+def candidates_of(returned: Any, dataset: Dataset) -> Lists:
+    """Read what a model returned, in any order of rows."""
+    users, items = _pairs_of(returned, dataset, ("user", "item", "score"))
+    scores = _floats(returned["score"], "scores")
+    return Lists.by_score(users, items, scores, len(dataset.user_ids))
+
+
+def final_lists_of(returned: Any, dataset: Dataset) -> Lists:
+    """Read what a re-ranker returned. Its rows keep their order, and have no scores yet."""
+    users, items = _pairs_of(returned, dataset, ("user", "item"))
+    offsets = offsets_of(np.bincount(users, minlength=len(dataset.user_ids)))
+    return Lists(offsets, items[np.argsort(users, kind="stable")], np.zeros(len(items)))
+
+
+def measurement_of(returned: Any, dataset: Dataset) -> float | Array:
+    """Read what a metric returned: a number, or a Series indexed by user."""
+    if isinstance(returned, Real):
+        return float(returned)
+    if not isinstance(returned, pd.Series) or returned.index.nlevels > 1:
+        raise BadResult(f"a {type(returned).__name__}, not a number or a Series indexed by user")
+    users = _user_codes(returned.index.to_series(), dataset)
+    if (repeated := np.flatnonzero(np.bincount(users) > 1)).size:
+        raise BadResult(f"several values for user {dataset.user_ids[repeated[0]]!r}")
+    values = np.full(len(dataset.user_ids), np.nan)
+    values[users] = _floats(returned, "values")
+    return values
+
+
+def _ratings_frame(ratings: Interactions, dataset: Dataset) -> pd.DataFrame:
+    frame = _pairs_frame(ratings.users, ratings.items, dataset).assign(
+        rating=ratings.ratings.copy()
+    )
+    return frame if ratings.times is None else frame.assign(timestamp=ratings.times.copy())
+
+
+def _pairs_frame(users: Array, items: Array, dataset: Dataset) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "user": pd.Index(dataset.user_ids).take(users),
+            "item": pd.Index(dataset.item_ids).take(items),
+        }
+    )
+
+
+def _as_numbers(texts: pd.Series) -> pd.Series:
+    """Return a column of numbers as numbers. Codes with leading zeros stay text."""
+    numbers = pd.to_numeric(texts, errors="coerce")
+    numeric = (numbers.notna() | (texts == "")).all() and not texts.str.match(r"0\d").any()
+    return numbers if numeric and numbers.notna().any() else texts
+
+
+def _pairs_of(returned: Any, dataset: Dataset, columns: tuple[str, ...]) -> tuple[Array, Array]:
+    if not isinstance(returned, pd.DataFrame):
+        raise BadResult(f"a {type(returned).__name__}, not a frame with {quoted(columns)}")
+    if any(list(returned.columns).count(name) != 1 for name in columns):
+        raise BadResult(f"a frame with {quoted(returned.columns)}; it needs {quoted(columns)}")
+    users, items = (
+        _user_codes(returned["user"], dataset),
+        _codes(returned["item"], dataset.item_ids),
+    )
+    if (unknown := np.flatnonzero(items < 0)).size:
+        item, user = str(returned["item"].iloc[unknown[0]]), dataset.user_ids[users[unknown[0]]]
+        raise BadResult(f"the unknown item {item!r} for user {user!r}")
+    return users, items
+
+
+def _user_codes(ids: pd.Series, dataset: Dataset) -> Array:
+    users = _codes(ids, dataset.user_ids)
+    if (unknown := np.flatnonzero(users < 0)).size:
+        raise BadResult(f"the unknown user {str(ids.iloc[unknown[0]])!r}")
+    return users
+
+
+def _codes(ids: pd.Series, known: list[str]) -> Array:
+    """Return each id's position in `known`, or -1."""
+    codes, distinct = pd.factorize(ids)
+    positions = pd.Index(known).get_indexer(pd.Index([str(one) for one in distinct]))
+    return np.append(positions, -1).astype(np.int32)[codes]
+
+
+def _floats(column: pd.Series, what: str) -> Array:
+    try:
+        return column.to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise BadResult(f"{what} that are not numbers ({error})") from None

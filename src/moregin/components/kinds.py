@@ -1,0 +1,152 @@
+"""This module defines the three kinds of component, and what they take and return."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+
+if TYPE_CHECKING:
+    from moregin.core import Array, Dataset, Lists
+    from moregin.targets import Targets
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Direction = Literal["higher", "lower"]
+
+
+@dataclass(frozen=True)
+class Between:
+    """This bounds a numeric setting, ends included: `Annotated[float, Between(0, 1)]`."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class NoSettings:
+    """These are the settings of a component that has none."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """This is what a re-ranker or a metric knows beside the lists.
+
+    Only a metric's `data` holds test ratings.
+    """
+
+    data: Dataset
+    targets: Targets
+    k: int
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Reranking:
+    """A re-ranker returns its lists, more columns about their items, and facts fit for JSON."""
+
+    lists: Lists
+    columns: dict[str, Array] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Component:
+    """Every kind of component declares these facts.
+
+    Attributes:
+        settings: This makes the settings from keywords. Its signature gives their names, types
+            and defaults, so it is usually a frozen dataclass.
+        needs: These columns of the items or the ratings must exist.
+    """
+
+    noun: ClassVar[str]
+    settings: Callable[..., Any] = NoSettings
+    needs: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class ElliotModel:
+    """This says how Elliot trains the counterpart of a built-in model.
+
+    Attributes:
+        name: Elliot's config calls the model so.
+        renamed: Elliot has these other names for some settings.
+        fixed: Elliot lacks these settings, and behaves as if they had these values.
+        draws_unrated: Its sampler searches for unrated items, and never ends if a user has none.
+        same_lists: The two engines give the same lists, and not only alike ones.
+    """
+
+    name: str
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    draws_unrated: bool = False
+    same_lists: bool = True
+
+
+@dataclass(frozen=True)
+class Model(Component):
+    """A model turns training ratings into each user's candidates.
+
+    Attributes:
+        recommend: This is called with the data, the settings, the seed, `top_n` and the threads.
+        each_epoch: This is called likewise, and returns the candidates after every epoch.
+        seeded: The result depends on the seed, so the model is trained once for each.
+        threads: A job gains from up to this many threads.
+        elliot: Elliot can train the model too.
+    """
+
+    noun = "model"
+    recommend: Callable[[Dataset, Any, int, int, int], Lists]
+    each_epoch: Callable[[Dataset, Any, int, int, int], list[Lists]] | None = None
+    seeded: bool = False
+    threads: int = 1
+    elliot: ElliotModel | None = None
+
+
+@dataclass(frozen=True)
+class Reranker(Component):
+    """A re-ranker chooses and orders k of each user's candidates.
+
+    Attributes:
+        rerank: This is called with the candidates, the context and the settings.
+        seeded: The result depends on the context's seed.
+        swept: This setting takes the values of `sweep_weights` along a trade-off curve.
+    """
+
+    noun = "re-ranker"
+    rerank: Callable[[Lists, Context, Any], Reranking]
+    seeded: bool = False
+    swept: str | None = None
+
+
+@dataclass(frozen=True)
+class Metric(Component):
+    """A metric measures final lists.
+
+    Attributes:
+        measure: This is called with the lists, the context and the settings. It returns one
+            number, or an array with a value for each user and NaN for those not measured.
+        better: This says which way is better, where one is.
+        title: A table of the metric has this title.
+        label: Running text and the axes of figures call the metric so.
+    """
+
+    noun = "metric"
+    measure: Callable[[Lists, Context, Any], float | Array]
+    better: Direction | None = None
+    title: str | None = None
+    label: str | None = None
+
+
+def declare(**facts: Any) -> Callable[[Function], Function]:
+    """State facts about your own function, as in `@declare(better="lower", needs=["price"])`.
+
+    Any function may declare `needs`. A model or a re-ranker may declare `seeded`, a model
+    `threads`, a re-ranker `swept`, and a metric `better`, `title` and `label`.
+    """
+
+    def declared(function: Function) -> Function:
+        vars(function)["declared_facts"] = facts
+        return function
+
+    return declared

@@ -1,0 +1,65 @@
+"""This module finds a component by its address, `MODULE:NAME` or `FILE.py:NAME`."""
+
+import importlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from moregin.components.kinds import Component
+from moregin.errors import InputError
+
+Kind = TypeVar("Kind", bound=Component)
+
+# Imported by name, so that pandas and pydantic are no part of a built-in component's fingerprint.
+USERS_FUNCTIONS = "moregin.components.functions"
+
+
+@dataclass(frozen=True)
+class Instance(Generic[Kind]):
+    """An instance is a component under a name, with values for its settings."""
+
+    name: str
+    use: str
+    component: Kind
+    values: Mapping[str, Any] = field(default_factory=dict)
+
+    @staticmethod
+    def load(
+        kind: type[Kind], name: str, use: str, settings: Mapping[str, Any]
+    ) -> "Instance[Kind]":
+        """Load an instance again from its `spec`."""
+        return Instance(name, use, load(kind, use), settings)
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """These plain values are what a job is given, and what provenance records."""
+        return {"name": self.name, "use": self.use, "settings": dict(self.values)}
+
+    @property
+    def settings(self) -> Any:
+        """This is the object that the component's code takes as its settings."""
+        return self.component.settings(**self.values)
+
+    def __str__(self) -> str:
+        origin = "" if is_builtin(self.use) or self.use == self.name else f" ({self.use})"
+        return f"the {self.component.noun} {self.name}{origin}"
+
+
+def is_builtin(use: str) -> bool:
+    """Tell whether an address lies in moregin itself."""
+    return use.startswith("moregin.") and ".py:" not in use
+
+
+def load(kind: type[Kind], use: str | Callable[..., Any]) -> Kind:
+    """Return the component at an address, or the component made of a user's function."""
+    if isinstance(use, str) and is_builtin(use):
+        module, _, name = use.rpartition(":")
+        try:
+            found = getattr(importlib.import_module(module), name)
+        except (ModuleNotFoundError, AttributeError):
+            raise InputError(f"{use}: moregin has no such component") from None
+    else:
+        found = importlib.import_module(USERS_FUNCTIONS).component_of(kind, use)
+    if not isinstance(found, kind):
+        raise InputError(f"{use} is not a {kind.noun}")
+    return found

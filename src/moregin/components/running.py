@@ -1,0 +1,83 @@
+"""This module calls components. It withholds the test set, and checks what comes back."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from moregin.components import checks
+from moregin.components.kinds import Context, Metric, Model, Reranker, Reranking
+from moregin.components.loading import Instance
+from moregin.core import Array, Dataset, Lists, ranks_of
+from moregin.errors import InputError, quoted
+
+log = logging.getLogger(__name__)
+
+
+def recommend(
+    model: Instance[Model], dataset: Dataset, seed: int, top_n: int, threads: int = 1
+) -> Lists:
+    """Train a model, and return each user's best `top_n` candidates."""
+    data = dataset.without_test()
+    with _calling(model, data):
+        lists = model.component.recommend(data, model.settings, seed, top_n, threads)
+        checks.check_candidates(lists, data)
+    rated = np.bincount(data.train.users, minlength=lists.n_users)
+    listable = (rated > 0) & (rated < np.count_nonzero(np.bincount(data.train.items)))
+    if missing := int((listable & (lists.lengths == 0)).sum()):
+        log.warning(f"{missing:,} users get no candidates from {model}, and count for no metric")
+    return lists.head(top_n)
+
+
+def recommend_at_each_epoch(
+    model: Instance[Model], dataset: Dataset, seed: int, top_n: int
+) -> list[Lists]:
+    """Train a model that has epochs once, and return its candidates after each."""
+    data = dataset.without_test()
+    assert model.component.each_epoch
+    with _calling(model, data):
+        by_epoch = model.component.each_epoch(data, model.settings, seed, top_n, 1)
+        for lists in by_epoch:
+            checks.check_candidates(lists, data)
+    return by_epoch
+
+
+def rerank(reranker: Instance[Reranker], candidates: Lists, context: Context) -> Reranking:
+    """Return each user's final list, of at most k of their candidates."""
+    data, k = context.data.without_test(), context.k
+    with _calling(reranker, data):
+        result = reranker.component.rerank(
+            candidates, replace(context, data=data), reranker.settings
+        )
+        lists = checks.checked_final_lists(result.lists, candidates, data)
+    if short := int((lists.lengths < np.minimum(candidates.lengths, k)).sum()):
+        log.warning(
+            f"{short:,} users get fewer than {k} items from {reranker}, though they have more candidates"
+        )
+    kept = ranks_of(lists.offsets) < k
+    columns = {name: column[kept] for name, column in result.columns.items()}
+    return Reranking(lists.head(k), columns, result.facts)
+
+
+def measure(metric: Instance[Metric], lists: Lists, context: Context) -> float | Array:
+    """Return a metric's value, or its value for each user."""
+    with _calling(metric, context.data):
+        measured = metric.component.measure(lists, context, metric.settings)
+        checks.check_measurement(measured, context.data)
+    return measured
+
+
+@contextmanager
+def _calling(instance: Instance[Any], data: Dataset) -> Iterator[None]:
+    if missing := [name for name in instance.component.needs if name not in data.column_names]:
+        raise InputError(
+            f"{instance} needs the column {quoted(missing)}, but the data has only "
+            f"{quoted(data.column_names, 30)}"
+        )
+    try:
+        yield
+    except checks.BadResult as fault:
+        raise InputError(f"{instance} returned {fault}") from None

@@ -1,0 +1,48 @@
+"""This module makes a model of a function that fits a matrix of scores."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from moregin.components import Model
+from moregin.core import Dataset, Lists
+from moregin.models.health import repair_scores
+from moregin.models.matrix import TrainingView
+from moregin.models.selection import Scorer, best_of_each_row
+
+# This takes the ratings, the settings, the seed and the threads, and yields a scorer each epoch.
+Fit = Callable[[TrainingView, Any, int, int], Iterator[Scorer]]
+
+
+def scoring_model(fit: Fit, settings: type, **facts: Any) -> Model:
+    """Make a model whose candidates are the best unseen items among those seen in training."""
+    each_epoch = partial(_each_epoch, fit) if hasattr(settings, "epochs") else None
+    return Model(partial(_last_epoch, fit), each_epoch, settings=settings, **facts)
+
+
+def _last_epoch(
+    fit: Fit, data: Dataset, settings: Any, seed: int, top_n: int, threads: int
+) -> Lists:
+    def last_only(*arguments: Any) -> Iterator[Scorer]:
+        yield from deque(fit(*arguments), maxlen=1)
+
+    return _each_epoch(last_only, data, settings, seed, top_n, threads)[0]
+
+
+def _each_epoch(
+    fit: Fit, data: Dataset, settings: Any, seed: int, top_n: int, threads: int
+) -> list[Lists]:
+    from threadpoolctl import threadpool_limits
+
+    view, by_epoch = TrainingView.of(data), []
+    ratings, top_n = view.ratings, view.list_length(top_n)
+    # Threads take whole blocks of users, so the sums, and the lists, never depend on their number.
+    # Divergence is reported once, from the scores.
+    with threadpool_limits(1), np.errstate(all="ignore"):
+        for scorer in fit(view, settings, seed, threads):
+            best = best_of_each_row(scorer, ratings.shape, top_n, threads, exclude=ratings)
+            by_epoch.append(repair_scores(view.in_dataset_codes(best)))
+    return by_epoch

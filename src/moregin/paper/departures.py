@@ -1,0 +1,62 @@
+"""This module says where an experiment is not the paper's, so that its cells are not comparable."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from moregin.datasets import movielens
+
+if TYPE_CHECKING:
+    from moregin.pipeline.experiment import Experiment
+
+PROTOCOL = {
+    "k": 10,
+    "top_n": 1000,
+    "category_counting": "first",
+    "group_targets": "training",
+    "split.method": "user_temporal",
+    "split.test_fraction": 0.2,
+}
+RERANKERS = ("CL", "PF", "MOReGIn")
+MODELS = ("ItemKNN", "UserKNN", "BPRMF", "SVDpp", "NeuMF")  # Their defaults are those for Movies.
+# Here the authors' run differs from the paper's text. docs/findings.md has the evidence.
+AUTHORS_RUN = {
+    "BPRMF.epochs": 9,
+    "SVDpp.epochs": 2,
+    "NeuMF.epochs": 1,
+    "NeuMF.m": 0,
+    "PF.previous_row": True,
+}
+
+
+def printed_cells_of(keys: object) -> str | None:
+    """Name the printed cells that a dataset is compared with, unless its entry says otherwise."""
+    # On true continents the experiment is another one, and is kept apart from the paper's.
+    on_movies = isinstance(keys, movielens.Keys) and keys.version != "realigned"
+    return "movies" if on_movies else None
+
+
+def departures_of(experiment: Experiment) -> list[tuple[str, str]]:
+    """List each departure in words, after the component that it concerns, or "" for all."""
+    own = vars(experiment) | {f"split.{key}": value for key, value in experiment.split.items()}
+    found = [("", f"{key} is {own[key]}") for key, value in PROTOCOL.items() if own[key] != value]
+    grids: dict[str, list[Any]] = {
+        name: [instance] for name, instance in experiment.rerankers.items() if name in RERANKERS
+    }
+    if experiment.paper == "movies":
+        grids |= {name: grid for name, grid in experiment.models.items() if name in MODELS}
+    replayed = AUTHORS_RUN if experiment.replay else {}
+    for name, grid in grids.items():
+        for key, default in asdict(grid[0].component.settings()).items():
+            values = list(dict.fromkeys(point.values[key] for point in grid))
+            if values != [replayed.get(f"{name}.{key}", default)]:
+                found.append((name, f"{name}.{key} is {values if len(values) > 1 else values[0]}"))
+    if isinstance(experiment.keys, movielens.Keys):
+        if experiment.columns:
+            found.append(("", f"columns is {experiment.columns}"))
+        if words := {"omdb": "come from OMDb", "realigned": "are realigned"}.get(
+            experiment.keys.version
+        ):
+            found.append(("", f"continents {words}"))
+    return found

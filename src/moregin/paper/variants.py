@@ -1,0 +1,29 @@
+"""This module varies an experiment, each time in one choice that the paper leaves open."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from moregin.pipeline.experiment import Experiment
+
+
+def variants_of(experiment: Experiment) -> list[Experiment]:
+    """Return the experiments of the `sensitivity` target, beside the one that is configured."""
+    folder, rerankers = f"{experiment.name}/sensitivity", dict(experiment.rerankers)
+    counting = "split" if experiment.category_counting == "first" else "first"
+    changes: dict[str, dict[str, Any]] = {f"genres_{counting}": {"category_counting": counting}}
+    if moregin := rerankers.get("MOReGIn"):
+        buckets = "each" if moregin.values["buckets"] == "sets" else "sets"
+        rerankers["MOReGIn"] = replace(moregin, values={"buckets": buckets})
+        changes[f"buckets_{buckets}"] = {"rerankers": rerankers}
+    if experiment.split["method"] != "random" and experiment.models:
+        changes["random_split"] = {
+            "split": experiment.split | {"method": "random"},
+            "split_from": f"{folder}/random_split",
+            "outside_models": {},  # They were trained on the other split.
+        }
+    if experiment.k <= 100 < experiment.top_n:
+        changes["top_100"] = {"top_n": 100}
+    return [replace(experiment, name=f"{folder}/{name}", **own) for name, own in changes.items()]

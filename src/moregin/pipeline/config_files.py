@@ -1,0 +1,45 @@
+"""This module finds the file and the line of a fault in a config."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from moregin.errors import InputError, KeyedError
+
+
+def refuse_repeated_keys(path: Path) -> None:
+    """Refuse a key that is given twice, since YAML would silently let the last one win."""
+    pending, visited = [_tree(path)], set()
+    while pending:
+        node = pending.pop()
+        if isinstance(node, yaml.MappingNode) and id(node) not in visited:
+            visited.add(id(node))
+            seen = set()
+            for key, value in node.value:
+                if str(key.value) in seen:
+                    line = key.start_mark.line + 1
+                    raise InputError(f"{path}, line {line}: the key {key.value!r} is given twice")
+                seen.add(str(key.value))
+                pending.append(value)
+
+
+def locate(error: KeyedError, files: Sequence[Path]) -> InputError:
+    """Name the line in the file that holds most of the keys, or among equals in the last one."""
+    place, deepest = "config", 1
+    for path in files:
+        node = _tree(path)
+        for depth, wanted in enumerate(error.keys, 1):
+            pairs = node.value if isinstance(node, yaml.MappingNode) else []
+            key, node = next((pair for pair in pairs if pair[0].value == str(wanted)), (None, None))
+            if key is not None and depth >= deepest:
+                place, deepest = f"{path}, line {key.start_mark.line + 1}", depth
+    return InputError(f"{place}: {error}")
+
+
+def _tree(path: Path) -> Any:
+    try:
+        return yaml.compose(path.read_bytes(), yaml.SafeLoader)
+    except yaml.YAMLError:
+        return None  # JSON that is not YAML; Snakemake has read it

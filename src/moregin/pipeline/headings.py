@@ -1,0 +1,55 @@
+"""This module tells the tables, figures and report what they show, as plain values."""
+
+from typing import Any
+
+from moregin.components import Metric, builtin
+from moregin.paper import names as paper
+from moregin.paper.departures import departures_of
+from moregin.pipeline.experiment import Experiment
+from moregin.report.names import metric_figure, standard_figures
+
+
+def heading_of(experiment: Experiment) -> dict[str, Any]:
+    """Return what `report.results.Results` needs beside the values."""
+    rerankers = list(experiment.rerankers)
+    pairs = [(name, builtin.BASELINE) for name in rerankers] + paper.COMPARED_PAIRS
+    return {
+        "name": experiment.name,
+        "title": experiment.title,
+        "k": experiment.k,
+        "metrics": {name: _metric(experiment, name) for name in experiment.metrics},
+        "accuracy": builtin.ACCURACY,
+        "calibration": builtin.CALIBRATION,
+        "pairs": [(a, b) for a, b in pairs if a != b and a in rerankers and b in rerankers],
+        "paper": {
+            "cells": experiment.paper,
+            "replay": experiment.replay,
+            "departures": departures_of(experiment),
+        },
+    }
+
+
+def table_files(experiment: Experiment) -> list[str]:
+    """Return the name of each metric's table."""
+    return [_metric(experiment, name)["file"] for name in experiment.metrics]
+
+
+def figure_files(experiment: Experiment) -> list[str]:
+    """Return the name of each figure. Every metric beside the standard ones has its own."""
+    added = [name for name in experiment.metrics if name not in builtin.STANDARD_METRICS]
+    return [*standard_figures(), *paper.figures(experiment.rerankers), *map(metric_figure, added)]
+
+
+def _metric(experiment: Experiment, name: str) -> dict[str, Any]:
+    metric = experiment.metrics[name]
+    own, title, label = metric.component, metric.component.title, metric.component.label
+    # Two instances of one metric would otherwise have tables of the same title.
+    alike = sum(other.use == metric.use for other in experiment.metrics.values())
+    if alike > 1 and name not in builtin.ADDRESSES[Metric]:
+        title, label = title and f"{title}, as {name}", name
+    return {
+        "file": name,
+        "title": title or name,
+        "label": label or name,
+        "better": own.better,
+    } | paper.METRICS.get(name, {})

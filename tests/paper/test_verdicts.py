@@ -1,0 +1,100 @@
+import pytest
+
+from moregin.paper import epochs
+from moregin.paper.cells import with_printed_cells
+from moregin.paper.claims import verdicts
+from moregin.report.results import Record, Results
+from moregin.report.tables import metric_table
+from moregin.report.text_tables import TextTable, markdown
+
+
+def results(*seeds, model="ItemKNN", replay=True, departures=()):
+    """Each seed maps re-rankers to their metrics."""
+    table = [
+        Record("movies", "builtin", model, reranker, str(seed), metric, value)
+        for seed, own in enumerate(seeds, 42)
+        for reranker, metrics in own.items()
+        for metric, value in metrics.items()
+    ]
+    metrics = {record.metric: {"title": record.metric, "better": None} for record in table}
+    paper = {"cells": "movies", "replay": replay, "departures": departures}
+    return Results("movies", "movies", table, metrics, paper=paper)
+
+
+def comparison(own):
+    (found,) = with_printed_cells(own).comparisons.values()
+    return found
+
+
+@pytest.mark.parametrize(
+    ("values", "verdict"),
+    [
+        ([0.04312], "exact"),
+        ([0.047], "near"),
+        ([0.048], "differs"),
+        ([0.05, 0.07], "near"),
+        ([0.059, 0.061], "differs"),
+    ],
+)
+def test_a_cell_beside_the_printed_0_0431(values, verdict):
+    own = results(*({"OR": {"delta_total": value}} for value in values))
+    assert comparison(own).verdict == verdict
+
+
+def test_claims_hold_fail_or_are_not_tested():
+    def seed(ndcg_list):
+        return {
+            "OR": {"ndcg": 0.1, "ndcg_list": 0.3},
+            "MOReGIn": {"delta_total": 4e-5, "ndcg": 0.08, "ndcg_list": ndcg_list},
+        }
+
+    found = verdicts(results(seed(0.3), seed(0.28)))
+    assert [verdict.outcome for verdict in found] == [
+        "holds",
+        "not tested",
+        "holds",
+        "fails",
+        "not tested",
+    ]
+    assert "same verdict at 1 of 2 seeds" in found[2].evidence
+
+
+def test_markdown_keeps_text_as_text():
+    assert r"| a\|b \<i\> \*c\* x_y |" in markdown(
+        TextTable("t", "n", ["h"], [["a|b <i>\n*c* x_y"]])
+    )
+
+
+@pytest.mark.parametrize(
+    ("reranker", "about", "cause"),
+    [
+        ("OR", {}, "unexplained"),
+        ("CL", {}, "unexplained: "),
+        ("PF", {}, "another procedure: "),
+        ("PF", {"replay": False}, "row before: "),
+        ("OR", {"model": "UserKNN"}, "tied scores: "),
+        ("OR", {"model": "BPRMF", "replay": False}, "best epoch: "),
+        ("OR", {"model": "BPRMF", "departures": [("BPRMF", "lr is 1")]}, "another experiment: "),
+        ("OR", {"model": "UserKNN", "departures": [("BPRMF", "lr is 1")]}, "tied scores: "),
+    ],
+)
+def test_a_cause_is_given_only_where_it_applies(reranker, about, cause):
+    assert comparison(results({reranker: {"delta_genre": 0.9}}, **about)).cause.startswith(cause)
+
+
+def test_a_table_has_the_printed_cell_the_verdict_and_the_cause():
+    own = results({"OR": {"delta_total": 0.0431}, "CL": {"delta_total": 0.9}})
+    table = metric_table(with_printed_cells(own), "delta_total")
+    assert table.rows[1:] == [
+        ["", "paper", "0.0431", "0.0418"],
+        ["", "verdict", "exact", "differs (1)"],
+    ]
+    assert "\n1. unexplained: " in markdown(table)
+
+
+def test_the_best_epoch_is_marked_beside_the_one_used():
+    case = {"title": "t", "model": "BPRMF", "paper": "movies", "used": 3, "k": 10, "seed": 42}
+    by_epoch = [dict.fromkeys(epochs.SHOWN, 1 - ndcg) | {"ndcg": ndcg} for ndcg in (0.1, 0.3, 0.2)]
+    rows = epochs.table_of(case, by_epoch).rows
+    assert [row[1] for row in rows[:3]] == ["", "best", "used"]
+    assert rows[3] == ["paper", "", "", "0.0539", "0.2892", "0.3204"]

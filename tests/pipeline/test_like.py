@@ -1,0 +1,118 @@
+"""Entries that start from another, the work that they share, and the replay of the authors' run."""
+
+import pytest
+
+from moregin.paper.departures import departures_of
+from moregin.pipeline.paths import Paths
+
+
+def names(plan):
+    return [dataset.name for dataset in plan.datasets]
+
+
+def owners(plan, dataset):
+    return {
+        model: Paths(plan).candidates(dataset, engine, model, 42).split("/")[1]
+        for engine, model in plan.rows(plan[dataset])
+    }
+
+
+def test_the_default_run_keeps_the_true_experiment_and_the_replay_apart(plan):
+    true, replay = plan("").datasets
+    assert (true.keys.continents, true.paper, true.replay, true.title) == (
+        "realigned",
+        None,
+        False,
+        "movies",
+    )
+    assert (replay.keys.continents, replay.paper, departures_of(replay)) == (
+        "authors",
+        "movies",
+        [],
+    )
+    assert "known faults; no baseline for new work" in replay.title
+
+
+def test_the_replay_trains_only_what_differs(plan):
+    own = plan("")
+    assert [
+        model for model, owner in owners(own, "movies_published").items() if owner == "movies"
+    ] == ["ItemKNN", "UserKNN"]
+    cases = Paths(own).epoch_cases()
+    assert (len(cases), len({case["lists"] for case in cases})) == (6, 4)  # NeuMF's m differs
+    assert Paths(own).training_by_epoch("movies_published", "NeuMF", "seed42")["epochs"] == 10
+    assert set(owners(plan("run: [movies_published]"), "movies_published").values()) == {
+        "movies_published"
+    }
+
+
+@pytest.mark.parametrize(
+    ("change", "owner"),
+    [
+        ("k: 5, category_counting: split, group_targets: equal, title: x", "demo"),
+        ("settings: {CL: {weight: 0.5}, BPRMF: {lr: 1}}", "demo"),
+        ("settings: {ItemKNN: {neighbors: 5}}", "other"),
+        ("top_n: 50", "other"),
+        ("split: {test_fraction: 0.3}", "other"),
+        ("synthetic: {seed: 2}", "other"),
+        ("columns: {rating: null}", "other"),
+    ],
+)
+def test_a_model_is_shared_only_if_all_that_it_sees_is_the_same(plan, change, owner):
+    own = plan(f"run: [demo, other]\ndatasets: {{other: {{like: demo, {change}}}}}")
+    assert owners(own, "other")["ItemKNN"] == owner
+
+
+def test_like_merges_key_by_key_through_several_entries(plan):
+    own = plan(
+        """
+        run: [c]
+        settings: {BPRMF: {lr: 0.5, factors: 2}}
+        datasets:
+          a: {like: demo, k: 3, group_targets: {X: 1}, settings: {BPRMF: {factors: 3, epochs: 4}}}
+          b: {like: a, synthetic: {seed: 9}, group_targets: {Y: 1}}
+          c: {like: b, settings: {BPRMF: {epochs: 5}}}
+        """
+    )["c"]
+    values = own.models["BPRMF"][0].values
+    assert (values["lr"], values["factors"], values["epochs"]) == (0.5, 3, 5)
+    assert (own.k, own.group_targets, own.title) == (3, {"Y": 1}, "c (synthetic)")
+    assert (own.keys.synthetic.users, own.keys.synthetic.seed) == (600, 9)
+
+
+def test_a_nested_default_does_not_hide_what_an_earlier_entry_gives(plan):
+    own = plan(
+        "run: [b]\ndatasets: {a: {synthetic: {users: 70}}, b: {like: a, synthetic: {seed: 9}}}"
+    )
+    assert own["b"].keys.synthetic.users == 70
+
+
+@pytest.mark.parametrize(
+    ("entry", "included"),
+    [
+        ("continents: table.csv", False),
+        ("continents: omdb", False),
+        ("ratings: table.csv", False),
+        ("continents: table.csv, authors_table: table.csv", True),
+        ("continents: authors", True),
+    ],
+)
+def test_the_default_run_adds_no_download_to_a_config_of_local_files(plan, write, entry, included):
+    write("table.csv", "")
+    text = f"datasets: {{movies: {{{entry}}}}}"
+    assert names(plan(text)) == ["movies", "movies_published"][: 1 + included]
+    assert ("`authors_table`" in "".join(plan(text).notes)) != included
+    assert names(plan(f"{text}\nrun: [movies, movies_published]")) == ["movies", "movies_published"]
+
+
+def test_an_entry_with_its_own_source_inherits_nothing_from_ours(plan, write):
+    write("table.csv", "")
+    own = plan(
+        "run: [movies_published]\ndatasets: {movies_published: {ratings: table.csv}}"
+    ).datasets[0]
+    assert (own.replay, own.paper, own.models["SVDpp"][0].values["epochs"]) == (False, None, 10)
+
+
+def test_a_changed_replay_says_so(plan):
+    own = plan("datasets: {movies_published: {settings: {BPRMF: {epochs: 10}}}}")
+    assert departures_of(own["movies_published"]) == [("BPRMF", "BPRMF.epochs is 10")]
