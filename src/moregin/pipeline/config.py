@@ -61,6 +61,10 @@ def _group_targets(given: Any) -> Any:
     return TypeAdapter(Shares).validate_python(given)
 
 
+def _is_nested(annotation: Any) -> bool:
+    return is_dataclass(annotation)
+
+
 def _listed(given: Any) -> Any:
     return [given] if isinstance(given, str) else given
 
@@ -115,7 +119,7 @@ class _AnyEntry(Protocol):
 
 
 _SOURCE_KEYS: dict[str, Any] = {
-    key.name: (model_of(key.annotation) if is_dataclass(key.annotation) else key.annotation, None)
+    key.name: (model_of(key.annotation) if _is_nested(key.annotation) else key.annotation, None)
     for source in SOURCES.values()
     for key in inspect.signature(source.keys).parameters.values()
 }
