@@ -33,3 +33,5 @@ def test_a_seeded_model_must_have_elliots_metrics_too():
         return parity_rows(lists, [lists], 3, True, lambda _: values.pop(), "ndcg")[-1][-1]
 
     assert (met(0.0004), met(0.0006)) == ("yes", "no")
+    other = parity_rows(lists, [cases.lists([[0, 2, 1]])], 3, True, lambda _: {}, "ndcg")
+    assert other == [["top-3 lists", "", "", "0 of 1 identical", "no"]]

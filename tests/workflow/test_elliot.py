@@ -25,7 +25,7 @@ def test_all_five_models_and_the_parity_table(tmp_path, config):
     parity = read_rows(tmp_path / "results/tables/parity.csv")
     assert [
         row["Met"] for row in parity if row["Model"] != "NeuMF" and "top-10" in row["Check"]
-    ] == ["yes"] * 8
+    ] == ["yes"] * 6
 
 
 def test_a_grid_search(tmp_path, config):

@@ -8,13 +8,14 @@ from moregin.core import Lists, pair_keys
 
 HEADER = ["Dataset", "Model", "Check", "Elliot", "Built-in", "Result", "Met"]
 NOTE = (
-    "Both engines run at seed 42. Lists must be the same wherever scores are not tied, scores within "
-    "1e-4, relative, and a seeded model's metrics within 0.0005. Where rounding alone leads to other "
+    "Both engines run at seed 42. An unseeded model must give the same lists wherever scores are not "
+    "tied, and scores within 1e-4, relative. A seeded one, in which rounding errors add up, must give "
+    "99% of users the same list, and metrics within 0.0005. Where rounding alone leads to other "
     "lists, Elliot's metrics must lie within 3 standard deviations of the built-in mean over five "
     "seeds, and the two accuracies within 0.005."
 )
-DEVIATIONS, ACCURACY_DISTANCE, METRIC_DISTANCE, RELATIVE = 3, 0.005, 0.0005, 1e-4
-TIED = {False: 1e-6, True: RELATIVE}  # Rounding errors add up over a seeded model's training.
+RELATIVE, SAME_LISTS, METRIC_DISTANCE = 1e-4, 0.99, 0.0005
+DEVIATIONS, ACCURACY_DISTANCE = 3, 0.005
 
 Measure = Callable[[Lists], dict[str, float]]
 
@@ -26,12 +27,20 @@ def parity_rows(
 
     `builtin` holds several seeds only where the lists cannot be the same.
     """
-    if len(builtin) > 1:
-        return _alike_metrics(measure(elliot), [measure(lists) for lists in builtin], accuracy) + [
-            _overlap(elliot.head(k), builtin[0].head(k), k)
-        ]
-    rows = _same_lists(elliot, builtin[0], k, TIED[seeded])
-    return rows + _same_metrics(measure(elliot), measure(builtin[0])) if seeded else rows
+    if not seeded:
+        return _same_lists(elliot, builtin[0], k)
+    theirs, ours = elliot.head(k), builtin[0].head(k)
+    if len(builtin) == 1:
+        return [_identical_lists(theirs, ours, k), *_same_metrics(measure(theirs), measure(ours))]
+    by_seed = [measure(lists) for lists in builtin]
+    return [_overlap(theirs, ours, k), *_alike_metrics(measure(theirs), by_seed, accuracy)]
+
+
+def _identical_lists(theirs: Lists, ours: Lists, k: int) -> list[str]:
+    blocks = [np.append(lists.items, -1)[lists.first_positions(k)] for lists in (theirs, ours)]
+    same = (blocks[0] == blocks[1]).all(axis=1)[theirs.lengths > 0]
+    result = f"{same.sum():,} of {len(same):,} identical"
+    return [f"top-{k} lists", "", "", result, _yes(same.mean() >= SAME_LISTS)]
 
 
 def _same_metrics(theirs: dict[str, float], ours: dict[str, float]) -> list[list[str]]:
@@ -64,13 +73,13 @@ def _overlap(theirs: Lists, ours: Lists, k: int) -> list[str]:
     return [f"top-{k} items", "", "", f"{shared:.1%} in both engines' lists", ""]
 
 
-def _same_lists(elliot: Lists, builtin: Lists, k: int, tied: float) -> list[list[str]]:
+def _same_lists(elliot: Lists, builtin: Lists, k: int) -> list[list[str]]:
     theirs, ours = elliot.head(k), builtin.head(k)
     if not np.array_equal(theirs.offsets, ours.offsets):
         return [["list lengths", f"{len(theirs.items):,}", f"{len(ours.items):,}", "differ", "no"]]
     differs = theirs.items != ours.items
     # Another item with the very same score at that rank is a tie, broken another way.
-    untied = differs & ~np.isclose(theirs.scores, ours.scores, rtol=tied, atol=0)
+    untied = differs & ~np.isclose(theirs.scores, ours.scores, rtol=1e-6, atol=0)
     n_users, n_differing, n_untied = (
         len(np.unique(ours.users[which])) for which in (..., differs, untied)
     )

@@ -57,8 +57,9 @@ def cause_of(results: Results, row: Row, reranker: str, metric: str) -> str:
         return f"other seeds: The paper's row is one run at seed {SAMPLING_SEED}."
     if not paper["replay"] and (known := NOT_REPLAYED.get(model) or NOT_REPLAYED.get(reranker)):
         return known
-    if model == "NeuMF":
-        return NEUMF_DISPARITY if metric == "delta_total" else NO_NEGATIVES
+    if model == "NeuMF" and reranker != "CL":
+        inherited = metric == "delta_total" and reranker != "MOReGIn"
+        return NEUMF_DISPARITY if inherited else NO_NEGATIVES
     return OF_RERANKERS.get(reranker) or {"UserKNN": TIES, "SVDpp": ROUNDING}.get(
         model, UNEXPLAINED
     )

@@ -37,6 +37,24 @@ def printed_cells_of(keys: object) -> str | None:
     return "movies" if on_movies else None
 
 
+def summary_of(experiment: Experiment) -> str:
+    """Say in a sentence how an experiment on Movies stands to the paper's, if that is known."""
+    version = experiment.keys.version if isinstance(experiment.keys, movielens.Keys) else None
+    if version == "realigned":
+        return (
+            "This is MovieLens-1M on true continents: the authors' table, put back in order. "
+            "Nothing is chosen on test data."
+        )
+    if version == "authors" and experiment.replay and not departures_of(experiment):
+        return (
+            "This is how the printed cells came about. The authors' table gives movies other movies' "
+            "countries, and the rows of BPRMF and SVDpp are their best epochs on the test set (both "
+            "shown). NeuMF had no negative samples, and PF read each movie's continents from the "
+            "row before (both inferred)."
+        )
+    return ""
+
+
 def departures_of(experiment: Experiment) -> list[tuple[str, str]]:
     """List each departure in words, after the component that it concerns, or "" for all."""
     own = vars(experiment) | {f"split.{key}": value for key, value in experiment.split.items()}

@@ -4,7 +4,7 @@ from typing import Any
 
 from moregin.components import Metric, builtin
 from moregin.paper import names as paper
-from moregin.paper.departures import departures_of
+from moregin.paper.departures import departures_of, summary_of
 from moregin.pipeline.experiment import Experiment
 from moregin.report.names import metric_figure, standard_figures
 
@@ -24,6 +24,7 @@ def heading_of(experiment: Experiment) -> dict[str, Any]:
         "paper": {
             "cells": experiment.paper,
             "replay": experiment.replay,
+            "summary": summary_of(experiment),
             "departures": departures_of(experiment),
         },
     }
