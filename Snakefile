@@ -32,13 +32,13 @@ rule all:
 
 
 rule sweep:
-    """The trade-off between accuracy and calibration, as a re-ranker's weight varies."""
+    """Tabulate the trade-off between accuracy and calibration, as a re-ranker's weight varies."""
     input:
         rules.trade_off.output,
 
 
 rule splits:
-    """The training and test sets as plain tables, for outside models."""
+    """Write the training and test sets as plain tables, for outside models."""
     input:
         expand(rules.export_split.output, dataset=DATASETS),
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from moregin.components import Context, Metric
 from moregin.components.loading import Instance
 from moregin.files.atomic import write_json
@@ -11,8 +13,9 @@ with job(snakemake):
     validation, _ = load_dataset(snakemake.input.validation)
     metric = Instance.load(Metric, **snakemake.params.metric)
     context = Context(validation, targets_of(validation), snakemake.params.k)
-    trials = [
-        {"settings": about["settings"], **evaluate([metric], lists, context).metrics}
-        for lists, about in map(load_candidates, snakemake.input.trials)
-    ]
+    trials = []
+    for path in snakemake.input.trials:
+        lists, about = load_candidates(path)
+        measured = evaluate([metric], lists, context).metrics
+        trials.append({"trial": Path(path).parent.name, "settings": about["settings"], **measured})
     write_json(snakemake.output[0], choose(trials, metric.name))

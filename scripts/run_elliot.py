@@ -1,4 +1,4 @@
-"""Runs under Elliot's Python 3.8, where the moregin package is not to be had."""
+"""This script runs under Elliot's Python 3.8, where the moregin package is not to be had."""
 
 import json
 import os

@@ -146,6 +146,7 @@ def _shared_options(given: argparse.Namespace) -> dict[str, Any]:
 
 def _rerank(given: argparse.Namespace) -> None:
     from moregin import api
+    from moregin.components.settings import from_text
     from moregin.files.output import write_columns
 
     inputs = given.train, given.items, given.candidates
@@ -153,13 +154,16 @@ def _rerank(given: argparse.Namespace) -> None:
         Path(path).exists() and os.path.samefile(path, given.out) for path in inputs
     ):
         raise InputError(f"{given.out}: --out would overwrite an input")
-    lists = api.rerank(*inputs, given.method, settings=dict(given.set), **_shared_options(given))
+    lists = api.rerank(
+        *inputs, given.method, settings=from_text(dict(given.set)), **_shared_options(given)
+    )
     write_columns(given.out, {name: lists[name].to_numpy() for name in lists.columns})
 
 
 def _evaluate(given: argparse.Namespace) -> None:
     from moregin import api
     from moregin.components.lookup import name_of
+    from moregin.components.settings import from_text
 
     settings: dict[str, dict[str, str]] = {}
     for key, value in given.set:
@@ -168,7 +172,7 @@ def _evaluate(given: argparse.Namespace) -> None:
             raise InputError(f"--set {key}: name its metric, as in METRIC.{name}={value}")
         settings.setdefault(metric or name_of(Metric, given.metric[0]), {})[name] = value
     inputs = given.train, given.test, given.items, given.lists
-    options = {"metrics": given.metric, "settings": settings, "order": given.order}
+    options = {"metrics": given.metric, "settings": from_text(settings), "order": given.order}
     found = api.evaluate(*inputs, **options | _shared_options(given))
     print(found.to_csv(index=False), end="")
 

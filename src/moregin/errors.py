@@ -35,7 +35,10 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
 
 def call_users_code(name: str, function: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
     """Call a user's function. Its exceptions pass unchanged, and `users_traceback` knows them."""
-    return function(*given, **named)
+    try:
+        return function(*given, **named)
+    except SystemExit as stop:  # This would otherwise end the run, perhaps as a success.
+        raise InputError(f"{name} called sys.exit({stop.code!r})") from None
 
 
 def users_traceback(error: BaseException) -> str | None:
@@ -43,7 +46,7 @@ def users_traceback(error: BaseException) -> str | None:
     step = error.__traceback__
     while step and step.tb_frame.f_code is not call_users_code.__code__:
         step = step.tb_next
-    if step is None:
+    if step is None or (isinstance(error, InputError) and not step.tb_next):
         return None
     report = traceback.TracebackException(type(error), error, step.tb_next)
     report.stack[:] = [frame for frame in report.stack if "importlib" not in frame.filename]

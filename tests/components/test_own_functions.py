@@ -2,6 +2,8 @@
 
 import re
 import sys
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import pytest
 
 from moregin import api
 from moregin.cli import main
-from moregin.components import declare
+from moregin.components import Between, declare
 from moregin.core import Lists
 
 TRAIN = pd.DataFrame({"user": ["ann", "007", "7"], "item": ["a", "b", "b"], "rating": [5, 4, 3]})
@@ -100,7 +102,7 @@ def test_a_metric_is_a_number_or_a_mean_over_users():
     ],
 )
 def test_what_a_model_or_a_reranker_returns_is_checked(returned, cause):
-    def mine(*arguments):
+    def mine(first, *arguments):
         return returned
 
     with pytest.raises(api.InputError, match=re.escape(f"the re-ranker mine returned {cause}")):
@@ -147,8 +149,8 @@ def test_settings_are_typed_by_annotation_or_default():
         given.update(n=n, copy=copy, on=on, label=label, **more)
         return candidates
 
-    rerank(mine, settings={"n": "3", "copy": "0.5", "on": "true", "label": "007", "lr": "1e-3"})
-    assert given == {"n": 3, "copy": 0.5, "on": True, "label": "007", "lr": 0.001}
+    rerank(mine, settings={"n": "3", "copy": "0.5", "on": "true", "label": "007", "id": "12"})
+    assert given == {"n": 3, "copy": 0.5, "on": True, "label": "007", "id": "12"}
     for settings, cause in (
         ({}, "n: it has no default"),
         ({"n": 1.5}, "n: 1.5 should be a valid integer"),
@@ -175,6 +177,13 @@ def test_settings_are_typed_by_annotation_or_default():
             "needs: 'price' should be a valid",
         ),
         ("moregin.metrics.accuracy:NDCG", "is not a re-ranker"),
+        (lambda *given, **named: None, "use functools.wraps"),
+        (lambda candidates, data, k: sys.exit(0), r"called sys.exit\(0\)"),
+        (lambda candidates, data, k: candidates.set_index("user"), "add .reset_index"),
+        (
+            partial(declare(seeded=False)(declare(needs=["x"])(lambda c, d, k: c))),
+            "needs the column 'x'",
+        ),
         ("math:pi", "is a float, not a function"),
         ("math:pie", "unknown function 'pie'"),
     ],
@@ -182,6 +191,46 @@ def test_settings_are_typed_by_annotation_or_default():
 def test_what_is_no_such_component_is_refused(function, cause):
     with pytest.raises(api.InputError, match=cause):
         rerank(function)
+
+
+def test_a_range_holds_in_an_optional_setting():
+    def mine(candidates, data, k, weight: Annotated[float, Between(0, 1)] | None = None):
+        return candidates
+
+    assert len(rerank(mine, settings={"weight": None})) == 4
+    with pytest.raises(api.InputError, match="weight: 7 is not a number from 0 to 1"):
+        rerank(mine, settings={"weight": 7})
+
+
+def test_truth_values_and_empty_cells_of_the_items():
+    items, given = ITEMS.assign(new=[True, False] * 2 + [True], note=["a", None] * 2 + ["b"]), []
+    api.rerank(TRAIN, items, CANDIDATES, lambda rows, data, k: given.append(data.items) or rows)
+    assert (given[0]["new"].dtype, given[0]["new"].sum(), given[0]["note"].isna().sum()) == (
+        bool,
+        3,
+        2,
+    )
+
+
+def test_new_scores_that_are_not_sorted_by_are_warned_of(caplog):
+    rerank(lambda rows, data, k: rows[::-1])
+    rerank(lambda rows, data, k: rows.assign(score=-rows["score"])[::-1])
+    assert "not sorted" not in caplog.text
+    rerank(lambda rows, data, k: rows.assign(score=-rows["score"]))
+    assert "not sorted by the new `score`" in caplog.text
+
+
+def test_a_file_has_its_real_name_and_its_package(write):
+    write("lab/__init__.py", "SCALE = 2")
+    write("lab/util.py", "X = 3")
+    write("lab/sub/__init__.py", "")
+    code = "def m(lists, data, k):\n    assert __name__ == {!r}\n    return {}"
+    inner = "from .. import SCALE\nfrom lab.util import X\n" + code.format(
+        "lab.sub.own", "SCALE * X"
+    )
+    uses = {"a": write("lab/sub/own.py", inner), "b": write("alone.py", code.format("alone", 1))}
+    uses["c"] = write("json.py", "def m(lists, data, k):\n    return 4")
+    assert evaluate({name: f"{path}:m" for name, path in uses.items()}) == {"a": 6, "b": 1, "c": 4}
 
 
 def test_two_folders_may_each_have_a_helper_and_an_edit_is_seen(write):

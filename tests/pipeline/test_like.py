@@ -116,3 +116,14 @@ def test_an_entry_with_its_own_source_inherits_nothing_from_ours(plan, write):
 def test_a_changed_replay_says_so(plan):
     own = plan("datasets: {movies_published: {settings: {BPRMF: {epochs: 10}}}}")
     assert departures_of(own["movies_published"]) == [("BPRMF", "BPRMF.epochs is 10")]
+
+
+def test_a_users_model_may_read_the_labels_and_is_not_shared_across_them(plan, write):
+    write("methods.py", "def mine(data, top_n, seed): ...")
+    own = plan("models: [Mine]\nsettings: {Mine: {use: 'methods.py:mine'}}")
+    assert owners(own, "movies_published") == {"Mine": "movies_published"}
+
+
+def test_a_title_is_not_inherited(plan):
+    own = plan("run: [a, b]\ndatasets: {a: {like: demo, title: Shop}, b: {like: a}}")
+    assert [dataset.title for dataset in own.datasets] == ["Shop (synthetic)", "b (synthetic)"]

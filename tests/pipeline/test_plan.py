@@ -82,7 +82,7 @@ def test_the_schema_takes_our_configs_and_refuses_faults():
         ("models: [Joint]", "'Joint' is a re-ranker, not a model"),
         (
             "rerankers: [J]\nsettings:\n J: {use: Jiont}",
-            "line 3: settings.J.use: unknown component",
+            "line 3: settings.J.use: unknown built-in component",
         ),
         ("settings:\n J: {use: Joint, wieght: 1}", "line 2: settings.J.wieght: unknown setting"),
         ("settings: {CL: {use: Joint}}", "CL is built in"),
@@ -171,3 +171,12 @@ def test_named_instances_start_from_the_components_own_defaults(plan):
     assert list(own.rerankers) == ["Joint", "J8", "Loose"]
     assert own.rerankers["J8"].values == {"weight": 8, "tolerance": 0, "exposure": False}
     assert list(own.curves) == ["Joint", "J8"]  # Loose lies on J8's curve
+
+
+def test_a_curve_is_checked_before_any_job(plan, write):
+    write(
+        "methods.py",
+        "from moregin.components import declare\n@declare(swept='x')\ndef f(c, d, k, y=1): ...",
+    )
+    with pytest.raises(InputError, match="cannot be swept .* unknown setting 'x'"):
+        plan("rerankers: [F]\nsettings: {F: {use: 'methods.py:f'}}")

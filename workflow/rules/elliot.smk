@@ -3,7 +3,7 @@ RUN_ELLIOT = str(ROOT / "scripts" / "run_elliot.py")
 
 
 rule prepare_elliot:
-    """Elliot's config and ratings. It is never given the test set."""
+    """Write Elliot's config and ratings. It is never given the test set."""
     input:
         split=split_of,
         grid=grid_of("elliot"),
@@ -25,7 +25,7 @@ rule prepare_elliot:
 
 
 rule run_elliot:
-    """Under `elliot.python`, or else in the conda environment."""
+    """Run Elliot under `elliot.python`, or else in the conda environment."""
     input:
         experiment=rules.prepare_elliot.output.experiment,
         ratings=rules.prepare_elliot.output.ratings,
@@ -51,7 +51,7 @@ rule run_elliot:
 
 
 rule collect_elliot:
-    """Elliot's recommendations as candidates."""
+    """Read Elliot's recommendations as candidates."""
     input:
         split=split_of,
         grid=grid_of("elliot"),

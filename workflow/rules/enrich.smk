@@ -1,5 +1,5 @@
 rule ask_omdb:
-    """The cache of answers is no output, so Snakemake never deletes it."""
+    """Ask OMDb for each movie's countries. The cache is no output, so Snakemake never deletes it."""
     input:
         unpack(lambda wildcards: experiment_of(wildcards).keys.omdb_files()),
         records=RECORDS,
@@ -23,7 +23,7 @@ rule ask_omdb:
 
 
 rule compare_continents:
-    """Where the table from OMDb differs from the authors'."""
+    """List where the table from OMDb differs from another."""
     input:
         ours=rules.ask_omdb.output.table,
         theirs=lambda wildcards: table_to_compare_with(wildcards)[0],
@@ -45,7 +45,7 @@ rule compare_continents:
 
 
 rule join:
-    """Ratings with their groups and categories. The log says what was dropped."""
+    """Join the ratings to their groups and categories. The log says what was dropped."""
     input:
         lambda wildcards: experiment_of(wildcards).inputs.files.values(),
         RECORDS,

@@ -1,5 +1,5 @@
 rule evaluate:
-    """Every metric, recounted from the written lists."""
+    """Recount every metric from the written lists."""
     input:
         split=split_of,
         candidates=candidates_of,
@@ -33,7 +33,7 @@ rule evaluate:
 
 
 rule describe:
-    """A dataset's sizes, shares and notes."""
+    """Record a dataset's sizes, shares and notes."""
     input:
         "results/{dataset}/data/split.npz",
     output:

@@ -1,5 +1,5 @@
 rule download:
-    """Compute nodes often have no network, so this runs where Snakemake does."""
+    """Download a public file. This runs where Snakemake does, since compute nodes often cannot."""
     output:
         "cache/downloads/{name}",
     log:

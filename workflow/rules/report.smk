@@ -1,5 +1,5 @@
 rule tables:
-    """A table for each metric, and every number as CSV."""
+    """Write a table for each metric, and every number as CSV."""
     input:
         in_seed_folders("evaluation.json"),
     output:
@@ -25,7 +25,7 @@ rule tables:
 
 
 rule paired_tests:
-    """Each re-ranker against the baseline, on the metrics that have a value for each user."""
+    """Test each re-ranker against the baseline, on the metrics that have a value for each user."""
     input:
         summaries=in_seed_folders("evaluation.json"),
         per_user=in_seed_folders("per_user.parquet"),
@@ -50,7 +50,7 @@ rule paired_tests:
 
 
 rule trade_off:
-    """The trade-off curves, as a table."""
+    """Write the trade-off curves as a table."""
     input:
         paths.sweeps(plan.datasets),
     output:
@@ -70,7 +70,7 @@ rule trade_off:
 
 
 rule figures:
-    """Each as SVG and PDF, with its data as CSV."""
+    """Draw each figure as SVG and PDF, with its data as CSV."""
     input:
         description="results/{dataset}/data/description.json",
         summaries=lambda wildcards: in_seed_folders("evaluation.json", [plan[wildcards.dataset]]),
@@ -100,7 +100,7 @@ rule figures:
 
 
 rule write_report:
-    """One self-contained page, and the run's provenance."""
+    """Write one self-contained page, and the run's provenance."""
     input:
         summaries=in_seed_folders("evaluation.json"),
         descriptions=expand(rules.describe.output.description, dataset=DATASETS),
@@ -124,7 +124,7 @@ rule write_report:
 
 
 rule sensitivity:
-    """Optional: the tables under the method's variants, at the first seed."""
+    """Write the tables under the method's variants, at the first seed."""
     input:
         in_seed_folders("evaluation.json", VARIANTS, plan.seeds[:1]),
     output:
@@ -143,7 +143,7 @@ rule sensitivity:
 
 
 rule parity:
-    """Optional: the built-in engine beside real Elliot."""
+    """Compare the built-in engine with real Elliot."""
     input:
         parity_inputs,
     output:
@@ -163,7 +163,7 @@ rule parity:
 
 
 rule epochs:
-    """Optional: each model's test metrics after every epoch, with the best one marked."""
+    """Show each model's test metrics after every epoch, with the best one marked."""
     input:
         epochs_inputs,
     output:

@@ -1,5 +1,5 @@
 rule rerank:
-    """Final lists, and what the re-ranker has to say about them."""
+    """Write the final lists, and what the re-ranker has to say about them."""
     input:
         split=split_of,
         candidates=candidates_of,
@@ -25,7 +25,7 @@ rule rerank:
 
 
 rule sweep_weights:
-    """A re-ranker at several weights: the trade-off between accuracy and calibration."""
+    """Run a re-ranker at several weights, for its trade-off between accuracy and calibration."""
     input:
         split=split_of,
         candidates=candidates_of,

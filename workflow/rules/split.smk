@@ -1,5 +1,5 @@
 rule split:
-    """Training and test sets."""
+    """Split the ratings into training and test sets."""
     input:
         lambda wildcards: f"results/{plan[wildcards.experiment].dataset}/data/joined.npz",
     output:
@@ -27,7 +27,7 @@ use rule split as split_for_validation with:
 
 
 rule export_split:
-    """The split as plain tables, for outside models and the command line."""
+    """Write the split as plain tables, for outside models and the command line."""
     input:
         "results/{dataset}/data/split.npz",
     output:

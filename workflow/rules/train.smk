@@ -1,5 +1,5 @@
 rule train:
-    """A model of the built-in engine, or a user's own."""
+    """Train a model of the built-in engine, or a user's own."""
     input:
         split=split_of,
         grid=grid_of("builtin"),
@@ -20,7 +20,7 @@ rule train:
 
 
 rule train_by_epoch:
-    """One training, with each user's best k items after every epoch."""
+    """Train once, and keep each user's best k items after every epoch."""
     input:
         split=split_of,
         grid=grid_of("builtin"),
@@ -43,7 +43,7 @@ rule train_by_epoch:
 
 
 rule choose_settings:
-    """The end of a grid search: the trial that did best on the validation split."""
+    """End a grid search with the trial that did best on the validation split."""
     input:
         validation="results/{experiment}/data/validation.npz",
         trials=lambda wildcards: expand(
@@ -70,7 +70,7 @@ rule choose_settings:
 
 
 rule read_candidates:
-    """An outside model's candidates, from the user's file."""
+    """Read an outside model's candidates from the user's file."""
     input:
         split="results/{dataset}/data/split.npz",
         candidates=lambda wildcards: plan[wildcards.dataset].outside_models[wildcards.model],

@@ -1,5 +1,6 @@
 """This module converts between moregin's arrays and the pandas frames of users' functions."""
 
+import logging
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -10,6 +11,8 @@ import pandas as pd
 from moregin.components.checks import BadResult
 from moregin.core import Array, Dataset, Interactions, Lists, offsets_of, ranks_of
 from moregin.errors import quoted
+
+log = logging.getLogger(__name__)
 
 
 class Data:
@@ -27,9 +30,7 @@ class Data:
     def items(self) -> pd.DataFrame:
         """This has `item`, `groups`, `categories` and the items' other columns."""
         frame = pd.DataFrame(self._dataset.item_columns())
-        return frame.assign(
-            **{name: _as_numbers(frame[name]) for name in self._dataset.item_attributes}
-        )
+        return frame.assign(**{name: _typed(frame[name]) for name in self._dataset.item_attributes})
 
     @cached_property
     def users(self) -> pd.DataFrame:
@@ -38,6 +39,11 @@ class Data:
         if self._lists is not None:
             known |= self._lists.lengths > 0
         return pd.DataFrame({"user": pd.Index(self._dataset.user_ids)[known]})
+
+    @cached_property
+    def test(self) -> pd.DataFrame:
+        """This is withheld, so that nothing can be chosen on it."""
+        raise AttributeError("only a metric is given data.test")
 
 
 class DataWithTest(Data):
@@ -63,15 +69,40 @@ def candidates_of(returned: Any, dataset: Dataset) -> Lists:
     return Lists.by_score(users, items, scores, len(dataset.user_ids))
 
 
-def final_lists_of(returned: Any, dataset: Dataset) -> Lists:
+def final_lists_of(returned: Any, candidates: Lists, dataset: Dataset) -> Lists:
     """Read what a re-ranker returned. Its rows keep their order, and have no scores yet."""
     users, items = _pairs_of(returned, dataset, ("user", "item"))
-    offsets = offsets_of(np.bincount(users, minlength=len(dataset.user_ids)))
-    return Lists(offsets, items[np.argsort(users, kind="stable")], np.zeros(len(items)))
+    offsets, order = (
+        offsets_of(np.bincount(users, minlength=candidates.n_users)),
+        np.argsort(users, kind="stable"),
+    )
+    lists = Lists(offsets, items[order], np.zeros(len(items)))
+    _warn_if_not_sorted(returned.iloc[order], lists, candidates)
+    return lists
+
+
+def _warn_if_not_sorted(returned: pd.DataFrame, lists: Lists, candidates: Lists) -> None:
+    """Warn of a re-ranker that writes new scores or ranks, and forgets to sort its rows by them."""
+    positions = candidates.positions_of(lists.users, lists.items)
+    given = {
+        "score": -candidates.scores[positions],
+        "rank": positions - candidates.offsets[lists.users] + 1,
+    }
+    for name, sign in (("score", -1), ("rank", 1)):
+        if list(returned.columns).count(name) == 1:
+            keys = sign * pd.to_numeric(returned[name], errors="coerce").astype(float).to_numpy()
+            unsorted = (np.diff(keys) < 0) & (np.diff(lists.users) == 0)
+            if unsorted.any() and not np.array_equal(keys, given[name]):
+                log.warning(
+                    f"The re-ranker's rows are not sorted by the new `{name}` that it gave them. "
+                    "Only the order of the rows counts"
+                )
 
 
 def measurement_of(returned: Any, dataset: Dataset) -> float | Array:
     """Read what a metric returned: a number, or a Series indexed by user."""
+    if isinstance(returned, np.generic | np.ndarray) and not returned.ndim:
+        returned = returned.item()
     if isinstance(returned, Real):
         return float(returned)
     if not isinstance(returned, pd.Series) or returned.index.nlevels > 1:
@@ -100,16 +131,25 @@ def _pairs_frame(users: Array, items: Array, dataset: Dataset) -> pd.DataFrame:
     )
 
 
-def _as_numbers(texts: pd.Series) -> pd.Series:
-    """Return a column of numbers as numbers. Codes with leading zeros stay text."""
-    numbers = pd.to_numeric(texts, errors="coerce")
-    numeric = (numbers.notna() | (texts == "")).all() and not texts.str.match(r"0\d").any()
-    return numbers if numeric and numbers.notna().any() else texts
+def _typed(texts: pd.Series) -> pd.Series:
+    """Return a column of numbers or truth values as such. Codes with leading zeros stay text."""
+    cells = texts.where(texts != "")
+    filled = texts[texts != ""]
+    if len(filled) and filled.str.lower().isin(["true", "false"]).all():
+        return cells.str.lower().map({"true": True, "false": False})
+    numbers = pd.to_numeric(cells, errors="coerce")
+    return (
+        numbers if numbers.count() == len(filled) and not filled.str.match(r"0\d").any() else cells
+    )
 
 
 def _pairs_of(returned: Any, dataset: Dataset, columns: tuple[str, ...]) -> tuple[Array, Array]:
     if not isinstance(returned, pd.DataFrame):
         raise BadResult(f"a {type(returned).__name__}, not a frame with {quoted(columns)}")
+    if indexed := [
+        name for name in columns if name in returned.index.names and name not in returned
+    ]:
+        raise BadResult(f"a frame with {quoted(indexed)} in its index; add .reset_index()")
     if any(list(returned.columns).count(name) != 1 for name in columns):
         raise BadResult(f"a frame with {quoted(returned.columns)}; it needs {quoted(columns)}")
     users, items = (

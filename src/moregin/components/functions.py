@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
@@ -83,7 +84,17 @@ def _keyword_parameters(
     if given is None or "seed" in given:
         form = ", ".join([*arguments, *(["seed"] if kind is Model else [])])
         raise InputError(f"{name} is no {kind.noun}, whose parameters are ({form}, **settings)")
-    namespace = getattr(inspect.unwrap(function), "__globals__", {})
+    if all(
+        one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD) for one in signature.parameters.values()
+    ):
+        raise InputError(
+            f"{name} hides its parameters, so its seed and settings are unknown. If it is decorated, "
+            "use functools.wraps in the decorator"
+        )
+    defined = inspect.unwrap(_without_partial(function))
+    namespace = getattr(
+        defined if inspect.isroutine(defined) else type(defined).__call__, "__globals__", {}
+    )
     return {
         one.name: one.replace(annotation=_evaluated(one.annotation, namespace))
         for one in signature.parameters.values()
@@ -91,17 +102,24 @@ def _keyword_parameters(
     }
 
 
+def _without_partial(function: Call) -> Call:
+    return _without_partial(function.func) if isinstance(function, partial) else function
+
+
 def _evaluated(annotation: Any, namespace: dict[str, Any]) -> Any:
     """Resolve an annotation that `from __future__ import annotations` has left as text."""
-    try:
-        return eval(annotation, namespace) if isinstance(annotation, str) else annotation
-    except NameError:
-        return inspect.Parameter.empty
+    with suppress(Exception):  # Python itself runs a function whatever its annotations say.
+        annotation = eval(annotation, namespace) if isinstance(annotation, str) else annotation
+    return inspect.Parameter.empty if isinstance(annotation, str) else annotation
 
 
 def _declared_facts(kind: type[Component], function: Call, name: str) -> dict[str, Any]:
     try:
-        facts = getattr(function, "declared_facts", {})
+        facts = {
+            fact: value
+            for holder in (_without_partial(function), function)
+            for fact, value in getattr(holder, "declared_facts", {}).items()
+        }
         for fact in facts.keys() - _FACTS[kind]:
             raise KeyedError([], unknown(f"fact about a {kind.noun}", fact, _FACTS[kind]))
         return validated(_facts, facts)
@@ -131,7 +149,7 @@ def _rerank(run: Call, candidates: Lists, context: Context, settings: Any) -> Re
     returned = run(
         (frames.frame_of(candidates, context.data), data, context.k), context.seed, settings
     )
-    return Reranking(frames.final_lists_of(returned, context.data))
+    return Reranking(frames.final_lists_of(returned, candidates, context.data))
 
 
 def _measure(run: Call, lists: Lists, context: Context, settings: Any) -> float | Array:

@@ -146,7 +146,7 @@ def declare(**facts: Any) -> Callable[[Function], Function]:
     """
 
     def declared(function: Function) -> Function:
-        vars(function)["declared_facts"] = facts
+        vars(function)["declared_facts"] = getattr(function, "declared_facts", {}) | facts
         return function
 
     return declared

@@ -6,12 +6,14 @@ Settings are plain dataclasses or functions, so that a job need not import pydan
 import dataclasses
 import inspect
 import math
+import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
 from numbers import Real
-from typing import Annotated, Any, Literal, get_args, get_origin
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import pydantic
 from pydantic import BeforeValidator, Field
@@ -49,7 +51,7 @@ def validated(settings: Callable[..., Any], values: Mapping[str, Any]) -> dict[s
         for name in fields
         if name in checked.model_fields_set or dataclasses.is_dataclass(settings)
     }
-    return own | {name: _from_text(value) for name, value in (checked.model_extra or {}).items()}
+    return own | (checked.model_extra or {})
 
 
 def checked_model(model: type[pydantic.BaseModel], given: Any) -> Any:
@@ -85,7 +87,10 @@ def model_of(settings: Callable[..., Any]) -> type[pydantic.BaseModel]:
     return pydantic.create_model(
         "Settings",
         __base__=StrictModel,
-        __cls_kwargs__={"extra": "allow" if open_ended else "forbid"},
+        __cls_kwargs__={
+            "extra": "allow" if open_ended else "forbid",
+            "coerce_numbers_to_str": True,
+        },
         **fields,
     )
 
@@ -100,7 +105,7 @@ def takes_list(settings: Callable[..., Any], name: str) -> bool:
 
 
 def field_type(annotation: Any, default: Any = None) -> Any:
-    """Return a type that also reads text, which the command line gives, and YAML for `1e-3`."""
+    """Return the type that pydantic checks, from a parameter's annotation or else its default."""
     base, *notes = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
     bounds = next((note for note in notes if isinstance(note, Between)), None)
     if bounds:
@@ -108,13 +113,15 @@ def field_type(annotation: Any, default: Any = None) -> Any:
         return Annotated[base, limits, BeforeValidator(_number(base is int, bounds))]
     if get_origin(base) is Literal:
         return Annotated[base, BeforeValidator(_choice(get_args(base)))]
+    if base is annotation and get_origin(base) in (Union, UnionType):
+        return reduce(operator.or_, map(field_type, get_args(base)))
     if base is not inspect.Parameter.empty:
         return annotation
     if isinstance(default, bool):
         return bool
     if isinstance(default, int | float):
         return Annotated[Any, BeforeValidator(_any_number)]
-    return Any if isinstance(default, str) else Annotated[Any, BeforeValidator(_from_text)]
+    return tuple if isinstance(default, tuple) else Any
 
 
 def _number(whole: bool, bounds: Between) -> Callable[[Any], float]:
@@ -141,15 +148,19 @@ def _choice(options: tuple[Any, ...]) -> Callable[[Any], Any]:
 
 
 def _any_number(value: Any) -> Any:
-    number = _from_text(value)
+    number = from_text(value)
     if number is not None and (isinstance(number, bool) or not isinstance(number, Real)):
         raise ValueError(f"{value!r} is not a number, as its default is")
     return number
 
 
-def _from_text(value: Any) -> Any:
-    """Read a number or a truth value from text, for a setting that has no type."""
-    if not isinstance(value, str):
+def from_text(value: Any, only: str = ".*") -> Any:
+    """Read numbers and truth values from text that matches `only`, also in lists and mappings."""
+    if isinstance(value, Mapping):
+        return {key: from_text(held, only) for key, held in value.items()}
+    if isinstance(value, list):
+        return [from_text(held, only) for held in value]
+    if not isinstance(value, str) or not re.fullmatch(only, value):
         return value
     if re.fullmatch(r"[+-]?(0|[1-9]\d*)", value):
         return int(value)

@@ -121,6 +121,7 @@ def read(
 
 
 def read_ratings(source: PathLike) -> Table:
+    """Read ratings.dat, or the one in a zip, and warn if it is not the official file."""
     content = read_member(source, "ratings.dat")
     if (found := hashlib.md5(content, usedforsecurity=False).hexdigest()) != OFFICIAL_RATINGS_MD5:
         log.warning(
@@ -131,6 +132,7 @@ def read_ratings(source: PathLike) -> Table:
 
 
 def read_movies(source: PathLike) -> Table:
+    """Read movies.dat, or the one in a zip."""
     content = read_member(source, "movies.dat")
     return _parse(content, _label(source, "movies.dat"), ("item", "title", "genre"))
 
@@ -144,7 +146,7 @@ def read_continents(path: PathLike, authors_version: str | None = None) -> Table
 
 
 def item_table(movies: Table, continents: Table, names: ColumnNames) -> Table:
-    """Groups and categories of each movie: any of its continent, country, genre and decade."""
+    """Give each movie groups and categories, from any of its continent, country, genre and decade."""
     movie_ids, listed = cells.ids(movies, "item"), cells.ids(continents, "item")
     if len(listed.values) < len(continents):
         row = next(row for row, code in enumerate(listed.codes) if code < row)

@@ -25,6 +25,8 @@ def inputs(keys: Keys, _: str) -> Inputs:
     """Return the two tables."""
     if not keys.ratings:
         raise KeyedError([], "your own files need `ratings`")
+    if not keys.separator:
+        raise KeyedError(["separator"], "it cannot be empty")
     files = {"ratings": keys.ratings, "items": keys.items or keys.ratings}
     return Inputs(files, {"separator": keys.separator})
 

@@ -28,7 +28,7 @@ class Inputs:
         files: These are the paths, by role.
         options: These are passed to the source's `read` as keywords.
         label_options: So are these, which change the items' labels but never the ratings. Datasets
-            that differ only in them share their trained models.
+            that differ only in them share the models that read no labels.
     """
 
     files: dict[str, str] = field(default_factory=dict)

@@ -70,7 +70,8 @@ def _listed(given: Any) -> Any:
 
 
 Name: Any = _matching(
-    NAME_PATTERN, "a name of letters, digits, _, . and -, since it becomes a folder"
+    NAME_PATTERN,
+    "a name of letters, digits, _, . and -, since it becomes a folder. A function gets its name under `settings`, with `use`",
 )
 Address: Any = _matching(r"https?://.+", "a web address")
 Text = Annotated[str, Field(min_length=1)]

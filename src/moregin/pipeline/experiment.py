@@ -1,7 +1,9 @@
 """An experiment is one dataset with every setting resolved."""
 
 import hashlib
+import itertools
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -87,7 +89,7 @@ class Experiment:
     def trials(self, model: str) -> dict[str, Instance[Model]]:
         """Name a grid's points by their settings, so that a wider grid trains only what is new."""
         return {
-            f"trial-{hashlib.sha256(json.dumps(point.values).encode()).hexdigest()[:10]}": point
+            f"trial-{hashlib.sha256(json.dumps(point.values, default=str).encode()).hexdigest()[:10]}": point
             for point in self.models[model]
         }
 
@@ -123,6 +125,9 @@ def experiment_of(name: str, config: Values) -> Experiment:
     instances = Instances(layers)
     instances.check_all()
     rerankers = instances.one_each(Reranker, config["rerankers"])
+    _check_curves(
+        rerankers.values(), entry.sweep_weights, layering.place_of("sweep_weights", layers)
+    )
     caveats = filter(None, [SOURCES[source].caveat, entry.replay and REPLAY_CAVEAT])
     return Experiment(
         name=name,
@@ -132,7 +137,8 @@ def experiment_of(name: str, config: Values) -> Experiment:
         source=source,
         keys=keys,
         columns=given.get("columns", {}),
-        title=(entry.title or name) + "".join(f" ({caveat})" for caveat in caveats),
+        title=(config["datasets"][name].get("title") or name)
+        + "".join(f" ({caveat})" for caveat in caveats),
         replay=entry.replay,
         paper=given.get("paper", printed_cells_of(keys)),
         k=entry.k,
@@ -202,11 +208,23 @@ def _shared_epochs(models: dict[str, list[Instance[Model]]], shared: Values) -> 
     return epochs
 
 
+def _check_curves(
+    rerankers: Iterable[Instance[Reranker]], weights: list[float], place: list[str]
+) -> None:
+    for instance, weight in itertools.product(rerankers, weights):
+        if swept := instance.component.swept:
+            try:
+                validated(instance.component.settings, {**instance.values, swept: weight})
+            except KeyedError as error:
+                cause = f"{instance} cannot be swept through `sweep_weights`: {error}"
+                raise KeyedError(place, cause) from None
+
+
 def _curves(rerankers: dict[str, Instance[Reranker]]) -> dict[str, Instance[Reranker]]:
     """Keep the re-rankers that have a curve. Those that differ only along it share the first's."""
     curves: dict[str, Instance[Reranker]] = {}
     for instance in rerankers.values():
         if swept := instance.component.swept:
             others = {key: value for key, value in instance.values.items() if key != swept}
-            curves.setdefault(json.dumps([instance.use, others]), replace(instance, values=others))
+            curves.setdefault(repr([instance.use, others]), replace(instance, values=others))
     return {curve.name: curve for curve in curves.values()}

@@ -27,7 +27,7 @@ def script_digest(script: Path) -> str:
 @cache
 def module_digest(module: str) -> str:
     """Fingerprint one of moregin's modules likewise."""
-    return _digest(_files_of(module, None))
+    return _digest(_files_of(module, ()))
 
 
 @cache
@@ -36,8 +36,10 @@ def component_digest(use: str) -> str:
     if is_builtin(use):
         return module_digest(use.rpartition(":")[0])
     code = UserCode(use)
-    own = [Path(code.source).resolve()] if code.is_file else _files_of(code.source, code.folder)
-    return _digest(own, code.folder, code.source.partition(".")[0]) + module_digest(USERS_FUNCTIONS)
+    own = [*filter(None, [code.file]), *_files_of(code.module, code.folders)]
+    return _digest(own, code.folders, code.module.partition(".")[0]) + module_digest(
+        USERS_FUNCTIONS
+    )
 
 
 def file_stamps(paths: Iterable[str]) -> list[tuple[int, int]]:
@@ -45,7 +47,7 @@ def file_stamps(paths: Iterable[str]) -> list[tuple[int, int]]:
     return [(status.st_size, status.st_mtime_ns) for status in map(os.stat, paths)]
 
 
-def _digest(starts: Iterable[Path], folder: Path | None = None, own_package: str = "") -> str:
+def _digest(starts: Iterable[Path], folders: tuple[Path, ...] = (), own_package: str = "") -> str:
     """Follow the imports. An installed library counts by its version, and other code by content."""
     files, libraries, pending = set(), set(), list(starts)
     while pending:
@@ -56,7 +58,7 @@ def _digest(starts: Iterable[Path], folder: Path | None = None, own_package: str
         pending += beside
         for module in modules:
             top = module.partition(".")[0]
-            found = _files_of(module, folder)
+            found = _files_of(module, folders)
             local = found and not any(part in INSTALLED for part in found[0].parts)
             if local or top in ("moregin", own_package):
                 pending += found
@@ -112,12 +114,12 @@ def _data_files(folder: Path) -> dict[str, list[Path]]:
 
 
 @cache
-def _files_of(module: str, folder: Path | None) -> list[Path]:
+def _files_of(module: str, folders: tuple[Path, ...]) -> list[Path]:
     """Return the files that importing a dotted name runs, without running any."""
     top, _, rest = module.partition(".")
     if top == "moregin":
         return _files_under(rest, [str(PACKAGE)])  # Its __init__ holds only the version.
-    if folder and (neighbours := _files_under(module, [str(folder)])):
+    if neighbours := _files_under(module, list(map(str, folders))):
         return neighbours
     if top in sys.stdlib_module_names or top == "__main__" or not (spec := find_spec(top)):
         return []

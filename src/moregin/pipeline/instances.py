@@ -1,18 +1,16 @@
 """This module resolves the names in a config to instances of components."""
 
 import itertools
-import json
 import math
 from collections.abc import Iterable
+from dataclasses import is_dataclass
 from typing import Any
-
-from pydantic_core import to_jsonable_python
 
 from moregin import limits
 from moregin.components import Metric, Model, Reranker, builtin
 from moregin.components.kinds import Component
 from moregin.components.loading import Instance, Kind, load
-from moregin.components.settings import takes_list, validated
+from moregin.components.settings import from_text, takes_list, validated
 from moregin.errors import InputError, KeyedError, unknown, users_traceback
 from moregin.pipeline.layers import Layer
 
@@ -21,6 +19,7 @@ CONFIG_KEYS: dict[type[Component], str] = {
     Reranker: "rerankers",
     Metric: "metrics",
 }
+EXPONENT = r"[+-]?\d+(\.\d*)?[eE][+-]?\d+"  # YAML reads such a number as text.
 KIND_OF_BUILTIN = {name: kind for kind, names in builtin.ADDRESSES.items() for name in names}
 
 
@@ -34,7 +33,10 @@ class Instances:
             for name, values in layer.get("settings", {}).items():
                 self._places[name] = place = [*at, "settings", name]
                 own = self._given.setdefault(name, {})
-                own |= {key: ([*place, key], value) for key, value in values.items()}
+                own |= {
+                    key: ([*place, key], from_text(value, EXPONENT))
+                    for key, value in values.items()
+                }
         self._named = [name for name, own in self._given.items() if "use" in own]
 
     def check_all(self) -> None:
@@ -60,7 +62,10 @@ class Instances:
             if searched and takes_list(component.settings, key):
                 searched = bool(value) and all(isinstance(one, list) for one in value)
             if searched and (kind is not Model or not value):
-                cause = "a list is a grid search, for models only, and cannot be empty"
+                cause = (
+                    "a list is a grid search, for models only, and cannot be empty. If the list is "
+                    "the value, annotate the function's parameter as a list"
+                )
                 raise KeyedError(place, cause)
             options[key] = value if searched else [value]
         place = self._places.get(name, [CONFIG_KEYS[kind]])
@@ -71,18 +76,19 @@ class Instances:
         for combination in itertools.product(*options.values()):
             values = dict(zip(options, combination, strict=True))
             try:
-                component.settings(**(values := validated(component.settings, values)))
+                component.settings(**(checked := validated(component.settings, values)))
             except KeyedError as error:
                 at = given[error.keys[0]][0] if error.keys[0] in given else [*place, error.keys[0]]
                 raise KeyedError([*at, *error.keys[1:]], error.cause) from None
-            plain = to_jsonable_python(values)
-            points[json.dumps(plain)] = Instance(name, address, component, plain)
+            # A user's function checks its values again in the job, into types that only it knows.
+            plain = checked if is_dataclass(component.settings) else values
+            points[repr(plain)] = Instance(name, address, component, plain)
         return list(points.values())
 
     def _use(self, name: str) -> str:
         place, use = self._given.get(name, {}).get("use", ([], name))
         if not isinstance(use, str) or (":" not in use and use not in KIND_OF_BUILTIN and place):
-            cause = unknown("component", use, KIND_OF_BUILTIN)
+            cause = unknown("built-in component", use, KIND_OF_BUILTIN)
             raise KeyedError(place, f"{cause} Your own is FILE.py:NAME or MODULE:NAME")
         if name in KIND_OF_BUILTIN and use != name:
             raise KeyedError(place, f"{name} is built in; give your instance another name")

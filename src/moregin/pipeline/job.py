@@ -1,4 +1,4 @@
-"""What every script does around its work: log, check inputs, seal outputs, explain a failure."""
+"""This module logs a job, checks its inputs, seals its outputs and explains its failure."""
 
 import gc
 import glob
@@ -28,8 +28,10 @@ class _Warnings(logging.Handler):
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[list[str]]:
-    """Gives the warnings logged so far, for a script to store with its result."""
+    """Surround a script's work, and give it the warnings logged so far, to store with its result."""
     gc.set_threshold(1_000_000)  # collecting while numba loads and compiles is wasted time
+    # A worker process that a user's code spawns would otherwise run the whole script again.
+    vars(sys.modules["__main__"]).pop("__file__", None)
     started, warnings = time.monotonic(), _Warnings()
     inputs, outputs = (
         [str(path) for path in snakemake.input],
@@ -66,14 +68,14 @@ def job(snakemake: Any) -> Iterator[list[str]]:
 
 
 def _remove_leftovers(output: Path) -> None:
-    """Of an earlier attempt that was killed."""
+    """Remove the partial files that an earlier attempt left when it was killed."""
     for partial in output.parent.glob(f".{glob.escape(output.name)}.*.partial"):
         with suppress(OSError):
             partial.unlink()
 
 
 def _usage(started: float) -> dict[str, float]:
-    """CPU time includes the start of Python. Snakemake's benchmarks only sample, and miss peaks."""
+    """Return the job's time and peak memory. CPU time includes the start of Python."""
     used = resource.getrusage(resource.RUSAGE_SELF)
     return {
         "wall_s": round(time.monotonic() - started, 2),

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from moregin.components import builtin
+from moregin.components.loading import is_builtin
 from moregin.datasets.source import DOWNLOADS
 from moregin.elliot import SAMPLING_SEED
 from moregin.pipeline.experiment import Experiment
@@ -58,7 +59,8 @@ class Paths:
             seed = self._plan.seeds[0] if grid[0].component.seeded else 0
             return own.trials(model)[fit].spec | {"seed": seed, "top_n": own.k}
         seed = int(fit.removeprefix("seed")) if fit.startswith("seed") else 0
-        undecided = {"settings": None} if len(grid) > 1 else {}
+        points = {trial: point.values for trial, point in own.trials(model).items()}
+        undecided = {"settings": None, "points": points} if len(grid) > 1 else {}
         return grid[0].spec | undecided | {"seed": seed, "top_n": own.top_n}
 
     def training_by_epoch(self, name: str, model: str, fit: str) -> dict[str, Any]:
@@ -135,7 +137,8 @@ class Paths:
 
     def _epochs_key(self, experiment: Experiment, model: str) -> object:
         training = self.training_by_epoch(experiment.name, model, "unseeded")
-        return training, training["settings"] or _training_key(experiment, model)
+        key = training["settings"] or _training_key(experiment, model)
+        return training, key, _labels_seen(experiment, model)
 
     def _first_alike(self, own: Experiment, key: Callable[[Experiment], object]) -> str:
         """Name the first experiment that is related by `like`, has the same split, and agrees on `key`."""
@@ -156,4 +159,13 @@ def _split_key(experiment: Experiment) -> object:
 def _training_key(experiment: Experiment, model: str) -> object:
     grid = [point.spec for point in experiment.models.get(model, [])]
     chosen_at = experiment.k if len(grid) > 1 else None
-    return grid, chosen_at, experiment.top_n, experiment.outside_models.get(model)
+    outside = experiment.outside_models.get(model)
+    return grid, chosen_at, experiment.top_n, outside, _labels_seen(experiment, model)
+
+
+def _labels_seen(experiment: Experiment, model: str) -> object:
+    """Return what changes the items' labels, unless the model is known to read none."""
+    reads = any(
+        one.component.needs or not is_builtin(one.use) for one in experiment.models.get(model, [])
+    )
+    return experiment.inputs.label_options if reads else None

@@ -2,14 +2,15 @@
 
 import itertools
 import os
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import yaml
 
 from moregin.components import Reranker, builtin
-from moregin.components.settings import checked_model
+from moregin.components.settings import checked_model, from_text
 from moregin.datasets.sources import PUBLIC_FILES
 from moregin.errors import InputError, KeyedError, unknown
 from moregin.launch import check_yaml
@@ -18,7 +19,7 @@ from moregin.paper.variants import variants_of
 from moregin.pipeline.config import Config
 from moregin.pipeline.config_files import locate, refuse_repeated_keys
 from moregin.pipeline.experiment import Experiment, experiment_of
-from moregin.pipeline.layers import Values, over_shipped
+from moregin.pipeline.layers import Values, over_shipped, overlaid
 
 BUILTIN, ELLIOT = "builtin", "elliot"
 OUTSIDE = "external"  # This is the engine of a model whose candidates come from a file.
@@ -122,13 +123,15 @@ def plan_of(
     shipped_file: Path,
     given: Mapping[str, Any],
     files: Sequence[os.PathLike[str] | str] = (),
-    from_command_line: Container[str] = (),
+    from_command_line: Mapping[str, Any] = MappingProxyType({}),
 ) -> Plan:
     """Lay a user's config over the shipped one. `files` hold it, the one that overrides last."""
     paths = [shipped_file, *map(Path, files)]
     for path in paths:
         refuse_repeated_keys(path)
     check_yaml(shipped_file)
+    if isinstance(typed := from_command_line.get("settings"), Mapping):
+        given = overlaid(given, {"settings": from_text(typed)})  # Snakemake leaves them as text.
     try:
         return Plan(yaml.safe_load(shipped_file.read_bytes()), given)
     except KeyedError as error:

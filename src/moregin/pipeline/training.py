@@ -11,8 +11,11 @@ log = logging.getLogger(__name__)
 
 def settled(training: Mapping[str, Any], choice: Sequence[str]) -> dict[str, Any]:
     """Return the job's model, seed and top_n, with the grid's winner where there was a search."""
-    grid = read_json(choice[0]) if choice else None
-    return {**training, "settings": grid["chosen"] if grid else training["settings"], "grid": grid}
+    if not choice:
+        return {**training, "grid": None}
+    # The winner is taken by its name, since JSON would turn the keys of a setting into text.
+    grid = read_json(choice[0])
+    return {**training, "settings": training["points"][grid["chosen_trial"]], "grid": grid}
 
 
 def choose(trials: Sequence[Mapping[str, Any]], metric: str) -> dict[str, Any]:
@@ -22,4 +25,4 @@ def choose(trials: Sequence[Mapping[str, Any]], metric: str) -> dict[str, Any]:
         f"Chose {best['settings']} of {len(trials)} trials, with validation {metric} "
         f"{best[metric]:.4f}"
     )
-    return {"chosen": best["settings"], "trials": list(trials)}
+    return {"chosen": best["settings"], "chosen_trial": best["trial"], "trials": list(trials)}
