@@ -66,10 +66,10 @@ def test_the_inner_loops_are_vectorised(tmp_path):
         STEP
         + """
 from moregin.models import neumf_loops
-block = row_sums.blank(3, 10, np.float32)
-row_sums.pool(np.array([0, 0, 1]), rows, rows, block, block)
-neumf_loops.gate(block, block)
-for kernel in adam._read, adam._step, row_sums.pool, neumf_loops.gate:
+block = row_sums.aligned_zeros(3, 10, np.float32)
+row_sums.gather_add(np.array([0, 0, 1]), rows, rows, block, block)
+neumf_loops.relu_gradient(block, block)
+for kernel in adam._read, adam._step, row_sums.gather_add, neumf_loops.relu_gradient:
     print(" x float>" in "".join(kernel.dispatcher.inspect_llvm().values()))
 """
     )

@@ -30,7 +30,10 @@ def test_svdpp(variant, factors):
     ratings = replace(ratings, values=ratings.values.astype(float))
     settings = svdpp.Settings(factors=factors, reg_w=0.3, reg_b=0.2, variant=variant)
     objective, users = svdpp.Objective(ratings, settings), np.array([0, 3, 3, 4], np.uint32)
-    implicit, observed = objective.blank(ratings.n_columns, factors, float), random.uniform(1, 5, 4)
+    implicit, observed = (
+        objective.aligned_zeros(ratings.n_columns, factors, float),
+        random.uniform(1, 5, 4),
+    )
     implicit[:, :factors] = random.normal(size=(ratings.n_columns, factors))
     at = svdpp.Parameters(*random.normal(size=(2, 4, factors + 1)), implicit, np.array([0.5]))
 
@@ -41,7 +44,7 @@ def test_svdpp(variant, factors):
                 ratings.columns[ratings.offsets[user] : ratings.offsets[user + 1]], :factors
             ]
             pooled = y.mean(axis=0) if variant == "elliot" else y.sum(axis=0) / len(y) ** 0.5
-            total += ((p[:-1] + pooled) @ q[:-1] + p[-1] + q[-1] + at.level[0] - rating) ** 2
+            total += ((p[:-1] + pooled) @ q[:-1] + p[-1] + q[-1] + at.global_bias[0] - rating) ** 2
             if variant == "textbook":
                 total += 0.3 * (p[:-1] @ p[:-1] + q[:-1] @ q[:-1] + (y**2).sum())
                 total += 0.2 * (p[-1] ** 2 + q[-1] ** 2)
@@ -86,7 +89,7 @@ def test_neumf_scores_with_the_network_that_it_trains():
     network = neumf.Network(3, Glorot(1))
     network.weights += random.normal(0, 0.2, network.weights.shape)
     users, items = (
-        random.normal(size=(n, 6)).astype(np.float32) for n in (3, neumf.SCORED_TOGETHER + 5)
+        random.normal(size=(n, 6)).astype(np.float32) for n in (3, neumf.ITEMS_PER_CHUNK + 5)
     )
     expected = [[plain_neumf(network.layers, user, item) for item in items] for user in users[1:]]
     assert network.scorer(users, items)(1, 3) == pytest.approx(np.array(expected), abs=1e-5)

@@ -1,4 +1,11 @@
-"""BPRMF (Rendle et al. 2009): plain SGD on a rated and an unrated item, with item biases."""
+"""BPRMF is matrix factorisation that learns to rank rated items above unrated ones.
+
+It comes from Rendle, Freudenthaler, Gantner and Schmidt-Thieme (2009), "BPR: Bayesian Personalized
+Ranking from Implicit Feedback".
+
+A sample is a user, a positive item (one that they rated) and a negative item (one that they did
+not). Training is stochastic gradient descent on one sample at a time. Items have biases.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +24,18 @@ from moregin.models.selection import Scorer
 
 @dataclass(frozen=True)
 class Settings:
+    """These are the settings of BPRMF.
+
+    Attributes:
+        epochs: This is the number of epochs. Each draws as many samples as there are ratings.
+        factors: This is the number of latent factors of each user and each item.
+        lr: This is the learning rate.
+        bias_regularization: This weights the L2 penalty on the item biases.
+        user_regularization: This weights the L2 penalty on the user's factors.
+        positive_item_regularization: This weights the L2 penalty on the positive item's factors.
+        negative_item_regularization: This weights the L2 penalty on the negative item's factors.
+    """
+
     epochs: Annotated[int, Between(1, 10_000)] = 10
     factors: Annotated[int, Between(1, 1024)] = 10
     lr: Annotated[float, Between(0, 100)] = 0.1
@@ -28,23 +47,23 @@ class Settings:
 
 def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[Scorer]:
     """Train the model, and yield its scorer after each epoch."""
-    (n_users, n_items), start = view.ratings.shape, np.random.RandomState(seed)
-    user_factors = view.from_elliots_order(start.normal(0, 0.1, (n_users, settings.factors)))
-    item_factors = start.normal(0, 0.1, (n_items, settings.factors))
+    (n_users, n_items), random = view.ratings.shape, np.random.RandomState(seed)
+    user_factors = view.from_elliots_order(random.normal(0, 0.1, (n_users, settings.factors)))
+    item_factors = random.normal(0, 0.1, (n_items, settings.factors))
     biases, sampler = np.zeros(n_items), Sampler(view, seed)
     for _ in range(settings.epochs):
         descend(sampler.triples(), user_factors, item_factors, biases, settings)
         yield _scorer(user_factors.copy(), item_factors.T.copy(), biases.copy())
 
 
-def _scorer(user_factors: Array, by_factor: Array, biases: Array) -> Scorer:
-    return lambda start, stop: user_factors[start:stop] @ by_factor + biases
+def _scorer(user_factors: Array, item_factors_transposed: Array, biases: Array) -> Scorer:
+    return lambda start, stop: user_factors[start:stop] @ item_factors_transposed + biases
 
 
 def descend(
     samples: Array, user_factors: Array, item_factors: Array, biases: Array, settings: Settings
 ) -> None:
-    """One step for each row of (user, rated item, unrated item)."""
+    """Take one gradient step, in place, for each row of (user, positive item, negative item)."""
     penalties = (
         settings.bias_regularization,
         settings.user_regularization,
@@ -63,22 +82,32 @@ def _descend(
     rate: float,
     penalties: tuple[float, float, float, float],
 ) -> None:
-    on_bias, on_user, on_rated, on_unrated = penalties
+    bias_penalty, user_penalty, positive_penalty, negative_penalty = penalties
     for sample in range(len(samples)):
-        user, rated, unrated = samples[sample, 0], samples[sample, 1], samples[sample, 2]
-        margin = biases[rated] - biases[unrated]
+        user, positive, negative = samples[sample, 0], samples[sample, 1], samples[sample, 2]
+        margin = biases[positive] - biases[negative]
         for f in range(users.shape[1]):
-            margin += users[user, f] * (items[rated, f] - items[unrated, f])
-        pull = 1 / (1 + np.exp(margin))
-        biases[rated] += rate * (pull - on_bias * biases[rated])
-        biases[unrated] -= rate * (pull + on_bias * biases[unrated])
+            margin += users[user, f] * (items[positive, f] - items[negative, f])
+        gradient = 1 / (1 + np.exp(margin))  # This is the derivative of log sigmoid(margin).
+        biases[positive] += rate * (gradient - bias_penalty * biases[positive])
+        biases[negative] -= rate * (gradient + bias_penalty * biases[negative])
         for f in range(users.shape[1]):
-            taste, liked, other = users[user, f], items[rated, f], items[unrated, f]
-            # As in Elliot, the items move towards the user's new position.
-            taste += rate * (pull * (liked - other) - on_user * taste)
-            users[user, f] = taste
-            items[rated, f] = liked + rate * (pull * taste - on_rated * liked)
-            items[unrated, f] = other - rate * (pull * taste + on_unrated * other)
+            user_factor, positive_factor, negative_factor = (
+                users[user, f],
+                items[positive, f],
+                items[negative, f],
+            )
+            # As in Elliot, the items' gradients use the user's factor after its update.
+            user_factor += rate * (
+                gradient * (positive_factor - negative_factor) - user_penalty * user_factor
+            )
+            users[user, f] = user_factor
+            items[positive, f] = positive_factor + rate * (
+                gradient * user_factor - positive_penalty * positive_factor
+            )
+            items[negative, f] = negative_factor - rate * (
+                gradient * user_factor + negative_penalty * negative_factor
+            )
 
 
 BPRMF = scoring_model(fit, Settings, seeded=True, elliot=ElliotModel("BPRMF", draws_unrated=True))

@@ -1,4 +1,8 @@
-"""Uniform starting weights (Glorot and Bengio 2010), bit for bit as TensorFlow 2.3 draws them."""
+"""This module draws initial weights, bit for bit as TensorFlow 2.3 draws them.
+
+The uniform distribution comes from Glorot and Bengio (2010), "Understanding the Difficulty of
+Training Deep Feedforward Neural Networks".
+"""
 
 import random
 
@@ -6,14 +10,14 @@ import numpy as np
 
 from moregin.core import Array
 
-# The constants of the Philox4x32-10 generator (Salmon et al. 2011).
+# These are the constants of the Philox4x32-10 generator (Salmon et al. 2011).
 MULTIPLIERS = np.array([[0xD2511F53], [0xCD9E8D57]], np.uint64)
 KEY_STEPS = np.array([[0x9E3779B9], [0xBB67AE85]], np.uint32)
 ROUNDS = 10
 
 
 class Glorot:
-    """Draws one table of weights after another, as TensorFlow does after `set_seed(seed)`."""
+    """This draws one table of weights after another, as TensorFlow does after `set_seed(seed)`."""
 
     def __init__(self, seed: int) -> None:
         self._seed, self._streams = seed, random.Random(seed)
@@ -29,7 +33,10 @@ class Glorot:
 
 
 def philox(key: int, stream: int, n_words: int) -> Array:
-    """Return the first words of a Philox4x32-10 stream, whose number is the counter's third word."""
+    """Return the first `n_words` random 32-bit words of a Philox4x32-10 stream.
+
+    The stream's number is the third word of the generator's counter.
+    """
     counters = np.zeros((4, -(-n_words // 4)), np.uint32)
     counters[0], counters[2] = np.arange(counters.shape[1]), stream
     keys = np.array([[key], [0]], np.uint32)

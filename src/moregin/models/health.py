@@ -1,4 +1,4 @@
-"""Warnings about candidates that only look like recommendations."""
+"""This module warns when a model's scores are degenerate, as after diverged training."""
 
 import logging
 
@@ -8,22 +8,25 @@ from moregin.core import Lists
 
 log = logging.getLogger(__name__)
 
-DIVERGED = 1e12  # far above any sum of ratings
+DIVERGED = 1e12  # This is far above any sum of ratings.
 
 
 def repair_scores(lists: Lists) -> Lists:
-    """Warn of degenerate scores. One that is not finite becomes its user's lowest."""
-    scores, broken = lists.scores, ~np.isfinite(lists.scores)
+    """Replace each score that is not finite with its user's lowest finite score, or else with 0.
+
+    Warn if any score is not finite or is huge, and if all of a user's scores are equal.
+    """
+    scores, not_finite = lists.scores, ~np.isfinite(lists.scores)
     starts, lengths = lists.offsets[:-1][lists.lengths > 0], lists.lengths[lists.lengths > 0]
     if not len(starts):
         return lists
-    if broken.any():
+    if not_finite.any():
         log.warning(
-            f"Training diverged: {broken.mean():.1%} of the candidates' scores are NaN or "
+            f"Training diverged: {not_finite.mean():.1%} of the candidates' scores are NaN or "
             "infinite. They rank last, in item order. Try a lower learning rate."
         )
-        lowest = np.minimum.reduceat(np.where(broken, np.inf, scores), starts)
-        scores = np.where(broken, np.repeat(np.nan_to_num(lowest, posinf=0), lengths), scores)
+        lowest = np.minimum.reduceat(np.where(not_finite, np.inf, scores), starts)
+        scores = np.where(not_finite, np.repeat(np.nan_to_num(lowest, posinf=0), lengths), scores)
     elif (largest := max(scores.max(), -scores.min())) > DIVERGED:
         log.warning(f"Training diverged: scores reach {largest:.1e}. Try a lower learning rate.")
     constant = (scores[starts] == scores[starts + lengths - 1]) & (lengths > 1)

@@ -1,4 +1,11 @@
-"""ItemKNN (Sarwar et al. 2001) and UserKNN (Resnick et al. 1994), with cosine on raw ratings."""
+"""ItemKNN and UserKNN score items from nearest neighbours, by the cosine of raw ratings.
+
+ItemKNN comes from Sarwar, Karypis, Konstan and Riedl (2001), "Item-Based Collaborative Filtering
+Recommendation Algorithms". UserKNN comes from Resnick, Iacovou, Suchak, Bergstrom and Riedl (1994),
+"GroupLens: An Open Architecture for Collaborative Filtering of Netnews".
+
+As in Elliot, a score is a sum of rating x similarity, and is not normalised.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -16,11 +23,26 @@ from moregin.models.selection import Scorer, best_of_each_row
 
 @dataclass(frozen=True)
 class ItemSettings:
+    """These are the settings of ItemKNN.
+
+    Attributes:
+        neighbors: This is how many of the most similar items each item keeps, itself included.
+    """
+
     neighbors: Annotated[int, Between(1, 10_000)] = 50
 
 
 @dataclass(frozen=True)
 class UserSettings(ItemSettings):
+    """These are the settings of UserKNN.
+
+    Attributes:
+        neighbors: This is how many of the most similar users each user keeps.
+        variant: With `elliot`, a user is among their own neighbours, and their ratings count
+            towards their neighbours' scores. With `textbook`, a user's scores come from their
+            neighbours' ratings, and the user is not among them.
+    """
+
     variant: Literal["elliot", "textbook"] = "elliot"
 
 
@@ -40,9 +62,9 @@ def fit_users(view: TrainingView, settings: UserSettings, _: int, threads: int) 
 
 
 def _nearest(vectors: Matrix, count: int, threads: int, with_self: bool) -> Matrix:
-    """Each row's most similar rows, with their cosines."""
+    """Return a matrix that holds, for each row, the cosines of its `count` most similar rows."""
     n, rows = vectors.shape[0], vectors.rows
-    # Scaled first and summed in single precision, as in Elliot, so that near-ties fall alike.
+    # Normalise first and sum in single precision, so that near-ties break as they do in Elliot.
     norms = np.sqrt(np.bincount(rows, vectors.values**2, n))
     norms[norms == 0] = 1
     unit = replace(vectors, values=(vectors.values / norms[rows]).astype(np.float32))
@@ -52,6 +74,8 @@ def _nearest(vectors: Matrix, count: int, threads: int, with_self: bool) -> Matr
 
 
 def _product(left: Matrix, right: Matrix) -> Scorer:
+    """Return a scorer that computes `left @ right`, one dense block of rows at a time."""
+
     def block(start: int, stop: int) -> Array:
         out = np.zeros((stop - start, right.n_columns), np.float32)
         bounds = left.offsets[start : stop + 1]
@@ -73,6 +97,7 @@ def _multiply(
     values: Array,
     out: Array,
 ) -> None:
+    """Add the product of two sparse matrices to the dense block `out`."""
     for row in range(len(out)):
         sums = out[row]
         for entry in range(left_offsets[row], left_offsets[row + 1]):

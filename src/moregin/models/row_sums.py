@@ -1,7 +1,7 @@
-"""Sums over each user's rated items, the inner loop of SVDpp.
+"""These kernels sum over each user's rated items, which is the inner loop of SVDpp.
 
 A row holds about ten factors, too few for the compiler to vectorise a loop over them. So rows
-are padded to whole `LANES`, and the additions are written as vector instructions.
+are padded to a multiple of `LANES`, and the additions are written as vector instructions.
 """
 
 from typing import Any
@@ -18,16 +18,23 @@ from moregin.core import Array
 LANES = 16
 
 
-def blank(n_rows: int, factors: int, dtype: Any) -> Array:
-    """Padded rows of zeros that start on a cache line, so that no vector straddles two."""
+def aligned_zeros(n_rows: int, factors: int, dtype: Any) -> Array:
+    """Return rows of zeros, padded to a multiple of `LANES` columns.
+
+    The array starts on a cache line, so that no single-precision vector straddles two lines.
+    """
     size = n_rows * -(-factors // LANES) * LANES
-    spare = np.zeros(size + LANES, dtype)
-    start = -spare.ctypes.data % 64 // spare.itemsize
-    return spare[start : start + size].reshape(n_rows, -1)
+    buffer = np.zeros(size + LANES, dtype)
+    start = -buffer.ctypes.data % 64 // buffer.itemsize
+    return buffer[start : start + size].reshape(n_rows, -1)
 
 
 def _vector_loop(gather: bool) -> Any:
-    """For one stretch of lanes: `batch[sample] += sum(table[rows])`, or `table[rows] += it`."""
+    """Build a numba intrinsic that adds up `LANES` columns at once, starting at column `lane`.
+
+    With `gather`, it computes `batch[sample] += sum(table[rows])`. Otherwise it computes
+    `table[rows] += batch[sample]`.
+    """
 
     def typed(_: Any, table: Any, rows: Any, batch: Any, sample: Any, lane: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -45,13 +52,15 @@ def _vector_loop(gather: bool) -> Any:
             def load(pointer: Any) -> Any:
                 return builder.load(pointer, align=4, typ=vector)
 
-            own = lanes(batch_, values[3])
-            held = cgutils.alloca_once_value(builder, load(own))  # stays in a register
+            batch_lanes = lanes(batch_, values[3])
+            accumulator = cgutils.alloca_once_value(
+                builder, load(batch_lanes)
+            )  # It stays in a register.
             with cgutils.for_range(builder, rows_.nitems) as loop:
                 row = builder.zext(builder.load(builder.gep(rows_.data, [loop.index])), width.type)
-                total = builder.fadd(load(held), load(lanes(table_, row)))
-                builder.store(total, held if gather else lanes(table_, row), align=4)
-            builder.store(load(held), own, align=4)
+                total = builder.fadd(load(accumulator), load(lanes(table_, row)))
+                builder.store(total, accumulator if gather else lanes(table_, row), align=4)
+            builder.store(load(accumulator), batch_lanes, align=4)
 
         return types.void(table, rows, batch, types.intp, types.intp), generate
 
@@ -62,7 +71,7 @@ _gather, _scatter = _vector_loop(gather=True), _vector_loop(gather=False)
 
 
 @Kernel
-def pool(offsets: Array, columns: Array, users: Array, table: Array, sums: Array) -> None:
+def gather_add(offsets: Array, columns: Array, users: Array, table: Array, sums: Array) -> None:
     """Add the table's rows of each user's items to that user's row of `sums`."""
     for sample in range(len(users)):
         rated = columns[offsets[users[sample]] : offsets[users[sample] + 1]]
@@ -71,7 +80,7 @@ def pool(offsets: Array, columns: Array, users: Array, table: Array, sums: Array
 
 
 @Kernel
-def spread(offsets: Array, columns: Array, users: Array, table: Array, amounts: Array) -> None:
+def scatter_add(offsets: Array, columns: Array, users: Array, table: Array, amounts: Array) -> None:
     """Add each user's row of `amounts` to the table's rows of that user's items."""
     for sample in range(len(users)):
         rated = columns[offsets[users[sample]] : offsets[users[sample] + 1]]

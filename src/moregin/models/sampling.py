@@ -1,4 +1,4 @@
-"""Training samples, drawn as Elliot 0.3.1 draws them.
+"""This module draws training samples exactly as Elliot 0.3.1 draws them.
 
 Elliot calls NumPy's legacy `randint` once for each number, and Python's `random.sample` to
 shuffle. Both run on the Mersenne Twister (Matsumoto and Nishimura 1998). The kernels here take
@@ -16,14 +16,17 @@ from moregin.core import Array, offsets_of, pair_keys, ranks_of, rows_of
 from moregin.models import set_order
 from moregin.models.matrix import TrainingView
 
-# A generator is one array: the twister's state, the words that it gave, and the next word's place.
+# A generator is one array: the twister's state, its 624 output words, and the next word's index.
 STATE_WORDS, TWIST_DISTANCE = 624, 397
 NEXT = 2 * STATE_WORDS
 FILTER_BITS_PER_RATING = 16
 
 
 class Sampler:
-    """Draws one epoch of samples after another. Users and items are the view's rows and columns."""
+    """A sampler draws one epoch of samples after another.
+
+    Its users and items are the rows and columns of the training view.
+    """
 
     def __init__(self, view: TrainingView, seed: int) -> None:
         self._ratings = ratings = view.ratings
@@ -41,8 +44,8 @@ class Sampler:
         _mark_rated(*self._rated)
 
     def triples(self) -> Array:
-        """Draw BPRMF's epoch: a row of (user, rated item, unrated item) for each rating."""
-        # Elliot would search for ever for an item that such a user has not rated.
+        """Draw BPRMF's epoch: as many rows of (user, positive item, negative item) as ratings."""
+        # Elliot would search for ever for a negative item of a user who has rated every item.
         users = self._view.users_by_appearance
         users = users[self._ratings.lengths[users] < self._ratings.n_columns]
         samples = np.empty((len(self._items) if len(users) else 0, 3), np.uint32)
@@ -51,7 +54,11 @@ class Sampler:
         return samples
 
     def ratings(self) -> tuple[Array, Array, Array]:
-        """Draw SVDpp's epoch: a uniform user and one of their ratings, as often as there are ratings."""
+        """Draw SVDpp's epoch, which has as many samples as there are ratings.
+
+        A sample is a uniformly drawn user and one of their ratings. The three arrays hold the
+        users, the items and the ratings.
+        """
         users, entries = np.empty((2, len(self._items)), np.uint32)
         _draw_ratings(
             self._numpy, self._view.users_by_appearance, self._ratings.offsets, users, entries
@@ -64,9 +71,11 @@ class Sampler:
         Elliot keeps the pairs in sets, so one that is drawn twice counts once.
         """
         by_appearance, ratings = self._view.users_by_appearance, self._ratings
-        numbers = self._positives >> 32
-        numbers = numbers[ratings.lengths[by_appearance][numbers] < ratings.n_columns]
-        unrated = np.repeat(numbers, negatives)
+        elliot_users = self._positives >> 32
+        elliot_users = elliot_users[
+            ratings.lengths[by_appearance][elliot_users] < ratings.n_columns
+        ]
+        unrated = np.repeat(elliot_users, negatives)
         _draw_unrated_pairs(self._numpy, by_appearance, self._rated, unrated)
         pool = np.concatenate([self._positives * 2 + 1, set_order.of_triples(unrated, 0) * 2])
         samples = np.empty_like(pool)
@@ -76,18 +85,19 @@ class Sampler:
 
     @cached_property
     def _values(self) -> Array:
+        """These are the ratings in the order of `_items`."""
         ratings = self._ratings
         keys = pair_keys(ratings.rows, ratings.columns)
         return ratings.values[np.searchsorted(keys, pair_keys(ratings.rows, self._items))]
 
     @cached_property
     def _positives(self) -> Array:
-        """The rated pairs under Elliot's numbers for the users, in the order of its set."""
+        """These are the rated pairs' keys, with Elliot's user numbers and in its set's order."""
         users = self._view.users_by_appearance
         offsets = offsets_of(self._ratings.lengths[users])
-        numbers = rows_of(offsets)
-        entries = self._ratings.offsets[users][numbers] + ranks_of(offsets)
-        return set_order.of_triples(pair_keys(numbers, self._items[entries]), 1)
+        elliot_users = rows_of(offsets)
+        entries = self._ratings.offsets[users][elliot_users] + ranks_of(offsets)
+        return set_order.of_triples(pair_keys(elliot_users, self._items[entries]), 1)
 
 
 def _generator(state: ArrayLike) -> Array:
@@ -99,35 +109,39 @@ def _generator(state: ArrayLike) -> Array:
 @Kernel
 def _twist(generator: Array) -> None:
     """Advance the state, and temper it into the next 624 words."""
-    turn = STATE_WORDS - TWIST_DISTANCE
-    for at in range(turn):
-        generator[at] = _twisted(generator[at], generator[at + 1], generator[at + TWIST_DISTANCE])
-    for at in range(STATE_WORDS - 1 - turn):
-        own = at + turn
-        generator[own] = _twisted(generator[own], generator[own + 1], generator[at])
+    wrap_at = STATE_WORDS - TWIST_DISTANCE
+    for index in range(wrap_at):
+        generator[index] = _twisted(
+            generator[index], generator[index + 1], generator[index + TWIST_DISTANCE]
+        )
+    for index in range(STATE_WORDS - 1 - wrap_at):
+        current = index + wrap_at
+        generator[current] = _twisted(generator[current], generator[current + 1], generator[index])
     last = STATE_WORDS - 1
     generator[last] = _twisted(generator[last], generator[0], generator[TWIST_DISTANCE - 1])
-    for at in range(STATE_WORDS):
-        word = generator[at] ^ (generator[at] >> 11)
+    for index in range(STATE_WORDS):
+        word = generator[index] ^ (generator[index] >> 11)
         word ^= (word << 7) & 0x9D2C5680
         word ^= (word << 15) & 0xEFC60000
-        generator[STATE_WORDS + at] = word ^ (word >> 18)
+        generator[STATE_WORDS + index] = word ^ (word >> 18)
     generator[NEXT] = STATE_WORDS
 
 
 @Kernel
-def _twisted(own: int, following: int, distant: int) -> int:
-    joined = (own & 0x80000000) | (following & 0x7FFFFFFF)
+def _twisted(current: int, following: int, distant: int) -> int:
+    """Return the new value of one state word, by the Mersenne Twister's recurrence."""
+    joined = (current & 0x80000000) | (following & 0x7FFFFFFF)
     return distant ^ (joined >> 1) ^ ((joined & 1) * 0x9908B0DF)
 
 
 @Kernel
 def _word(generator: Array) -> int:
+    """Return the generator's next random 32-bit word."""
     if generator[NEXT] == NEXT:
         _twist(generator)
-    place = generator[NEXT]
-    generator[NEXT] = place + 1
-    return generator[place] & 0xFFFFFFFF  # as a signed 64-bit integer
+    position = generator[NEXT]
+    generator[NEXT] = position + 1
+    return generator[position] & 0xFFFFFFFF  # The mask makes it a signed 64-bit integer.
 
 
 @Kernel
@@ -145,6 +159,7 @@ def _randint(generator: Array, n: int) -> int:
 
 @Kernel
 def _mark_rated(offsets: Array, columns: Array, n_items: int, bits: Array) -> None:
+    """Set a bit for each rated pair. Pairs may share a bit, so only a clear bit is conclusive."""
     for user in range(len(offsets) - 1):
         for entry in range(offsets[user], offsets[user + 1]):
             cell = user * n_items + np.int64(columns[entry])
@@ -153,6 +168,7 @@ def _mark_rated(offsets: Array, columns: Array, n_items: int, bits: Array) -> No
 
 @Kernel
 def _draw_unrated(generator: Array, user: int, rated: tuple[Array, Array, int, Array]) -> int:
+    """Draw items until one is not rated by the user, and return that one."""
     offsets, columns, n_items, bits = rated
     while True:
         item = _randint(generator, n_items)
@@ -185,6 +201,7 @@ def _draw_triples(
 def _draw_ratings(
     generator: Array, users: Array, offsets: Array, drawn_users: Array, entries: Array
 ) -> None:
+    """Fill in each sample's user and the position of its rating."""
     for sample in range(len(entries)):
         user = np.int64(users[_randint(generator, len(users))])
         drawn_users[sample] = user
@@ -196,23 +213,25 @@ def _draw_unrated_pairs(
     generator: Array, users: Array, rated: tuple[Array, Array, int, Array], pairs: Array
 ) -> None:
     """Turn each user's number into the key of a pair with an item that they have not rated."""
-    for at in range(len(pairs)):
-        pairs[at] = pairs[at] << 32 | _draw_unrated(generator, np.int64(users[pairs[at]]), rated)
+    for index in range(len(pairs)):
+        pairs[index] = pairs[index] << 32 | _draw_unrated(
+            generator, np.int64(users[pairs[index]]), rated
+        )
 
 
 @Kernel
 def _shuffle(generator: Array, pool: Array, shuffled: Array) -> None:
     """Draw the whole pool as Python's `random.sample` does, which uses a word's high bits."""
     shift = 0
-    for at in range(len(pool)):
-        left = len(pool) - at
-        while left >> (31 - shift) == 0:
+    for index in range(len(pool)):
+        remaining = len(pool) - index
+        while remaining >> (31 - shift) == 0:
             shift += 1
-        drawn = left
-        while drawn >= left:
+        drawn = remaining
+        while drawn >= remaining:
             drawn = _word(generator) >> shift
-        shuffled[at] = drawn
-    # In a loop of its own, where the processor can fetch many of the scattered entries at once.
-    for at in range(len(pool)):
-        drawn = shuffled[at]
-        shuffled[at], pool[drawn] = pool[drawn], pool[len(pool) - at - 1]
+        shuffled[index] = drawn
+    # A separate loop lets the processor fetch many of the scattered entries at once.
+    for index in range(len(pool)):
+        drawn = shuffled[index]
+        shuffled[index], pool[drawn] = pool[drawn], pool[len(pool) - index - 1]

@@ -1,4 +1,4 @@
-"""This module makes a model of a function that fits a matrix of scores."""
+"""This module makes a model from a function that fits a matrix of scores."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -17,10 +17,10 @@ from moregin.models.selection import Scorer, best_of_each_row
 Fit = Callable[[TrainingView, Any, int, int], Iterator[Scorer]]
 
 
-def scoring_model(fit: Fit, settings: type, **facts: Any) -> Model:
+def scoring_model(fit: Fit, settings: type, **declarations: Any) -> Model:
     """Make a model whose candidates are the best unseen items among those seen in training."""
     each_epoch = partial(_each_epoch, fit) if hasattr(settings, "epochs") else None
-    return Model(partial(_last_epoch, fit), each_epoch, settings=settings, **facts)
+    return Model(partial(_last_epoch, fit), each_epoch, settings=settings, **declarations)
 
 
 def _last_epoch(

@@ -1,4 +1,7 @@
-"""The best n columns of each row of a matrix that only ever exists a block at a time."""
+"""This module selects the n best columns of each row of a matrix of scores.
+
+The matrix is computed one block of rows at a time, so it never has to fit in memory.
+"""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,16 +11,20 @@ import numpy as np
 from moregin.core import Array, Lists, offsets_of, rows_of
 from moregin.models.matrix import Matrix
 
-Scorer = Callable[[int, int], Array]  # rows start:stop, as a fresh block of scores
+# A scorer returns the scores of the rows start:stop, in a new array that the caller may change.
+Scorer = Callable[[int, int], Array]
 
-BLOCK_CELLS = 2**16  # with its keys, a block stays in a core's cache
+BLOCK_CELLS = 2**16  # A block of this size and its sort keys stay in a core's cache.
 EXCLUDED = np.iinfo(np.uint64).max
 
 
 def best_of_each_row(
     scorer: Scorer, shape: tuple[int, int], n: int, threads: int, exclude: Matrix | None = None
 ) -> Lists:
-    """Best first, equal scores by column. A score that is not finite comes last, as -inf."""
+    """Return each row's `n` best columns, best first, leaving out the entries of `exclude`.
+
+    Equal scores are ordered by column. A score that is not finite comes last, as -inf.
+    """
     n_rows, n_columns = shape
     n = min(n, n_columns)
     available = np.full(n_rows, n_columns) - (exclude.lengths if exclude else 0)
@@ -45,8 +52,8 @@ def best_of_each_row(
 
 
 def _sort_keys(scores: Array) -> Array:
-    """Score and column in one integer, since NumPy sorts plain integers with SIMD."""
-    scores += 0  # -0.0 becomes 0.0
+    """Pack each score and its column into one integer, since NumPy sorts integers with SIMD."""
+    scores += 0  # This turns -0.0 into 0.0, so that the two tie.
     finite = np.isfinite(scores)
     if not finite.all():
         scores[~finite] = -np.inf
@@ -57,5 +64,8 @@ def _sort_keys(scores: Array) -> Array:
 
 
 def _reverse_order(bits: Array) -> Array:
-    """Bits of floats to bits that, unsigned, ascend as the floats descend; and back again."""
+    """Map the bits of floats to bits that, as unsigned integers, ascend as the floats descend.
+
+    The mapping is its own inverse.
+    """
     return bits ^ (~(bits >> 31) & 0x7FFFFFFF)

@@ -1,4 +1,4 @@
-"""The order in which CPython iterates a set, which decides the order of Elliot's samples.
+"""This module reproduces CPython's order of a set, which decides the order of Elliot's samples.
 
 A set is a hash table with open addressing, and is iterated slot by slot. The table is simulated
 here, because that is many times faster than building sets of a million tuples, and because the
@@ -26,12 +26,13 @@ def of_each_row(offsets: Array, values: Array) -> Array:
 
 
 def of_triples(pairs: Array, label: int) -> Array:
-    """Return the distinct `pair_keys` as a set of the tuples (user, item, label) would hold them."""
+    """Return the distinct `pair_keys` in the order of a set of the tuples (user, item, label)."""
     ordered = pairs.copy()
     return ordered[: _order(ordered, label, SMALLEST_TABLE, _table_for(len(pairs)))]
 
 
 def _table_for(n_keys: int) -> Array:
+    """Allocate enough slots for the largest hash table that `n_keys` keys can need."""
     return np.empty(8 * min(n_keys + 1, LARGE_SET) + 4 * n_keys, np.int64)
 
 
@@ -49,28 +50,30 @@ def _order_rows(offsets: Array, values: Array, table: Array) -> None:
 def _order(keys: Array, label: int, size: int, table: Array) -> int:
     """Add the keys in turn, write the set back to the front of `keys`, and return its length."""
     table[:size], used = EMPTY, 0
-    for at in range(len(keys)):
-        used += _add(keys[at], label, size, table)
+    for index in range(len(keys)):
+        used += _add(keys[index], label, size, table)
         if used * 5 >= (size - 1) * 3:
             _collect(table, size, keys)
             size = _size_above(used * (2 if used > LARGE_SET else 4))
             table[:size] = EMPTY
-            for held in range(used):
-                _add(keys[held], label, size, table)
+            for earlier in range(used):
+                _add(keys[earlier], label, size, table)
     _collect(table, size, keys)
     return used
 
 
 @Kernel
-def _size_above(least: int) -> int:
+def _size_above(bound: int) -> int:
+    """Return the smallest table size, a power of two, that is greater than `bound`."""
     size = SMALLEST_TABLE
-    while size <= least:
+    while size <= bound:
         size *= 2
     return size
 
 
 @Kernel
 def _collect(table: Array, size: int, keys: Array) -> None:
+    """Copy the table's keys to the front of `keys`, in the order of their slots."""
     filled = 0
     for slot in range(size):
         if table[slot] != EMPTY:
@@ -96,6 +99,7 @@ def _add(key: int, label: int, size: int, table: Array) -> int:
 
 @Kernel
 def _hash(key: int, label: int) -> np.uint64:
+    """Return CPython's hash of the tuple (user, item, label), or of a plain integer key."""
     if label == PLAIN_INTEGER:
         return np.uint64(key)
     mixed = PRIME_5

@@ -1,7 +1,12 @@
-"""SVD++ (Koren 2008): squared error on ratings, with a term for which items a user rated.
+"""SVD++ predicts ratings from latent factors, biases and the set of items that a user rated.
 
-Elliot averages that term and never applies its two regularisers. The `textbook` variant scales
-the term by 1/sqrt(n), applies both, and starts from the mean rating.
+It comes from Koren (2008), "Factorization Meets the Neighborhood: A Multifaceted Collaborative
+Filtering Model". Adam minimises the squared error.
+
+Each item has a second, *implicit* vector of factors, and a user's *implicit term* sums these over
+the n items that they rated. Elliot scales that term by 1/n and never applies its two regularisers.
+The `textbook` variant scales it by 1/sqrt(n), applies both, and starts the global bias at the mean
+rating.
 """
 
 from collections.abc import Iterator
@@ -22,6 +27,19 @@ from moregin.models.selection import Scorer
 
 @dataclass(frozen=True)
 class Settings:
+    """These are the settings of SVDpp.
+
+    Attributes:
+        epochs: This is the number of epochs. Each draws as many samples as there are ratings.
+        factors: This is the number of latent factors of each user and each item.
+        batch_size: This is the number of samples in one step of Adam.
+        lr: This is Adam's learning rate.
+        reg_w: This weights the L2 penalty on all factors, in the `textbook` variant only.
+        reg_b: This weights the L2 penalty on user and item biases, in the `textbook` variant only.
+        variant: This chooses Elliot's form of the model or the `textbook` one. The module's
+            docstring says how they differ.
+    """
+
     epochs: Annotated[int, Between(1, 10_000)] = 10
     factors: Annotated[int, Between(1, 1024)] = 10
     batch_size: Annotated[int, Between(1, 1_000_000)] = 512
@@ -32,66 +50,90 @@ class Settings:
 
 
 class Parameters(NamedTuple):
-    """What a batch touches, or the gradient of each."""
+    """These are the parameters that a batch touches, or else the gradient of each.
 
-    users: Array  # a row for each sample: factors, then the bias
-    items: Array  # likewise
-    implicit: Array  # a row for each item in the catalogue, padded to whole lanes
-    level: Array  # the global bias
+    Attributes:
+        users: This has a row for each sample, with its user's factors and then their bias.
+        items: This has a row for each sample, with its item's factors and then its bias.
+        implicit: This has a row of implicit factors for every item in training, padded with zeros.
+        global_bias: This holds the one number that is added to every prediction.
+    """
+
+    users: Array
+    items: Array
+    implicit: Array
+    global_bias: Array
 
 
 class Objective:
+    """The objective computes SVDpp's predictions and the gradients of its loss."""
+
     def __init__(self, ratings: Matrix, settings: Settings) -> None:
-        from moregin.models import row_sums  # it imports numba, which takes most of a second
+        from moregin.models import row_sums  # It imports numba, which takes most of a second.
 
         self._sums, self._settings = row_sums, settings
         self._rated = ratings.offsets, ratings.columns
         self.textbook = settings.variant == "textbook"
-        self.blank = row_sums.blank
+        self.aligned_zeros = row_sums.aligned_zeros
         scales = ratings.lengths[:, None] ** (-0.5 if self.textbook else -1.0)
         self._scales = scales.astype(ratings.values.dtype)
 
-    def tastes(self, users: Array, user_rows: Array, implicit: Array) -> Array:
-        """Each user's factors plus their implicit term."""
-        pooled = self.blank(len(users), self._settings.factors, implicit.dtype)
-        self._sums.pool(*self._rated, users, implicit, pooled)
-        pooled *= self._scales.take(users, axis=0)
-        return user_rows[:, :-1] + pooled[:, : self._settings.factors]
+    def user_vectors(self, users: Array, user_rows: Array, implicit: Array) -> Array:
+        """Return each user's factors plus their implicit term."""
+        implicit_term = self.aligned_zeros(len(users), self._settings.factors, implicit.dtype)
+        self._sums.gather_add(*self._rated, users, implicit, implicit_term)
+        implicit_term *= self._scales.take(users, axis=0)
+        return user_rows[:, :-1] + implicit_term[:, : self._settings.factors]
 
-    def gradients(self, users: Array, observed: Array, at: Parameters) -> Parameters:
-        """Of the batch's mean squared error, plus the mean penalty in the textbook variant."""
+    def gradients(self, users: Array, observed: Array, parameters: Parameters) -> Parameters:
+        """Return the gradients of the batch's mean squared error.
+
+        In the `textbook` variant, the loss also includes the samples' mean L2 penalty.
+        """
         size, factors = len(users), self._settings.factors
-        tastes = self.tastes(users, at.users, at.implicit)
-        predicted = np.einsum("sf,sf->s", tastes, at.items[:, :-1])
-        predicted += at.users[:, -1] + at.items[:, -1] + at.level[0]
-        slope = ((predicted - observed) * (2 / size))[:, None]
-        for_users, for_items = at.items * slope, np.hstack([tastes * slope, slope])
-        for_users[:, -1:] = slope
-        amounts = self.blank(size, factors, at.implicit.dtype)
-        amounts[:, :factors] = for_users[:, :-1] * self._scales.take(users, axis=0)
-        for_implicit = self._spread(users, amounts, at.implicit)
+        user_vectors = self.user_vectors(users, parameters.users, parameters.implicit)
+        predicted = np.einsum("sf,sf->s", user_vectors, parameters.items[:, :-1])
+        predicted += parameters.users[:, -1] + parameters.items[:, -1] + parameters.global_bias[0]
+        error_gradient = ((predicted - observed) * (2 / size))[:, None]
+        user_gradients, item_gradients = (
+            parameters.items * error_gradient,
+            np.hstack([user_vectors * error_gradient, error_gradient]),
+        )
+        user_gradients[:, -1:] = error_gradient
+        amounts = self.aligned_zeros(size, factors, parameters.implicit.dtype)
+        amounts[:, :factors] = user_gradients[:, :-1] * self._scales.take(users, axis=0)
+        implicit_gradients = self._sum_by_item(users, amounts, parameters.implicit)
         if self.textbook:
             penalties = (
                 np.array([self._settings.reg_w] * factors + [self._settings.reg_b]) * 2 / size
             )
-            for_users += penalties * at.users
-            for_items += penalties * at.items
+            user_gradients += penalties * parameters.users
+            item_gradients += penalties * parameters.items
             amounts[:] = penalties[0]
-            for_implicit += self._spread(users, amounts, at.implicit) * at.implicit
-        return Parameters(for_users, for_items, for_implicit, slope.sum(axis=0))
-
-    def scorer(self, at: Parameters) -> Scorer:
-        """Return the scorer of parameters that have a row for every user and every item."""
-        tastes = self.tastes(np.arange(len(at.users), dtype=np.uint32), at.users, at.implicit)
-        by_factor = np.ascontiguousarray(at.items[:, :-1].T)
-        item_levels = at.items[:, -1] + at.level
-        return lambda start, stop: (
-            tastes[start:stop] @ by_factor + item_levels + at.users[start:stop, -1:]
+            implicit_gradients += (
+                self._sum_by_item(users, amounts, parameters.implicit) * parameters.implicit
+            )
+        return Parameters(
+            user_gradients, item_gradients, implicit_gradients, error_gradient.sum(axis=0)
         )
 
-    def _spread(self, users: Array, amounts: Array, like: Array) -> Array:
-        table = self.blank(len(like), self._settings.factors, like.dtype)
-        self._sums.spread(*self._rated, users, table, amounts)
+    def scorer(self, parameters: Parameters) -> Scorer:
+        """Return the scorer of parameters that have a row for every user and every item."""
+        user_vectors = self.user_vectors(
+            np.arange(len(parameters.users), dtype=np.uint32), parameters.users, parameters.implicit
+        )
+        item_factors_transposed = np.ascontiguousarray(parameters.items[:, :-1].T)
+        item_baselines = parameters.items[:, -1] + parameters.global_bias
+        return lambda start, stop: (
+            user_vectors[start:stop] @ item_factors_transposed
+            + item_baselines
+            + parameters.users[start:stop, -1:]
+        )
+
+    def _sum_by_item(self, users: Array, amounts: Array, like: Array) -> Array:
+        """Return, for each item, the sum of `amounts` over the samples whose user rated it."""
+        table = self.aligned_zeros(len(like), self._settings.factors, like.dtype)
+        self._sums.scatter_add(*self._rated, users, table, amounts)
         return table
 
 
@@ -110,9 +152,9 @@ def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[S
         view.from_elliots_order(np.hstack([user_factors, user_biases])), schedule
     )
     item_table = Embedding(np.hstack([item_factors, item_biases]), schedule)
-    implicit = Dense(objective.blank(n_items, factors, np.float32), schedule)
+    implicit = Dense(objective.aligned_zeros(n_items, factors, np.float32), schedule)
     implicit.values[:, :factors] = implicit_factors
-    level = Dense(
+    global_bias = Dense(
         np.full(1, ratings.values.mean() if objective.textbook else 0, np.float32), schedule
     )
 
@@ -121,16 +163,18 @@ def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[S
         for start in starts:
             batch = slice(start, start + settings.batch_size)
             users, items = drawn_users[batch], drawn_items[batch]
-            at = Parameters(
-                user_table.read(users), item_table.read(items), implicit.values, level.values
+            parameters = Parameters(
+                user_table.read(users), item_table.read(items), implicit.values, global_bias.values
             )
-            gradients = objective.gradients(users, observed[batch], at)
+            gradients = objective.gradients(users, observed[batch], parameters)
             user_table.step(users, gradients.users)
             item_table.step(items, gradients.items)
             implicit.step(gradients.implicit)
-            level.step(gradients.level)
+            global_bias.step(gradients.global_bias)
         yield objective.scorer(
-            Parameters(user_table.read_all(), item_table.read_all(), implicit.values, level.values)
+            Parameters(
+                user_table.read_all(), item_table.read_all(), implicit.values, global_bias.values
+            )
         )
 
 
