@@ -1,4 +1,4 @@
-"""The items, with their groups and categories."""
+"""This module builds the catalogue: the items, with their groups and categories."""
 
 import logging
 import re
@@ -19,12 +19,14 @@ from moregin.files.table import Table
 log = logging.getLogger(__name__)
 
 ITEMS = Layout(required=("item", "groups", "categories"))
-# `NA` is not among them: it is North America.
+# These cells mean that a label is missing. `NA` is not among them: it is North America.
 NO_LABEL = {"", "n/a", "#n/a", "null", "nan", "\\n", "(no genres listed)"}
 
 
 @dataclass(frozen=True)
 class Catalogue:
+    """A catalogue holds the items and their labels. Its fields are those of a `Dataset`."""
+
     item_ids: list[str]
     groups: Labels
     categories: Labels
@@ -33,18 +35,21 @@ class Catalogue:
 
 
 def catalogue_of(table: Table, separator: str = "|") -> Catalogue:
-    """Items that have both a group and a category. An item may repeat, with the same labels."""
+    """Build a catalogue of the table's items that have both a group and a category.
+
+    An item may appear on several rows, provided that they give it the same labels.
+    """
     if not separator:
         raise InputError("separator: it cannot be empty")
     items = cells.ids(table, "item")
     groups, categories = (
         _labels(table, role, items, separator) for role in ("groups", "categories")
     )
-    for role, held in (("groups", groups), ("categories", categories)):
-        if bare := [item for item, names in held.items() if not names]:
+    for role, item_labels in (("groups", groups), ("categories", categories)):
+        if unlabelled := [item for item, names in item_labels.items() if not names]:
             log.warning(
-                f"{table.source}: {len(bare):,} items are left out for want of a value in "
-                f"{table.headers[role]!r}: {quoted(bare, 3)}"
+                f"{table.source}: {len(unlabelled):,} items are left out for want of a value in "
+                f"{table.headers[role]!r}: {quoted(unlabelled, 3)}"
             )
     item_ids = cells.in_id_order(item for item in items.values if groups[item] and categories[item])
     if not item_ids:
@@ -61,14 +66,14 @@ def catalogue_of(table: Table, separator: str = "|") -> Catalogue:
 def _attributes(
     table: Table, items: cells.Coded, item_ids: list[str], separator: str
 ) -> dict[str, list[str]]:
-    """Return the table's other columns that can be read as text, and have one value an item."""
+    """Return the other columns that can be read as text and have one value for each item."""
     _, first_rows = np.unique(items.codes, return_index=True)
     first_row_of = dict(zip(items.values, first_rows.tolist(), strict=True))
     attributes = {}
     for name, column in table.others.items():
         with suppress(InputError):
-            alone = Table(table.source, {name: column}, {name: name}, lambda _: "")
-            texts = cells.texts(alone, name, separator)
+            one_column = Table(table.source, {name: column}, {name: name}, lambda _: "")
+            texts = cells.texts(one_column, name, separator)
             constant = (texts.codes == texts.codes[first_rows][items.codes]).all()
             if constant and name not in ("", *ITEMS.required):
                 attributes[name] = [texts.at(first_row_of[item]) for item in item_ids]
@@ -76,10 +81,14 @@ def _attributes(
 
 
 def _labels(table: Table, role: str, items: cells.Coded, separator: str) -> dict[str, list[str]]:
+    """Return each item's labels for one role, refusing rows that contradict one another."""
     column = cells.texts(table, role, separator)
     parts = [[name.strip() for name in text.split(separator)] for text in column.values]
-    usual = _usual_spellings(table, role, [name for names in parts for name in names])
-    split = [list(dict.fromkeys(usual[name] for name in names if name in usual)) for names in parts]
+    canonical = _canonical_spellings(table, role, [name for names in parts for name in names])
+    split = [
+        list(dict.fromkeys(canonical[name] for name in names if name in canonical))
+        for names in parts
+    ]
     _, rows = np.unique(items.codes.astype(np.int64) << 32 | column.codes, return_index=True)
     first_rows: dict[str, int] = {}
     for row in np.sort(rows).tolist():
@@ -91,35 +100,49 @@ def _labels(table: Table, role: str, items: cells.Coded, separator: str) -> dict
                 f"item {items.at(row)!r} has {column.at(row)!r} here and {column.at(first)!r} on "
                 f"{table.place(first)}; join several values with {separator!r} in one cell",
             )
-    held = {item: split[column.codes[row]] for item, row in first_rows.items()}
-    if joined := _joined_otherwise({name for names in held.values() for name in names}):
-        row = next(row for item, row in first_rows.items() if joined in held[item])
+    item_labels = {item: split[column.codes[row]] for item, row in first_rows.items()}
+    if joined := _wrongly_joined({name for names in item_labels.values() for name in names}):
+        row = next(row for item, row in first_rows.items() if joined in item_labels[item])
         raise table.error(
             row,
             role,
             f"{joined!r} looks like several values; join them with {separator!r}, or set `separator`",
         )
-    return held
+    return item_labels
 
 
-def _usual_spellings(table: Table, role: str, names: list[str]) -> dict[str, str]:
-    """Labels that differ only in case, width, composed accents or a last full stop are one."""
-    by_plain: dict[str, str] = {}
-    usual = {}
+def _canonical_spellings(table: Table, role: str, names: list[str]) -> dict[str, str]:
+    """Map each label to its most frequent spelling, leaving out those that mean "missing".
+
+    Spellings are of one label if they differ only in case, spacing, character width, the
+    composition of accents or a final full stop.
+    """
+    by_normalised: dict[str, str] = {}
+    canonical = {}
     for name, _ in Counter(names).most_common():
         if name.lower() not in NO_LABEL:
-            plain = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
-            usual[name] = by_plain.setdefault(plain, unicodedata.normalize("NFC", name))
-    if odd := [name for name in usual if usual[name] != unicodedata.normalize("NFC", name)]:
+            normalised = " ".join(
+                unicodedata.normalize("NFKC", name).casefold().rstrip(".").split()
+            )
+            canonical[name] = by_normalised.setdefault(
+                normalised, unicodedata.normalize("NFC", name)
+            )
+    if respelled := [
+        name for name in canonical if canonical[name] != unicodedata.normalize("NFC", name)
+    ]:
         log.warning(
-            f"{table.source}, column {table.headers[role]!r}: {quoted(odd)} read as "
-            f"{quoted(usual[name] for name in odd)}"
+            f"{table.source}, column {table.headers[role]!r}: {quoted(respelled)} read as "
+            f"{quoted(canonical[name] for name in respelled)}"
         )
-    return usual
+    return canonical
 
 
-def _joined_otherwise(names: set[str]) -> str | None:
-    """A printed list or array, or a label such as "Drama, War" whose parts all occur elsewhere."""
+def _wrongly_joined(names: set[str]) -> str | None:
+    """Return a label that seems to be several labels joined with the wrong separator, if any.
+
+    That is a printed list or array, or a label such as "Drama, War" whose parts all occur
+    elsewhere.
+    """
     if printed := [
         name for name in names if re.fullmatch(r"[\[({]\s*(['\"].*['\"],?)?\s*[\])}]", name, re.S)
     ]:
@@ -134,11 +157,12 @@ def _joined_otherwise(names: set[str]) -> str | None:
     return None
 
 
-def _coded(table: Table, role: str, held: list[list[str]]) -> Labels:
-    names = sorted({name for item in held for name in item})
+def _coded(table: Table, role: str, item_labels: list[list[str]]) -> Labels:
+    """Number the labels in sorted order, and return each item's labels as those codes."""
+    names = sorted({name for item in item_labels for name in item})
     where = f"{table.source}, column {table.headers[role]!r}"
     if len(names) > limits.LABELS:
         raise InputError(f"{where}: {len(names):,} {role} is above the limit of {limits.LABELS}")
     index = {name: code for code, name in enumerate(names)}
-    codes = np.array([index[name] for item in held for name in item], np.int32)
-    return Labels(names, offsets_of(np.array([len(item) for item in held])), codes)
+    codes = np.array([index[name] for item in item_labels for name in item], np.int32)
+    return Labels(names, offsets_of(np.array([len(item) for item in item_labels])), codes)

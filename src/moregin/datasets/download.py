@@ -1,4 +1,4 @@
-"""Downloads that are checked, retried, and never left half done."""
+"""This module downloads files, with checksums and retries, and never leaves a partial file."""
 
 import logging
 import time
@@ -17,19 +17,25 @@ ATTEMPTS = 4
 
 
 class _Failure(Exception):
-    def __init__(self, cause: str, may_pass: bool = False) -> None:
+    """One attempt has failed. If the failure is `transient`, another attempt may succeed."""
+
+    def __init__(self, cause: str, transient: bool = False) -> None:
         super().__init__(cause)
-        self.may_pass = may_pass
+        self.transient = transient
 
 
 def download(source: Download, path: PathLike, timeout: float = 30, pause: float = 1) -> None:
+    """Download `source` to `path`, and verify its checksum.
+
+    After a transient failure, wait `pause` seconds and try again, doubling the wait each time.
+    """
     for attempt in range(1, ATTEMPTS + 1):
         try:
             with replacing(path) as partial:
                 _fetch(source, partial, timeout)
             return
         except _Failure as failure:
-            if not failure.may_pass or attempt == ATTEMPTS:
+            if not failure.transient or attempt == ATTEMPTS:
                 raise InputError(
                     f"{source.url}: {failure}. Get the file another way, and give its path in "
                     f"your config: `{source.config_key}: PATH` in the dataset's entry"
@@ -49,11 +55,11 @@ def _fetch(source: Download, path: Path, timeout: float) -> None:
             "the site's certificate could not be verified; it may have expired"
         ) from None
     except requests.Timeout:
-        raise _Failure(f"no answer within {timeout:g} s", may_pass=True) from None
+        raise _Failure(f"no answer within {timeout:g} s", transient=True) from None
     except requests.exceptions.ChunkedEncodingError:
-        raise _Failure("the connection was cut", may_pass=True) from None
+        raise _Failure("the connection was cut", transient=True) from None
     except requests.RequestException as error:
-        raise _Failure(f"the connection failed ({type(error).__name__})", may_pass=True) from None
+        raise _Failure(f"the connection failed ({type(error).__name__})", transient=True) from None
     if (found := checksum(path, source.algorithm)) != source.digest:
         raise _Failure(f"wrong checksum: its {source.algorithm} is {found}, not {source.digest}")
 

@@ -1,4 +1,4 @@
-"""Candidates and final lists that come from a table."""
+"""This module turns a user's table into candidates or final lists."""
 
 import logging
 
@@ -15,11 +15,16 @@ log = logging.getLogger(__name__)
 CANDIDATES = Layout(required=("user", "item", "score"), headerless=("user", "item", "score"))
 FINAL_LISTS = Layout(("user", "item"), ("score", "rank"), headerless=("user", "item", "score"))
 LIST_ORDERS = ("auto", "file")
-LARGEST_SCORE = 1e300  # so that differences of scores stay finite
+LARGEST_SCORE = 1e300  # This keeps differences of scores finite.
 
 
 def candidates_of(table: Table, dataset: Dataset, users_need_history: bool = False) -> Lists:
-    """Each user's unseen, known items by descending score."""
+    """Return each user's candidates in descending order of score.
+
+    Rows are dropped, with a warning, if the score is -inf, the item is not in the catalogue, or the
+    user rated it in training. With `users_need_history`, so are the rows of users without training
+    ratings.
+    """
     user_names, item_names = cells.ids(table, "user"), cells.ids(table, "item")
     scores = cells.numbers(table, "score", allow_minus_infinity=True)
     if (huge := np.flatnonzero(np.isfinite(scores) & (np.abs(scores) > LARGEST_SCORE))).size:
@@ -45,12 +50,16 @@ def candidates_of(table: Table, dataset: Dataset, users_need_history: bool = Fal
     for reason in reasons:
         log.warning(f"{table.source}: dropped {reason}")
     lists = Lists.by_score(users[keep], items[keep], scores[keep], len(dataset.user_ids))
-    _note_strangers(table, dataset, lists)
+    _check_users_match(table, dataset, lists)
     return lists
 
 
 def final_lists_of(table: Table, dataset: Dataset, k: int, order: str = "auto") -> Lists:
-    """Each user's first k, in the order of the `rank` column, else of `score`, else of the rows."""
+    """Return each user's first k items.
+
+    With the order `auto`, items are ranked by the `rank` column, or else by `score`, or else by the
+    order of the rows. With `file`, only the order of the rows counts.
+    """
     if order not in LIST_ORDERS:
         raise InputError(f"order: {order!r} is not one of {quoted(LIST_ORDERS)}")
     user_names, item_names = cells.ids(table, "user"), cells.ids(table, "item")
@@ -79,17 +88,18 @@ def final_lists_of(table: Table, dataset: Dataset, k: int, order: str = "auto") 
     if seen := int(dataset.train.holds(users[rows], items[rows]).sum()):
         log.warning(f"{table.source}: {seen:,} listed items were rated in training; they stay")
     lists = Lists(offsets_of(np.minimum(lengths, k)), items[rows], scores[rows])
-    _note_strangers(table, dataset, lists)
-    _note_unmeasured(table, dataset, lists)
+    _check_users_match(table, dataset, lists)
+    _warn_of_unmeasured_users(table, dataset, lists)
     return lists
 
 
 def _ranked(table: Table, rows: Array, users: Array, scores: Array) -> Array:
+    """Sort each user's rows by `rank` if the table has it, and otherwise by descending score."""
     if "rank" in table.columns:
         return rows[np.lexsort((cells.numbers(table, "rank")[rows], users[rows]))]
-    if "score" not in table.columns and (suspects := table.unused_numbers({})):
+    if "score" not in table.columns and (numeric := table.unused_numbers({})):
         raise InputError(
-            f"{table.source}: no column 'rank' or 'score', but {quoted(suspects)} holds numbers. "
+            f"{table.source}: no column 'rank' or 'score', but {quoted(numeric)} holds numbers. "
             "Name the one that ranks the lists (--column score=NAME), or use --order file"
         )
     ranked = rows[np.lexsort((-scores[rows], users[rows]))]
@@ -101,7 +111,8 @@ def _ranked(table: Table, rows: Array, users: Array, scores: Array) -> Array:
     return ranked
 
 
-def _note_unmeasured(table: Table, dataset: Dataset, lists: Lists) -> None:
+def _warn_of_unmeasured_users(table: Table, dataset: Dataset, lists: Lists) -> None:
+    """Warn of users who have only a list or only test ratings, since nDCG leaves them out."""
     tested = np.bincount(dataset.test.users, minlength=lists.n_users) > 0
     listed = lists.lengths > 0
     for left_out, who in (
@@ -112,7 +123,8 @@ def _note_unmeasured(table: Table, dataset: Dataset, lists: Lists) -> None:
             log.warning(f"{table.source}: {count:,} users {who}, and count for neither nDCG")
 
 
-def _note_strangers(table: Table, dataset: Dataset, lists: Lists) -> None:
+def _check_users_match(table: Table, dataset: Dataset, lists: Lists) -> None:
+    """Warn of users with only a list or only training ratings, and fail if nobody has both."""
     with_history, listed = dataset.has_history(), lists.lengths > 0
     if not (listed & with_history).any():
         raise InputError(

@@ -1,4 +1,4 @@
-"""Ratings tables, joined to the catalogue."""
+"""This module joins tables of ratings to the catalogue, which makes a dataset."""
 
 import logging
 from collections.abc import Sequence
@@ -29,7 +29,11 @@ def dataset_of(
     more_users: Sequence[str] = (),
     names: ColumnNames | None = None,
 ) -> Dataset:
-    """`more_users` have lists, and perhaps no ratings."""
+    """Build a dataset from a catalogue, training ratings and, optionally, test ratings.
+
+    `more_users` names users who need a code because they have lists, though they may have no
+    ratings. `names` holds the column names that the user has stated.
+    """
     tables = [train] if test is None else [train, test]
     users = [cells.ids(table, "user") for table in tables]
     user_ids = cells.in_id_order([*more_users, *(name for part in users for name in part.values)])
@@ -48,34 +52,36 @@ def dataset_of(
 def _interactions(
     table: Table, users: Array, item_ids: list[str], names: ColumnNames
 ) -> Interactions:
+    """Return the table's ratings, without repeats and without items outside the catalogue."""
     items = cells.ids(table, "item")
     times = cells.times(table, "timestamp") if "timestamp" in table.columns else None
     rated = Interactions(users, items.positions_in(item_ids), _ratings(table, names), times)
     unknown = rated.items < 0
     if unknown.any():
-        strangers = [items.values[code] for code in np.unique(items.codes[unknown])]
+        unknown_ids = [items.values[code] for code in np.unique(items.codes[unknown])]
         if unknown.all():
             raise InputError(
-                f"{table.source}: none of its items ({quoted(strangers, 3)}) is among those with a "
-                f"group and a category ({quoted(item_ids, 3)})"
+                f"{table.source}: none of its items ({quoted(unknown_ids, 3)}) is among those with "
+                f"a group and a category ({quoted(item_ids, 3)})"
             )
         log.warning(
-            f"{table.source}: dropped {unknown.sum():,} ratings of {len(strangers):,} items "
-            f"with no known group or category: {quoted(strangers, 3)}"
+            f"{table.source}: dropped {unknown.sum():,} ratings of {len(unknown_ids):,} items "
+            f"with no known group or category: {quoted(unknown_ids, 3)}"
         )
         rated = rated.take(~unknown)
     return _without_repeats(rated, table.source)
 
 
 def _ratings(table: Table, names: ColumnNames) -> Array:
+    """Return the rating of each row, or all ones if the feedback is implicit."""
     if "rating" in table.columns:
         ratings = cells.numbers(table, "rating")
         if (huge := np.flatnonzero(np.abs(ratings) > LARGEST_RATING)).size:
             raise table.error(huge[0], "rating", f"above the limit of {LARGEST_RATING:,.0f}")
         return ratings
-    if "rating" not in names and (suspects := table.unused_numbers(names)):
+    if "rating" not in names and (numeric := table.unused_numbers(names)):
         raise InputError(
-            f"{table.source}: no column 'rating', but {quoted(suspects)} holds numbers. Name the "
+            f"{table.source}: no column 'rating', but {quoted(numeric)} holds numbers. Name the "
             "rating column, or say that there is none (`rating: null` under `columns`, or "
             "--column rating=)"
         )
@@ -84,6 +90,7 @@ def _ratings(table: Table, names: ColumnNames) -> Array:
 
 
 def _without_repeats(rated: Interactions, source: str) -> Interactions:
+    """Keep a user's latest rating of each item, by timestamp and then by the order of the rows."""
     keys = pair_keys(rated.users, rated.items)
     if np.diff(np.sort(keys)).all():
         return rated

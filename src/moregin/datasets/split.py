@@ -1,4 +1,4 @@
-"""Training and test sets."""
+"""This module splits ratings into a training set and a test set."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -16,16 +16,29 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Settings:
+    """These are the settings of the split.
+
+    Attributes:
+        method: `user_temporal` holds out each user's latest ratings, `global_temporal` holds out
+            the latest of all ratings, and `random` holds out a random part of each user's.
+        test_fraction: This is the share of the ratings that is held out for testing.
+        seed: This seeds the `random` method. The other methods ignore it.
+    """
+
     method: Literal["user_temporal", "global_temporal", "random"] = "user_temporal"
     test_fraction: Annotated[float, Between(0.001, 0.999)] = 0.2
     seed: Annotated[int, Between(0, 2**32 - 1)] = 42
 
 
 def split(dataset: Dataset, settings: Settings) -> Dataset:
-    """Cut `dataset.train` in two. Applied to a split dataset, it cuts a validation set."""
+    """Split `dataset.train` into a training set and a test set.
+
+    If the dataset is already split, the new test set serves as a validation set. Users who would
+    have no training rating lose their test ratings too.
+    """
     rated, n_users = dataset.train, len(dataset.user_ids)
     if settings.method == "random":
-        # Drawn by (user, item), so that the order of the file's rows does not matter.
+        # Draw in order of (user, item), so that the order of the file's rows does not matter.
         times = np.empty(len(rated))
         by_pair = np.argsort(pair_keys(rated.users, rated.items))
         times[by_pair] = np.random.default_rng(settings.seed).random(len(rated))
@@ -36,15 +49,16 @@ def split(dataset: Dataset, settings: Settings) -> Dataset:
         )
     else:
         times = rated.times
-    together = np.zeros_like(rated.users) if settings.method == "global_temporal" else rated.users
-    in_train = _earliest(together, times, 1 - Fraction(str(settings.test_fraction)))
+    partitions = np.zeros_like(rated.users) if settings.method == "global_temporal" else rated.users
+    in_train = _earliest(partitions, times, 1 - Fraction(str(settings.test_fraction)))
 
     trained = np.bincount(rated.users[in_train], minlength=n_users) > 0
     counts = np.bincount(rated.users, minlength=n_users)
-    if (lost := ~trained & (counts > 0)).any():
+    if (dropped := ~trained & (counts > 0)).any():
         log.warning(
-            f"Dropped {lost.sum():,} users who would have no training rating, with their "
-            f"{counts[lost].sum():,} ratings; {(counts[lost] == 1).sum():,} of them have one rating"
+            f"Dropped {dropped.sum():,} users who would have no training rating, with their "
+            f"{counts[dropped].sum():,} ratings; {(counts[dropped] == 1).sum():,} of them have "
+            "one rating"
         )
     train, test = rated.take(in_train), rated.take(~in_train & trained[rated.users])
     if not len(train) or not len(test):
@@ -56,11 +70,11 @@ def split(dataset: Dataset, settings: Settings) -> Dataset:
     return replace(dataset, train=train, test=test)
 
 
-def _earliest(owners: Array, times: Array, share: Fraction) -> Array:
-    """Each owner's first floor(share x n) rows by time, ties in file order."""
-    counts = np.bincount(owners)
+def _earliest(partitions: Array, times: Array, share: Fraction) -> Array:
+    """Mark the earliest floor(share x n) of each partition's n rows, with ties in file order."""
+    counts = np.bincount(partitions)
     quotas = np.array([count * share.numerator // share.denominator for count in counts.tolist()])
-    order = np.lexsort((times, owners))
-    earliest = np.empty(len(owners), bool)
+    order = np.lexsort((times, partitions))
+    earliest = np.empty(len(partitions), bool)
     earliest[order] = ranks_of(offsets_of(counts)) < np.repeat(quotas, counts)
     return earliest

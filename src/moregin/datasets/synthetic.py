@@ -1,4 +1,8 @@
-"""Seeded synthetic ratings, with taste clusters, skewed groups and items with several labels."""
+"""This module generates synthetic ratings from a seed.
+
+Users form clusters with similar preferences, the groups' shares are skewed, and some items have
+several groups or categories.
+"""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -16,12 +20,27 @@ from moregin.files.columns import ColumnNames
 from moregin.files.table import table_of_frame
 
 CONTINENTS = ("NA", "EU", "AS", "OC", "AF", "SA")
-MINOR_CONTINENTS = np.array([0.5, 0.3, 0.12, 0.08])  # how the last four divide what is left
+MINOR_CONTINENTS = np.array([0.5, 0.3, 0.12, 0.08])  # The last four share the rest like this.
 FEWEST_RATINGS = 10
 
 
 @dataclass(frozen=True)
 class Settings:
+    """These are the settings of the synthetic dataset.
+
+    Attributes:
+        users: This is the number of users.
+        items: This is the number of items.
+        ratings: This is the total number of ratings. Each user rates at least 10 items, and at most
+            half of all items.
+        genres: This is the number of genres, which are the categories.
+        clusters: This is the number of clusters of users with similar preferences.
+        na_share: This is roughly the share of ratings whose item's first continent is North
+            America.
+        eu_share: This is the same share for Europe. The two must sum to less than 1.
+        seed: This seeds the random generator.
+    """
+
     users: Annotated[int, Between(1, 1_000_000)] = 600
     items: Annotated[int, Between(40, 1_000_000)] = 500
     ratings: Annotated[int, Between(FEWEST_RATINGS, 100_000_000)] = 30_000
@@ -33,7 +52,7 @@ class Settings:
 
 
 def generate(settings: Settings) -> tuple[dict[str, Array], dict[str, Array]]:
-    """The columns of a ratings table and of an items table."""
+    """Return the columns of a ratings table and the columns of an items table."""
     if settings.na_share + settings.eu_share >= 1:
         raise InputError("synthetic: na_share and eu_share must leave room for other continents")
     random = np.random.default_rng(settings.seed)
@@ -47,80 +66,97 @@ def generate(settings: Settings) -> tuple[dict[str, Array], dict[str, Array]]:
         "rating": stars,
         "timestamp": random.integers(1_000_000_000, 1_100_000_000, len(users)),
     }
-    homes, shares = _homes(settings, genres, np.bincount(items, minlength=settings.items), random)
+    continents, shares = _continents(
+        settings, genres, np.bincount(items, minlength=settings.items), random
+    )
     genre_names = [f"Genre {number + 1:02}" for number in range(settings.genres)]
     return ratings, {
         "item": np.arange(settings.items) + 1,
-        "groups": _with_extras(homes, list(CONTINENTS), shares, 0.12, random),
-        "categories": _with_extras(genres, genre_names, genre_shares, 0.3, random),
+        "groups": _with_extra_labels(continents, list(CONTINENTS), shares, 0.12, random),
+        "categories": _with_extra_labels(genres, genre_names, genre_shares, 0.3, random),
     }
 
 
 def _ratings(
     settings: Settings, genres: Array, random: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    counts = _activity(settings, random)
+    """Draw the user, the item and the stars of each rating, from popularity and preferences."""
+    counts = _rating_counts(settings, random)
     popularity = random.normal(0, 1.1, settings.items)
-    liking = random.normal(0, 0.8, (settings.clusters, settings.genres))[:, genres]
-    liking += random.normal(0, 0.9, liking.shape)
+    preferences = random.normal(0, 0.8, (settings.clusters, settings.genres))[:, genres]
+    preferences += random.normal(0, 0.9, preferences.shape)
     clusters = random.integers(settings.clusters, size=settings.users)
-    weights = np.exp(popularity + liking)
+    weights = np.exp(popularity + preferences)
     chosen = []
     for cluster, count in zip(clusters, counts, strict=True):
-        # An exponential race draws without replacement, in proportion to the weights.
-        own = weights[cluster] * np.exp(random.normal(0, 0.6, settings.genres))[genres]
+        # Taking the smallest of exponential / weight is weighted sampling without replacement.
+        user_weights = weights[cluster] * np.exp(random.normal(0, 0.6, settings.genres))[genres]
         chosen.append(
-            np.argpartition(random.exponential(size=len(own)) / own, count)[:count].copy()
+            np.argpartition(random.exponential(size=len(user_weights)) / user_weights, count)[
+                :count
+            ].copy()
         )
     users, items = rows_of(offsets_of(counts)), np.concatenate(chosen)
-    appeal = 0.3 * popularity[items] + 0.6 * liking[clusters[users], items]
-    stars = np.clip(np.rint(2.8 + appeal + random.normal(0, 0.6, len(users))), 1, 5)
+    utility = 0.3 * popularity[items] + 0.6 * preferences[clusters[users], items]
+    stars = np.clip(np.rint(2.8 + utility + random.normal(0, 0.6, len(users))), 1, 5)
     return users, items, stars.astype(np.int8)
 
 
-def _activity(settings: Settings, random: np.random.Generator) -> Array:
-    """Ratings for each user: long-tailed, and summing to the number asked for."""
-    most = settings.items // 2
-    if not settings.users * FEWEST_RATINGS <= settings.ratings <= settings.users * most:
+def _rating_counts(settings: Settings, random: np.random.Generator) -> Array:
+    """Draw each user's number of ratings. They are long-tailed, and sum to `settings.ratings`."""
+    max_count = settings.items // 2
+    if not settings.users * FEWEST_RATINGS <= settings.ratings <= settings.users * max_count:
         raise InputError(
-            f"synthetic: ratings must come to between {FEWEST_RATINGS} and {most:,} for each user"
+            f"synthetic: ratings must come to between {FEWEST_RATINGS} and {max_count:,} for each "
+            "user"
         )
     counts = np.full(settings.users, FEWEST_RATINGS)
-    eagerness = random.lognormal(0, 0.9, settings.users)
-    while left := settings.ratings - counts.sum():
-        room = eagerness * (counts < most)
-        counts = np.minimum(counts + random.multinomial(left, room / room.sum()), most)
+    activity = random.lognormal(0, 0.9, settings.users)
+    while remaining := settings.ratings - counts.sum():
+        weights_below_cap = activity * (counts < max_count)
+        counts = np.minimum(
+            counts + random.multinomial(remaining, weights_below_cap / weights_below_cap.sum()),
+            max_count,
+        )
     return counts
 
 
-def _homes(
-    settings: Settings, genres: Array, rated: Array, random: np.random.Generator
+def _continents(
+    settings: Settings, genres: Array, rating_counts: Array, random: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Each item's continent, leaning on its genre, so that ratings fall in the given shares."""
+    """Return each item's first continent, and each continent's intended share of the ratings.
+
+    Continents are correlated with genres, and assigned so that the ratings follow those shares.
+    """
     rest = 1 - settings.na_share - settings.eu_share
     shares = np.array([settings.na_share, settings.eu_share, *(rest * MINOR_CONTINENTS)])
-    leaning = random.normal(0, 0.5, settings.genres)[genres] + random.normal(size=len(genres))
-    order = np.argsort(leaning)
-    reached = (np.cumsum(rated[order]) - rated[order] / 2) / rated.sum()
-    homes = np.empty(len(genres), np.int64)
-    homes[order] = np.searchsorted(np.cumsum(shares)[:-1], reached)
-    return homes, shares
+    sort_keys = random.normal(0, 0.5, settings.genres)[genres] + random.normal(size=len(genres))
+    order = np.argsort(sort_keys)
+    cumulative_share = (
+        np.cumsum(rating_counts[order]) - rating_counts[order] / 2
+    ) / rating_counts.sum()
+    continents = np.empty(len(genres), np.int64)
+    continents[order] = np.searchsorted(np.cumsum(shares)[:-1], cumulative_share)
+    return continents, shares
 
 
-def _with_extras(
+def _with_extra_labels(
     first: Array, names: list[str], shares: Array, chance: float, random: np.random.Generator
 ) -> Array:
+    """Add up to two random labels to each item's first label, and join their names with "|"."""
     extras = random.choice(len(names), (len(first), 2), p=shares)
     counts = random.binomial(2, chance, len(first))
-    held = ([own, *more[:count]] for own, more, count in zip(first, extras, counts, strict=True))
+    item_labels = (
+        [label, *more[:count]] for label, more, count in zip(first, extras, counts, strict=True)
+    )
     return np.array(
-        ["|".join(names[code] for code in dict.fromkeys(codes)) for codes in held], object
+        ["|".join(names[code] for code in dict.fromkeys(codes)) for codes in item_labels], object
     )
 
 
 @dataclass(frozen=True)
 class Keys:
-    """The one key holds the generator's settings."""
+    """These are the config keys of a synthetic dataset. `synthetic` holds its settings."""
 
     synthetic: Settings = Settings()
 

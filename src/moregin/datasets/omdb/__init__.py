@@ -1,1 +1,1 @@
-"""Continents of MovieLens films, from OMDb."""
+"""This package finds the continents of MovieLens films through OMDb, the Open Movie Database."""

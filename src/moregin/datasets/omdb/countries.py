@@ -1,4 +1,7 @@
-"""Countries to continents. Where a country spans two, the table follows the paper's authors."""
+"""This module maps countries to continents.
+
+Where a country spans two continents, the table follows the authors of the MOReGIn paper.
+"""
 
 import html
 from collections.abc import Iterable
@@ -13,12 +16,17 @@ COUNTRY_TABLE = Layout(required=("country", "continent"))
 
 
 def countries_in(field: str) -> list[str]:
-    """Of OMDb's `Country`."""
+    """Return the distinct countries in the `Country` field of an answer from OMDb."""
     names = (name.strip() for name in html.unescape(field).split(","))
     return list(dict.fromkeys(name for name in names if name not in ("", "N/A")))
 
 
 class CountryTable:
+    """This table gives the continent of each country, whatever the case of its name.
+
+    The rows of the `overrides` file add to the shipped table, or replace its rows.
+    """
+
     def __init__(self, overrides: PathLike | None = None) -> None:
         self._continents: dict[str, str] = {}
         for path in filter(None, (Path(__file__).with_name("countries.csv"), overrides)):
@@ -31,7 +39,9 @@ class CountryTable:
                 self._continents[countries.at(row).casefold()] = spelling.get(name.casefold(), name)
 
     def unknown(self, countries: Iterable[str]) -> list[str]:
+        """Return, in sorted order, those of the countries that the table lacks."""
         return sorted({name for name in countries if name.casefold() not in self._continents})
 
     def continents(self, countries: Iterable[str]) -> list[str]:
+        """Return the distinct continents of these countries, in order of first appearance."""
         return list(dict.fromkeys(self._continents[name.casefold()] for name in countries))

@@ -1,4 +1,4 @@
-"""The continent table from OMDb, and where it differs from another."""
+"""This module builds the table of continents from OMDb's answers, and compares it with another."""
 
 import logging
 import tempfile
@@ -30,6 +30,7 @@ DIFFERENCE_COLUMNS = [
 
 
 def movies_to_find(movies_source: PathLike, links_source: PathLike) -> list[Movie]:
+    """Return the MovieLens movies to look up, each with its IMDb id if the links give one."""
     movies, links = movielens.read_movies(movies_source), _read_links(links_source)
     linked, numbers = cells.ids(links, "item"), cells.texts(links, "imdbId")
     imdb_ids = {}
@@ -46,6 +47,7 @@ def movies_to_find(movies_source: PathLike, links_source: PathLike) -> list[Movi
 
 
 def _read_links(source: PathLike) -> Table:
+    """Read the table of IMDb ids from a file, or from `links.csv` inside a zip archive."""
     if Path(source).suffix.lower() != ".zip":
         return read_table(source, LINKS)
     with tempfile.TemporaryDirectory() as folder:
@@ -56,6 +58,10 @@ def _read_links(source: PathLike) -> Table:
 def continent_rows(
     findings: Mapping[Movie, Finding], country_table: CountryTable
 ) -> list[list[str]]:
+    """Return a row of `TABLE_COLUMNS` for each movie that has a country.
+
+    A country whose continent is unknown is an error.
+    """
     if unknown := country_table.unknown(
         name for finding in findings.values() for name in finding.countries
     ):
@@ -81,6 +87,7 @@ def continent_rows(
 
 
 def not_found_rows(findings: Mapping[Movie, Finding]) -> list[list[str]]:
+    """Return a row of `NOT_FOUND_COLUMNS` for each movie for which no country was found."""
     return [
         [movie.id, movie.title, found.why_not]
         for movie, found in findings.items()
@@ -91,7 +98,10 @@ def not_found_rows(findings: Mapping[Movie, Finding]) -> list[list[str]]:
 def difference_rows(
     ours: PathLike, theirs: PathLike, authors_version: str | None
 ) -> list[list[str]]:
-    """Movies whose sets of continents differ, or that only one table has."""
+    """Return a row of `DIFFERENCE_COLUMNS` for each movie on which the two tables disagree.
+
+    They disagree if its sets of continents differ, or if only one of them gives it any.
+    """
     one, other = _by_movie(ours), _by_movie(theirs, authors_version)
     rows = []
     for movie in cells.in_id_order([*one, *other]):
@@ -105,6 +115,7 @@ def difference_rows(
 
 
 def _by_movie(path: PathLike, authors_version: str | None = None) -> dict[str, tuple[str, str]]:
+    """Read a table of continents, and return each movie's continents and countries as text."""
     table = movielens.read_continents(path, authors_version)
     ids, continents = cells.ids(table, "item"), cells.texts(table, "continent")
     countries = cells.texts(table, "country") if "country" in table.columns else None
