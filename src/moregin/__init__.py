@@ -1,4 +1,4 @@
-"""Calibrated and provider-fair recommendation.
+"""moregin makes recommendations that are calibrated for users and fair to providers.
 
 The Python API is in `moregin.api`. Nothing is imported here, so that jobs start quickly.
 """

@@ -1,4 +1,8 @@
-"""The plain types that algorithms take and return. Users and items are codes from 0."""
+"""This module defines the plain types that algorithms take and return.
+
+Users and items are integer codes that count from 0. Rows of different lengths are stored end to end
+in one flat array, and an array of *offsets* says where each row starts.
+"""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,33 +17,33 @@ LOOKUP_CELLS = 2**18  # A table of this many users x items stays in the cache.
 
 
 def offsets_of(lengths: Array) -> Array:
-    """Where each row starts in a flat array of rows with these lengths, and where the last ends."""
+    """Return where each row of these lengths starts in a flat array, and where the last ends."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 
 def rows_of(offsets: Array) -> Array:
-    """The row of each entry of a flat array."""
+    """Return the row of each entry of a flat array."""
     return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
 
 
 def ranks_of(offsets: Array) -> Array:
-    """The place of each entry within its row, from 0."""
+    """Return the position of each entry within its row, counting from 0."""
     return np.arange(offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets))
 
 
 def pair_keys(users: Array, items: Array) -> Array:
-    """One integer for each (user, item), which sorts by user and then by item."""
+    """Pack each (user, item) into one integer, which sorts by user and then by item."""
     return (users.astype(np.int64) << 32) | items
 
 
 def discounts(length: int) -> Array:
-    """The weight of each rank, for nDCG and for exposure."""
+    """Return the weight 1/log2(rank + 1) of the ranks 1 to `length`, for nDCG and exposure."""
     return 1 / np.log2(np.arange(length) + 2)
 
 
 @dataclass(frozen=True)
 class Interactions:
-    """Ratings in file order. A user rates an item at most once."""
+    """These are ratings in the order of their file. A user rates an item at most once."""
 
     users: Array
     items: Array
@@ -50,25 +54,31 @@ class Interactions:
         return len(self.users)
 
     def take(self, rows: Array) -> "Interactions":
+        """Return the ratings that `rows` selects, which holds either indices or a mask."""
         times = None if self.times is None else self.times[rows]
         return Interactions(self.users[rows], self.items[rows], self.ratings[rows], times)
 
     def holds(self, users: Array, items: Array) -> Array:
-        """Whether each (user, item) is rated here."""
+        """Tell for each (user, item) whether it is among these ratings."""
         rated = np.append(np.sort(pair_keys(self.users, self.items)), np.iinfo(np.int64).max)
-        asked = pair_keys(users, items)
-        return rated[np.searchsorted(rated, asked)] == asked
+        queries = pair_keys(users, items)
+        return rated[np.searchsorted(rated, queries)] == queries
 
 
 @dataclass(frozen=True)
 class Labels:
-    """The groups, or the categories, of each item: at least one, in listed order."""
+    """These are the groups, or the categories, of all items. Every item has at least one.
+
+    Item i has the labels `codes[offsets[i]:offsets[i + 1]]`, in the order in which its file lists
+    them. A code is an index into `names`.
+    """
 
     names: list[str]
     offsets: Array
     codes: Array
 
     def of_each_item(self) -> list[list[int]]:
+        """Return a list of label codes for each item."""
         codes, offsets = self.codes.tolist(), self.offsets.tolist()
         return [codes[start:stop] for start, stop in zip(offsets, offsets[1:], strict=False)]
 
@@ -101,9 +111,10 @@ class Dataset:
         """Return the catalogue as columns of text."""
         labels = {
             name: [
-                self.separator.join(own.names[code] for code in held) for held in own.of_each_item()
+                self.separator.join(kind.names[code] for code in codes)
+                for codes in kind.of_each_item()
             ]
-            for name, own in (("groups", self.groups), ("categories", self.categories))
+            for name, kind in (("groups", self.groups), ("categories", self.categories))
         }
         return {"item": self.item_ids, **labels, **self.item_attributes}
 
@@ -118,7 +129,7 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Lists:
-    """Each user's items in rank order, end to end: candidates, or final lists.
+    """These are all users' candidates or final lists, stored end to end in rank order.
 
     User u owns `offsets[u]:offsets[u + 1]`. Candidates are in descending order of score.
     """
@@ -129,52 +140,59 @@ class Lists:
 
     @property
     def n_users(self) -> int:
+        """This is the number of users, including those whose list is empty."""
         return len(self.offsets) - 1
 
     @cached_property
     def lengths(self) -> Array:
+        """This is the length of each user's list."""
         return np.diff(self.offsets)
 
     @cached_property
     def users(self) -> Array:
+        """This is the user of each entry."""
         return rows_of(self.offsets)
 
     @staticmethod
     def by_score(users: Array, items: Array, scores: Array, n_users: int) -> "Lists":
-        """Candidates from rows in any order. Equal scores go by item order."""
+        """Build candidates from rows in any order. Equal scores are ordered by item code."""
         order = np.lexsort((items, -scores, users))
         offsets = offsets_of(np.bincount(users, minlength=n_users))
         return Lists(offsets, items[order].astype(np.int32), scores[order])
 
     def first_positions(self, k: int) -> Array:
-        """A users x k block of the positions of each user's first k entries; -1 where none."""
+        """Return a users x k array of the positions of each list's first k, padded with -1."""
         ranks = np.arange(k)
         return np.where(ranks < self.lengths[:, None], self.offsets[:-1, None] + ranks, -1)
 
     def pick(self, positions: Array) -> "Lists":
-        """The entries at a users x k block of positions, less the -1s."""
+        """Return lists of the entries at a users x k array of positions, skipping each -1."""
         filled = positions >= 0
         taken = positions[filled]
         return Lists(offsets_of(filled.sum(axis=1)), self.items[taken], self.scores[taken])
 
     def head(self, k: int) -> "Lists":
+        """Return the first k entries of each list."""
         return self if self.lengths.max(initial=0) <= k else self.pick(self.first_positions(k))
 
     def positions_of(self, users: Array, items: Array) -> Array:
-        """Return where these lists hold each (user, item), or -1. Of repeats, it is the last."""
+        """Return the position of each (user, item) in these lists, or -1 if it is absent.
+
+        If a list holds an item more than once, this gives the last position.
+        """
         n_items = int(max(self.items.max(initial=0), items.max(initial=0))) + 1
-        step = max(1, LOOKUP_CELLS // n_items)
-        table, found = np.full(step * n_items, -1), np.empty(len(users), np.int64)
+        block_users = max(1, LOOKUP_CELLS // n_items)
+        table, found = np.full(block_users * n_items, -1), np.empty(len(users), np.int64)
         by_user = np.argsort(users, kind="stable")
-        asked = offsets_of(np.bincount(users, minlength=self.n_users))
-        for first in range(0, self.n_users, step):
-            last = min(first + step, self.n_users)
+        query_offsets = offsets_of(np.bincount(users, minlength=self.n_users))
+        for first in range(0, self.n_users, block_users):
+            last = min(first + block_users, self.n_users)
             start, stop = self.offsets[first], self.offsets[last]
             cells = np.repeat(np.arange(last - first) * n_items, self.lengths[first:last])
             cells += self.items[start:stop]
             table[cells] = np.arange(start, stop)
-            rows = by_user[asked[first] : asked[last]]
+            rows = by_user[query_offsets[first] : query_offsets[last]]
             # Positions only rise, so what earlier blocks left in the table is below `start`.
-            held = table[(users[rows] - first) * n_items + items[rows]]
-            found[rows] = np.where(held >= start, held, -1)
+            positions = table[(users[rows] - first) * n_items + items[rows]]
+            found[rows] = np.where(positions >= start, positions, -1)
         return found

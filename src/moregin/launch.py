@@ -1,4 +1,4 @@
-"""`moregin run`: Snakemake on our workflow, in the current folder."""
+"""This module implements `moregin run`, which starts the workflow in the current folder."""
 
 import os
 import sys
@@ -12,35 +12,41 @@ SHIPPED = ("configs/", "workflow/profiles/")
 
 
 def workflow_root() -> Path:
-    """Inside the package when installed from a wheel, and otherwise the checkout."""
+    """Return the Snakefile's folder: inside the package for a wheel, and otherwise the checkout."""
     return PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
 
 
 def snakemake_command(options: list[str]) -> list[str]:
+    """Return the command that runs Snakemake on our workflow with the user's options."""
     root = workflow_root()
 
-    def found(option: str) -> str:
-        """So that the docs' commands work without a checkout."""
+    def resolved(option: str) -> str:
+        """Resolve the path of a shipped file, so that the docs' commands need no checkout."""
         shipped = (
             option.startswith(SHIPPED) and not Path(option).exists() and (root / option).exists()
         )
         return str(root / option) if shipped else option
 
-    named = any(option.startswith("--configfile") for option in options)
-    own = ["--configfile", "config.yaml"] if Path("config.yaml").is_file() and not named else []
+    names_config = any(option.startswith("--configfile") for option in options)
+    default_config = (
+        ["--configfile", "config.yaml"]
+        if Path("config.yaml").is_file() and not names_config
+        else []
+    )
     # --snakefile comes second, where it ends the list of config files before any target.
     return [
         sys.executable,
         "-m",
         "snakemake",
-        *own,
+        *default_config,
         "--snakefile",
         str(root / "Snakefile"),
-        *map(found, options),
+        *map(resolved, options),
     ]
 
 
 def launch(options: list[str]) -> NoReturn:
+    """Check the YAML files in the command, and then replace this process with Snakemake."""
     command = snakemake_command(options)
     for path in map(Path, command):
         if path.suffix in (".yaml", ".yml") and path.is_file():
@@ -49,7 +55,10 @@ def launch(options: list[str]) -> NoReturn:
 
 
 def check_yaml(path: Path) -> None:
-    """Snakemake reads a config before any of our code runs, and names neither file nor line."""
+    """Exit with an error that names the file and the line if the file is not valid YAML.
+
+    Snakemake reads a config before any of our code runs, and its own error names neither.
+    """
     try:
         yaml.compose(path.read_text(encoding="utf-8", errors="surrogateescape"), yaml.SafeLoader)
     except yaml.reader.ReaderError as error:

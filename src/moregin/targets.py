@@ -1,4 +1,8 @@
-"""The shares that lists should meet: of groups over all users, of categories for each user."""
+"""This module computes the shares that lists should meet.
+
+Each group has a target share of all lists together, and each category has a target share of each
+user's list.
+"""
 
 import math
 from collections.abc import Mapping
@@ -17,78 +21,104 @@ NAMED_TARGETS = ("training", "catalogue", "equal")
 
 @dataclass(frozen=True)
 class Combinations:
-    """Items by their set of labels: "Europe and North America" is one combination."""
+    """This classifies items by their set of labels, such as "Europe and North America".
 
-    names: list[str]  # of the labels
+    Attributes:
+        names: These are the names of the single labels.
+        of_item: This is the combination of each item.
+        members: This combinations x labels matrix is 1 where the label is in the combination.
+    """
+
+    names: list[str]
     of_item: Array
-    members: Array  # combinations x labels; 1 where the label belongs
+    members: Array
 
     @staticmethod
     def of(labels: Labels, first_only: bool = False) -> "Combinations":
-        held = [
+        """Find the combinations that occur. With `first_only`, an item keeps its first label."""
+        item_labels = [
             tuple(sorted(codes[:1] if first_only else codes)) for codes in labels.of_each_item()
         ]
-        index = {codes: number for number, codes in enumerate(sorted(set(held)))}
+        index = {codes: number for number, codes in enumerate(sorted(set(item_labels)))}
         members = np.zeros((len(index), len(labels.names)))
         for codes, number in index.items():
             members[number, list(codes)] = 1
-        of_item = np.array([index[codes] for codes in held], dtype=np.int32)
+        of_item = np.array([index[codes] for codes in item_labels], dtype=np.int32)
         return Combinations(labels.names, of_item, members)
 
     @cached_property
     def sizes(self) -> Array:
+        """This is the number of labels in each combination."""
         return self.members.sum(axis=1)
 
     @cached_property
     def table(self) -> Array:
-        """Each combination's labels, padded with -1."""
+        """This has a row of label codes for each combination, padded with -1."""
         labels = np.argsort(-self.members, axis=1, kind="stable")[:, : int(self.sizes.max())]
-        held = np.take_along_axis(self.members, labels, axis=1) > 0
-        return np.ascontiguousarray(np.where(held, labels, -1))
+        present = np.take_along_axis(self.members, labels, axis=1) > 0
+        return np.ascontiguousarray(np.where(present, labels, -1))
 
     def tally(self, items: Array, weights: Array | None = None) -> Array:
-        """How often each combination occurs among these items."""
+        """Count how often each combination occurs among these items, or sum their `weights`."""
         return np.bincount(self.of_item[items], weights, len(self.members)).astype(np.float64)
 
     def shares(self, tally: Array) -> Array:
-        """Label shares, where an item counts once for each of its labels."""
+        """Turn a tally into label shares. An item counts once for each of its labels."""
         counts = tally @ self.members
         return counts / counts.sum()
 
     def user_shares(self, users: Array, items: Array, n_users: int) -> Array:
-        """Users x labels, where an item with n labels counts 1/n for each; 0 without items."""
+        """Return a users x labels matrix of each label's share of each user's items.
+
+        An item with n labels counts 1/n for each. A user without items gets a row of zeros.
+        """
         n_labels, combinations = len(self.names), self.of_item[items]
         weights = 1 / self.sizes
         counts = np.zeros(n_users * n_labels)
         for column in self.table.T:
-            held = column[combinations] >= 0
-            cells = users[held].astype(np.int64) * n_labels + column[combinations[held]]
-            counts += np.bincount(cells, weights[combinations[held]], len(counts))
+            present = column[combinations] >= 0
+            cells = users[present].astype(np.int64) * n_labels + column[combinations[present]]
+            counts += np.bincount(cells, weights[combinations[present]], len(counts))
         totals = np.maximum(np.bincount(users, minlength=n_users), 1)
         return counts.reshape(n_users, n_labels) / totals[:, None]
 
     def list_shares(self, lists: Lists) -> Array:
+        """Return each label's share of each user's list, counted as in `user_shares`."""
         return self.user_shares(lists.users, lists.items, lists.n_users)
 
 
 @dataclass(frozen=True)
 class Targets:
+    """These are the shares that re-rankers aim for and that metrics compare with.
+
+    Attributes:
+        groups: These are the items' combinations of groups.
+        categories: These are the items' combinations of categories.
+        group_shares: This is each group's target share of all lists, the paper's R.
+        set_shares: This is a share for each combination of groups. Together they give R, as nearly
+            as the combinations allow.
+        user_shares: This users x categories matrix holds each user's target shares, the paper's P.
+    """
+
     groups: Combinations
     categories: Combinations
-    group_shares: Array  # R
-    set_shares: Array  # a share for each set of groups; together they give R
-    user_shares: Array  # P, users x categories
+    group_shares: Array
+    set_shares: Array
+    user_shares: Array
 
 
 def targets_of(
     dataset: Dataset, group_targets: GroupTargets = "training", category_counting: str = "first"
 ) -> Targets:
-    """Targets from the training ratings and the catalogue. The test set plays no part."""
+    """Compute the targets from the training ratings and the catalogue, never the test set.
+
+    A user without training ratings gets the average user's category shares.
+    """
     if category_counting not in CATEGORY_COUNTINGS:
         raise InputError(
             f"category_counting: {category_counting!r} is not one of {quoted(CATEGORY_COUNTINGS)}"
         )
-    if hasattr(group_targets, "items"):  # a mapping or a pandas series; labels are text
+    if hasattr(group_targets, "items"):  # A mapping or a pandas series may have non-text keys.
         group_targets = {str(name): share for name, share in group_targets.items()}
     train, n_users = dataset.train, len(dataset.user_ids)
     groups = Combinations.of(dataset.groups)
@@ -107,6 +137,7 @@ def targets_of(
 
 
 def _stated_shares(stated: GroupTargets, names: list[str]) -> Array:
+    """Return equal shares, or the checked shares of a mapping, in the order of `names`."""
     if stated == "equal":
         return np.full(len(names), 1 / len(names))
     if not isinstance(stated, Mapping):
@@ -131,10 +162,13 @@ def _stated_shares(stated: GroupTargets, names: list[str]) -> Array:
 
 
 def _fit_sets(groups: Combinations, tally: Array, wanted: Array) -> Array:
-    """Rescale the sets' training shares until they give the wanted group shares (Darroch and
-    Ratcliff's iterative scaling), or as nearly as the catalogue's sets allow."""
+    """Rescale the sets' training shares until they give the wanted group shares.
+
+    This is Darroch and Ratcliff's iterative scaling. If the catalogue's sets cannot give those
+    shares, the last iteration's result is returned.
+    """
     tiny = 1e-15
-    fitted = tally + 0.5  # so that a set without ratings can grow
+    fitted = tally + 0.5  # This lets a set without ratings grow.
     exponents = groups.members / groups.sizes[:, None]
     for _ in range(10_000):
         fitted /= fitted.sum()

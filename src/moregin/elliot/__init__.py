@@ -1,4 +1,7 @@
-"""Real Elliot 0.3.1 as an engine: a process, run from a checkout that the user names."""
+"""This package trains models in Elliot 0.3.1 itself, instead of the built-in engine.
+
+Elliot runs as a separate process, from a checkout that the user names.
+"""
 
 VERSION = "0.3.1"
-SAMPLING_SEED = 42  # its samplers use this one, whatever its config says
+SAMPLING_SEED = 42  # Elliot's samplers use this seed, whatever its config says.

@@ -1,4 +1,4 @@
-"""Checks on Elliot's checkout and Python, made before any job starts."""
+"""This module checks Elliot's checkout and its Python before any job starts."""
 
 import re
 import shutil
@@ -9,13 +9,18 @@ from pathlib import Path
 from moregin.elliot import VERSION
 from moregin.errors import InputError
 
-NEEDS = ("tensorflow", "hyperopt", "sklearn", "pandas", "tqdm", "yaml", "PIL")
+REQUIRED_MODULES = ("tensorflow", "hyperopt", "sklearn", "pandas", "tqdm", "yaml", "PIL")
 FIND_MISSING = (
     "import importlib.util as u, sys; print(*(m for m in sys.argv[1:] if not u.find_spec(m)))"
 )
 
 
 def check_checkout(elliot: Mapping[str, str | None], with_conda: bool) -> None:
+    """Raise an error unless the config's `elliot` section names a usable Elliot.
+
+    It must name a checkout of the right version, and a Python that has Elliot's requirements. The
+    Python may be left out if Snakemake creates a conda environment.
+    """
     if not (home := elliot.get("home")):
         raise InputError(
             f"elliot.home: this needs a checkout of Elliot {VERSION}, and none is named"
@@ -41,9 +46,11 @@ def check_checkout(elliot: Mapping[str, str | None], with_conda: bool) -> None:
 def _check_python(python: str) -> None:
     if not shutil.which(python):
         raise InputError(f"elliot.python: {python} is not a program")
-    asked = subprocess.run([python, "-c", FIND_MISSING, *NEEDS], capture_output=True, text=True)
-    if asked.returncode or asked.stdout.strip():
-        lacking = asked.stdout.strip() or "a working Python 3"
+    result = subprocess.run(
+        [python, "-c", FIND_MISSING, *REQUIRED_MODULES], capture_output=True, text=True
+    )
+    if result.returncode or result.stdout.strip():
+        lacking = result.stdout.strip() or "a working Python 3"
         raise InputError(
             f"elliot.python: {python} lacks {lacking}; envs/elliot.yaml lists what it needs"
         )

@@ -1,4 +1,7 @@
-"""What is handed to Elliot, and what comes back. Ids go as integers, which it loads quickly."""
+"""This module prepares Elliot's config and ratings, and reads its recommendations.
+
+Ids are passed as integers, which Elliot loads quickly.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -29,7 +32,7 @@ def experiment(
         for name, value in settings.items()
         if name not in model.fixed
     }
-    # One evaluation, after the last epoch: Elliot's own "best epoch" is chosen on test data.
+    # Evaluate only after the last epoch, because Elliot chooses its "best epoch" on test data.
     meta = {"save_recs": True, "verbose": False, "validation_rate": settings.get("epochs", 1)}
     return {
         "experiment": {
@@ -62,6 +65,7 @@ def write_ratings(path: PathLike, dataset: Dataset) -> None:
 
 
 def read_recommendations(path: PathLike, dataset: Dataset) -> Lists:
+    """Read Elliot's recommendations as candidates, without the items rated in training."""
     view = TrainingView.of(dataset)
     types = {"user": pa.int32(), "item": pa.int32(), "score": pa.float64()}
     table = pyarrow.csv.read_csv(

@@ -1,1 +1,1 @@
-"""Reading and writing files. Algorithms never import this package."""
+"""This package reads and writes files. Algorithms never import it."""

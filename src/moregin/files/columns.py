@@ -1,4 +1,4 @@
-"""Which column of a header holds what."""
+"""This module finds out which column of a table has which role, such as `user` or `rating`."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from moregin.errors import InputError, quoted
 
-ColumnNames = Mapping[str, str | Sequence[str] | None]  # by role; None: there is no such column
+# This maps a role to the names that the user gave its column. None says that there is no column.
+ColumnNames = Mapping[str, str | Sequence[str] | None]
 
 ALIASES = {
     "user": ("userid",),
@@ -23,37 +24,57 @@ ROLES = tuple(ALIASES)
 
 @dataclass(frozen=True)
 class Layout:
-    """The columns that one kind of table has, by role."""
+    """A layout lists the roles of the columns in one kind of table.
+
+    Attributes:
+        required: The table must have a column for each of these roles.
+        optional: The table may have a column for each of these roles.
+        headerless: This is the order of the columns in a file without a header, such as Elliot's.
+    """
 
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
-    headerless: tuple[str, ...] = ()  # their order in Elliot's files
+    headerless: tuple[str, ...] = ()
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff\"]+", "", name).casefold()
 
 
 def columns_for(header: list[str], role: str, names: ColumnNames) -> list[int]:
-    """The columns that may hold a role: those of the first name that any column has."""
+    """Return the indices of the columns that may have this role.
+
+    The names that the user stated are tried in turn or, if the role is not in `names`, its own name
+    and then its aliases. The first try that matches any column decides.
+    """
     if role not in names:
-        tries = [(_plain(role),), ALIASES.get(role, ())]
+        alternatives = [(_normalised(role),), ALIASES.get(role, ())]
     else:
-        tries = [(_plain(name),) for name in stated_names(names, role)]
-    plain = [_plain(name) for name in header]
-    hits = ([index for index, name in enumerate(plain) if name in wanted] for wanted in tries)
+        alternatives = [(_normalised(name),) for name in stated_names(names, role)]
+    normalised = [_normalised(name) for name in header]
+    hits = (
+        [index for index, name in enumerate(normalised) if name in wanted]
+        for wanted in alternatives
+    )
     return next(filter(None, hits), [])
 
 
 def find_columns(
     where: str, header: list[str], layout: Layout, names: ColumnNames
 ) -> dict[str, int]:
+    """Return the column index of each role that the header has.
+
+    An ambiguous column is an error, and so is a missing one that is required or that the user
+    named. `where` names the table in the message.
+    """
     found = {}
     for role in layout.required + layout.optional:
         matches = columns_for(header, role, names)
         if len(matches) > 1:
-            rivals = quoted(header[index] for index in matches)
-            raise InputError(f"{where}: {rivals} could each be the {role} column; name or keep one")
+            ambiguous = quoted(header[index] for index in matches)
+            raise InputError(
+                f"{where}: {ambiguous} could each be the {role} column; name or keep one"
+            )
         if matches:
             found[role] = matches[0]
         elif role in layout.required or names.get(role):
@@ -65,11 +86,15 @@ def find_columns(
 
 
 def with_usual_id_names(names: ColumnNames) -> ColumnNames:
-    """For lists, which need not call their ids what the ratings call them: ours do not."""
+    """Accept `user` and `item` as the id columns, after the names that the user stated.
+
+    A table of lists need not name its ids as the ratings do. Those that we write do not.
+    """
     ids = {role: [*stated_names(names, role), role] for role in ("user", "item") if names.get(role)}
     return {**names, **ids}
 
 
 def stated_names(names: ColumnNames, role: str) -> list[str]:
+    """Return the column names that the user stated for a role, as a list that may be empty."""
     stated = names.get(role)
     return [stated] if isinstance(stated, str) else list(stated or [])

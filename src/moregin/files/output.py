@@ -1,4 +1,4 @@
-"""The tables that we write."""
+"""This module writes tables of results, and reads back the final lists that it wrote."""
 
 import csv
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +12,7 @@ from moregin.files.atomic import PathLike, replacing
 
 
 def list_columns(dataset: Dataset, lists: Lists, extra: Mapping[str, Array]) -> dict[str, Array]:
-    """Final lists with the original ids."""
+    """Return final lists as the columns of a table, with the original ids and ranks from 1."""
     return {
         "user": np.array(dataset.user_ids, dtype=object)[lists.users],
         "item": np.array(dataset.item_ids, dtype=object)[lists.items],
@@ -23,7 +23,7 @@ def list_columns(dataset: Dataset, lists: Lists, extra: Mapping[str, Array]) -> 
 
 
 def read_written_lists(path: PathLike, dataset: Dataset) -> Lists:
-    """Exactly as `list_columns` gave them, with none of the leniency that users' files get."""
+    """Read a TSV file of `list_columns` exactly as written, without the checks on users' files."""
     user_codes, item_codes = (
         {name: code for code, name in enumerate(ids)}
         for ids in (dataset.user_ids, dataset.item_ids)
@@ -36,7 +36,10 @@ def read_written_lists(path: PathLike, dataset: Dataset) -> Lists:
 
 
 def write_columns(path: PathLike, columns: Mapping[str, Any]) -> None:
-    """Data for programs, cell for cell: Parquet or CSV by the file's ending, otherwise TSV."""
+    """Write a table for programs to read, with every cell unchanged.
+
+    The format is Parquet or CSV if the file's ending says so, and otherwise TSV.
+    """
     ending = Path(path).suffix.lower()
     if ending == ".parquet":
         import pyarrow as pa
@@ -45,7 +48,7 @@ def write_columns(path: PathLike, columns: Mapping[str, Any]) -> None:
         with replacing(path) as partial:
             pyarrow.parquet.write_table(pa.table(dict(columns)), partial)
         return
-    # Through NumPy's text, which prints a float32 with no more digits than it has.
+    # NumPy converts to text here, because it prints a float32 with no more digits than it has.
     cells = [
         (column if column.dtype == object else column.astype(str)).tolist()
         for column in map(np.asarray, columns.values())
@@ -54,13 +57,18 @@ def write_columns(path: PathLike, columns: Mapping[str, Any]) -> None:
 
 
 def write_spreadsheet(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """CSV for people: text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write a CSV file for people to open in a spreadsheet.
 
-    def inert(cell: Any) -> Any:
+    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    """
+
+    def escaped(cell: Any) -> Any:
         risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
         return f"'{cell}" if risky else cell
 
-    _write(path, [inert(name) for name in header], ([inert(c) for c in row] for row in rows), ",")
+    _write(
+        path, [escaped(name) for name in header], ([escaped(c) for c in row] for row in rows), ","
+    )
 
 
 def _write(

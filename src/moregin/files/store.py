@@ -1,4 +1,7 @@
-"""Datasets and candidates between stages: NumPy archives, which load without pandas."""
+"""This module stores datasets and candidates between the stages of the workflow.
+
+The files are NumPy archives, which load without pandas.
+"""
 
 import json
 import zipfile
@@ -10,10 +13,11 @@ from moregin.core import Array, Dataset, Interactions, Labels, Lists
 from moregin.errors import InputError
 from moregin.files.atomic import PathLike, replacing
 
-About = dict[str, Any]  # notes and sources that travel with the arrays
+About = dict[str, Any]  # This metadata, such as notes and sources, is stored with the arrays.
 
 
 def save_dataset(path: PathLike, dataset: Dataset, about: About) -> None:
+    """Store a dataset with its metadata."""
     arrays = {
         f"{part}.{name}": value
         for part in ("groups", "categories", "train", "test")
@@ -32,6 +36,7 @@ def save_dataset(path: PathLike, dataset: Dataset, about: About) -> None:
 
 
 def load_dataset(path: PathLike) -> tuple[Dataset, About]:
+    """Load the dataset and the metadata that `save_dataset` stored."""
     arrays, header = _load(path)
     names = header["names"]
 
@@ -52,10 +57,12 @@ def load_dataset(path: PathLike) -> tuple[Dataset, About]:
 
 
 def save_candidates(path: PathLike, lists: Lists, about: About) -> None:
+    """Store candidates with their metadata."""
     _save(path, {"offsets": lists.offsets, "items": lists.items, "scores": lists.scores}, about)
 
 
 def load_candidates(path: PathLike) -> tuple[Lists, About]:
+    """Load the candidates and the metadata that `save_candidates` stored."""
     arrays, about = _load(path)
     return Lists(**arrays), about
 

@@ -20,20 +20,29 @@ NUMBER_CELL = r"\s*-?[\d.,]+([eE][+-]?\d+)?\s*"
 
 @dataclass(frozen=True)
 class Table:
-    """A table holds the columns of a file or a frame, and can say where a cell came from."""
+    """A table holds the columns of a file or a frame, and can say where a cell came from.
+
+    Attributes:
+        source: This names the file or the frame in messages.
+        columns: This holds an Arrow array for each role.
+        headers: This holds the source's own column name for each role.
+        place: This describes where a row stands in the source, for messages.
+        others: This holds the columns without a role, by their names.
+        decimal_comma: This says whether numbers may have a comma as their decimal mark.
+    """
 
     source: str
-    columns: dict[str, Any]  # an Arrow array for each role
-    headers: dict[str, str]  # what the user calls each role
-    place: Callable[[int], str]  # where a row stands in the source
-    others: dict[str, Any] = field(default_factory=dict)  # the columns without a role, by header
+    columns: dict[str, Any]
+    headers: dict[str, str]
+    place: Callable[[int], str]
+    others: dict[str, Any] = field(default_factory=dict)
     decimal_comma: bool = False
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
     def unused_numbers(self, names: ColumnNames) -> list[str]:
-        """List the columns of numbers without a role, of which one may be a wanted column."""
+        """List the columns without a role that start with a number. One may be a missing role's."""
         taken = {name for role in names for name in stated_names(names, role)}
         return [
             name
@@ -42,12 +51,14 @@ class Table:
         ]
 
     def error(self, row: int, role: str, cause: str) -> InputError:
+        """Return an error that names the source, the row and the column of a bad cell."""
         return InputError(
             f"{self.source}, {self.place(row)}, column {self.headers[role]!r}: {cause}"
         )
 
 
 def read_table(path: PathLike, layout: Layout, names: ColumnNames | None = None) -> Table:
+    """Read a CSV, TSV or Parquet file, and find the columns of `layout` in it."""
     path = Path(path)
     check_readable(path)
     with path.open("rb") as file:
@@ -65,6 +76,7 @@ def read_table(path: PathLike, layout: Layout, names: ColumnNames | None = None)
 def table_of_frame(
     frame: Any, source: str, layout: Layout, names: ColumnNames | None = None
 ) -> Table:
+    """Convert a pandas frame to a table, which messages will call `source`."""
     if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
         raise InputError(f"{source}: a pandas DataFrame is needed, not a {type(frame).__name__}")
     header = [str(name) for name in frame.columns]
@@ -76,7 +88,7 @@ def table_of_frame(
             kind = getattr(converted.type, "value_type", converted.type)
             if not isinstance(kind, pa.BaseExtensionType):
                 return converted
-        # Numbers mixed with text, UUIDs, the intervals of `pandas.qcut`: as they print.
+        # Numbers mixed with text, UUIDs and the intervals of `pandas.qcut` are taken as text.
         return pa.array(
             cells.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True
         )
@@ -86,6 +98,7 @@ def table_of_frame(
 
 
 def check_readable(path: Path) -> None:
+    """Raise an error unless the path is a regular file within the size limit."""
     if not path.is_file():
         raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
     if (size := path.stat().st_size) > limits.FILE_BYTES:
@@ -93,6 +106,7 @@ def check_readable(path: Path) -> None:
 
 
 def not_utf8(path: Path) -> InputError:
+    """Return an error that names the file's first line that is not UTF-8."""
     with path.open(encoding="utf-8", errors="replace") as file:
         line = next((number for number, text in enumerate(file, 1) if "\ufffd" in text), 1)
     return InputError(f"{path}, line {line}: the text is not UTF-8; save the file as UTF-8")

@@ -1,1 +1,1 @@
-"""Measures of final lists, always recounted from the lists themselves."""
+"""This package measures final lists. Every metric is recounted from the lists themselves."""

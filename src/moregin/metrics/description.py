@@ -1,4 +1,4 @@
-"""A split dataset in numbers: its sizes, and the data of the paper's Figure 1."""
+"""This module describes a split dataset by its sizes and the data of the paper's Figure 1."""
 
 from typing import Any
 
@@ -10,6 +10,11 @@ from moregin.targets import Targets
 
 
 def describe(dataset: Dataset, targets: Targets) -> dict[str, Any]:
+    """Return the dataset's sizes, group shares and propensities, as values that JSON can hold.
+
+    `propensity` is a groups x categories table. Each cell sums, over all users, the share of the
+    user's training ratings that falls in that group and that category.
+    """
     train, groups, categories = dataset.train, targets.groups, targets.categories
     per_user = np.bincount(train.users)
     # Each user's propensities sum to 1, and an item's part is divided among its labels.

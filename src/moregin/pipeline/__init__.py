@@ -1,1 +1,1 @@
-"""What the workflow needs around the algorithms. Snakemake itself is never imported."""
+"""This package holds what the workflow needs besides algorithms. It never imports Snakemake."""

@@ -1,4 +1,4 @@
-"""Snakemake's own state: a lock that a killed run left behind, or records that have been lost."""
+"""This module copes with faults in Snakemake's own state: stale locks and lost records."""
 
 import fcntl
 import os
@@ -10,8 +10,11 @@ STATE = Path(".snakemake")
 
 
 def records_marker() -> str:
-    """A file as old as Snakemake's records, for the first rules to depend on. Without records
-    nothing says which settings and code made the results, so older results are made again."""
+    """Return the path of a file that is as old as Snakemake's records, creating it if need be.
+
+    The first rules depend on it. Once the records are lost, nothing says which settings and code
+    made the results. The marker is then new, so the older results are made again.
+    """
     marker = STATE / "moregin.since"
     with suppress(OSError):
         STATE.mkdir(exist_ok=True)
@@ -20,9 +23,12 @@ def records_marker() -> str:
 
 
 def clear_stale_lock() -> None:
-    """Every run holds a lock that the system drops when it dies. If nobody holds that one,
-    Snakemake's own lock files belong to no one."""
-    with suppress(OSError):  # where the file system has no such locks, `--unlock` still works
+    """Remove the lock files that a killed Snakemake left behind, unless another run is alive.
+
+    Every run holds a lock on `moregin.alive`, which the system releases when the run dies. If no
+    process holds that lock, Snakemake's own lock files are stale.
+    """
+    with suppress(OSError):  # On a file system without such locks, `--unlock` still works.
         STATE.mkdir(exist_ok=True)
         held_until_exit = os.open(STATE / "moregin.alive", os.O_CREAT | os.O_RDWR)
         with suppress(BlockingIOError):
