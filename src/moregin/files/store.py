@@ -82,7 +82,9 @@ def load_each_epoch(path: PathLike) -> tuple[list[Lists], About]:
 
 def _save(path: PathLike, arrays: dict[str, Any], header: About) -> None:
     with replacing(path) as partial, partial.open("wb") as file:
-        np.savez(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+        np.savez(
+            file, header=np.frombuffer(json.dumps(header, default=str).encode(), np.uint8), **arrays
+        )
 
 
 def _load(path: PathLike) -> tuple[dict[str, Array], About]:
