@@ -10,8 +10,10 @@ pytestmark = [pytest.mark.slow, pytest.mark.elliot]
 
 @pytest.fixture
 def config():
+    # In sparser data, items tie as the 50th neighbour, and the engines break such ties differently.
     return TINY | {
-        "elliot": {"home": os.environ["ELLIOT_HOME"], "python": os.environ["ELLIOT_PYTHON"]}
+        "datasets": {"demo": {"synthetic": {"users": 60, "items": 80, "ratings": 1200}}},
+        "elliot": {"home": os.environ["ELLIOT_HOME"], "python": os.environ["ELLIOT_PYTHON"]},
     }
 
 
