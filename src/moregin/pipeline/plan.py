@@ -18,7 +18,8 @@ from moregin.paper.names import TABLE_FILES
 from moregin.paper.variants import variants_of
 from moregin.pipeline.config import Config
 from moregin.pipeline.config_files import locate, refuse_repeated_keys
-from moregin.pipeline.experiment import Experiment, experiment_of
+from moregin.pipeline.entries import experiment_of
+from moregin.pipeline.experiment import Experiment
 from moregin.pipeline.layers import Values, over_shipped, overlaid
 
 BUILTIN, ELLIOT = "builtin", "elliot"
