@@ -4,6 +4,7 @@ Users and items are integer codes that count from 0. Rows of different lengths a
 in one flat array, and an array of *offsets* says where each row starts.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -181,18 +182,30 @@ class Lists:
         If a list holds an item more than once, this gives the last position.
         """
         n_items = int(max(self.items.max(initial=0), items.max(initial=0))) + 1
-        block_users = max(1, LOOKUP_CELLS // n_items)
-        table, found = np.full(block_users * n_items, -1), np.empty(len(users), np.int64)
-        by_user = np.argsort(users, kind="stable")
+        found, by_user = np.empty(len(users), np.int64), np.argsort(users, kind="stable")
         query_offsets = offsets_of(np.bincount(users, minlength=self.n_users))
+        for first, last, table, _ in self._position_tables(n_items):
+            rows = by_user[query_offsets[first] : query_offsets[last]]
+            positions = table.take((users[rows] - first) * n_items + items[rows])
+            # Positions only rise, so what earlier blocks left in the table is below this block's.
+            found[rows] = np.where(positions >= self.offsets[first], positions, -1)
+        return found
+
+    def repeats(self) -> Array:
+        """Tell for each entry whether the same list holds its item again further on."""
+        last_positions = np.empty(len(self.items), np.int32)
+        for first, last, table, cells in self._position_tables(int(self.items.max(initial=0)) + 1):
+            last_positions[self.offsets[first] : self.offsets[last]] = table.take(cells)
+        return last_positions != np.arange(len(self.items), dtype=np.int32)
+
+    def _position_tables(self, n_items: int) -> Iterator[tuple[int, int, Array, Array]]:
+        """Yield each block's range of users, a users x items table of positions, and its cells."""
+        block_users = max(1, LOOKUP_CELLS // n_items)
+        table = np.full(block_users * n_items, -1, np.int32)
         for first in range(0, self.n_users, block_users):
             last = min(first + block_users, self.n_users)
             start, stop = self.offsets[first], self.offsets[last]
             cells = np.repeat(np.arange(last - first) * n_items, self.lengths[first:last])
             cells += self.items[start:stop]
-            table[cells] = np.arange(start, stop)
-            rows = by_user[query_offsets[first] : query_offsets[last]]
-            # Positions only rise, so what earlier blocks left in the table is below `start`.
-            positions = table[(users[rows] - first) * n_items + items[rows]]
-            found[rows] = np.where(positions >= start, positions, -1)
-        return found
+            table[cells] = np.arange(start, stop, dtype=np.int32)
+            yield first, last, table, cells

@@ -287,6 +287,7 @@ def test_positions_against_a_dictionary(monkeypatch):
     random = np.random.default_rng(0)
     lists = Lists.by_score(*random.integers(12, size=(2, 60)), random.random(60), 14)
     held = {pair: at for at, pair in enumerate(zip(lists.users, lists.items, strict=True))}
+    assert np.flatnonzero(~lists.repeats()).tolist() == sorted(held.values()) != list(range(60))
     users, items = random.integers(14, size=(2, 300))
     expected = [held.get(pair, -1) for pair in zip(users, items, strict=True)]
     assert lists.positions_of(users, items).tolist() == expected

@@ -13,8 +13,8 @@ class BadResult(Exception):
 
 def check_candidates(lists: Lists, data: Dataset) -> None:
     """Refuse a model's lists unless they hold distinct, unseen items with finite scores."""
-    strangers = ~data.has_history()[lists.users]
-    _refuse(strangers, lists, data, "item {item} for user {user}, who has no training ratings")
+    untrained = np.repeat(~data.has_history(), lists.lengths)
+    _refuse(untrained, lists, data, "item {item} for user {user}, who has no training ratings")
     _refuse(
         ~np.isfinite(lists.scores), lists, data, "the score {score} for user {user} and item {item}"
     )
@@ -46,8 +46,7 @@ def check_measurement(measured: float | Array, data: Dataset) -> None:
 def _check_distinct_and_unseen(lists: Lists, data: Dataset) -> None:
     if not len(lists.items):
         raise BadResult("no rows")
-    repeated = lists.positions_of(lists.users, lists.items) != np.arange(len(lists.items))
-    _refuse(repeated, lists, data, "item {item} twice for user {user}")
+    _refuse(lists.repeats(), lists, data, "item {item} twice for user {user}")
     positions = lists.positions_of(data.train.users, data.train.items)
     seen = np.zeros(len(lists.items), bool)
     seen[positions[positions >= 0]] = True

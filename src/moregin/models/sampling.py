@@ -49,8 +49,7 @@ class Sampler:
         users = self._view.users_by_appearance
         users = users[self._ratings.lengths[users] < self._ratings.n_columns]
         samples = np.empty((len(self._items) if len(users) else 0, 3), np.uint32)
-        _draw_triples(self._numpy, users, self._rated, samples)
-        samples[:, 1] = self._items[samples[:, 1]]
+        _draw_triples(self._numpy, users, self._rated, self._items, samples)
         return samples
 
     def ratings(self) -> tuple[Array, Array, Array]:
@@ -186,15 +185,22 @@ def _draw_unrated(generator: Array, user: int, rated: tuple[Array, Array, int, A
 
 @Kernel
 def _draw_triples(
-    generator: Array, users: Array, rated: tuple[Array, Array, int, Array], samples: Array
+    generator: Array,
+    users: Array,
+    rated: tuple[Array, Array, int, Array],
+    items: Array,
+    samples: Array,
 ) -> None:
-    """Fill in each sample's user, the position of its rating, and its unrated item."""
+    """Fill in each sample's user, their positive item, and their negative item."""
     offsets = rated[0]
     for sample in range(len(samples)):
         user = np.int64(users[_randint(generator, len(users))])
         samples[sample, 0] = user
         samples[sample, 1] = offsets[user] + _randint(generator, offsets[user + 1] - offsets[user])
         samples[sample, 2] = _draw_unrated(generator, user, rated)
+    # In a loop of its own, the processor can fetch many of the scattered items at once.
+    for sample in range(len(samples)):
+        samples[sample, 1] = items[samples[sample, 1]]
 
 
 @Kernel
