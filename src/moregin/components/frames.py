@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from moregin.components.checks import BadResult
-from moregin.core import Array, Dataset, Interactions, Lists, offsets_of, ranks_of
+from moregin.core import Array, Dataset, Lists, offsets_of, ranks_of
+from moregin.datasets.export import rating_columns
 from moregin.errors import quoted
 
 log = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ class Data:
     @cached_property
     def train(self) -> pd.DataFrame:
         """This has `user`, `item`, `rating` and, where the data has one, `timestamp`."""
-        return _ratings_frame(self._dataset.train, self._dataset)
+        return pd.DataFrame(rating_columns(self._dataset, self._dataset.train))
 
     @cached_property
     def items(self) -> pd.DataFrame:
@@ -52,13 +53,18 @@ class DataWithTest(Data):
     @cached_property
     def test(self) -> pd.DataFrame:
         """This has the columns of `train`."""
-        return _ratings_frame(self._dataset.test, self._dataset)
+        return pd.DataFrame(rating_columns(self._dataset, self._dataset.test))
 
 
 def frame_of(lists: Lists, dataset: Dataset) -> pd.DataFrame:
     """Return `user`, `item`, `score` and `rank`, with each user's rows in rank order."""
-    return _pairs_frame(lists.users, lists.items, dataset).assign(
-        score=lists.scores.astype(np.float64), rank=ranks_of(lists.offsets) + 1
+    return pd.DataFrame(
+        {
+            "user": pd.Index(dataset.user_ids).take(lists.users),
+            "item": pd.Index(dataset.item_ids).take(lists.items),
+            "score": lists.scores.astype(np.float64),
+            "rank": ranks_of(lists.offsets) + 1,
+        }
     )
 
 
@@ -113,22 +119,6 @@ def measurement_of(returned: Any, dataset: Dataset) -> float | Array:
     values = np.full(len(dataset.user_ids), np.nan)
     values[users] = _floats(returned, "values")
     return values
-
-
-def _ratings_frame(ratings: Interactions, dataset: Dataset) -> pd.DataFrame:
-    frame = _pairs_frame(ratings.users, ratings.items, dataset).assign(
-        rating=ratings.ratings.copy()
-    )
-    return frame if ratings.times is None else frame.assign(timestamp=ratings.times.copy())
-
-
-def _pairs_frame(users: Array, items: Array, dataset: Dataset) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "user": pd.Index(dataset.user_ids).take(users),
-            "item": pd.Index(dataset.item_ids).take(items),
-        }
-    )
 
 
 def _typed(texts: pd.Series) -> pd.Series:

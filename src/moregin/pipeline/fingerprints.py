@@ -99,10 +99,10 @@ def _references(file: Path) -> tuple[list[str], list[Path]]:
 
 def _nodes_that_run(node: ast.AST) -> Iterator[ast.AST]:
     yield node
-    only_types = isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
-    for child in (
-        node.orelse if isinstance(node, ast.If) and only_types else ast.iter_child_nodes(node)
-    ):
+    children: Iterable[ast.AST] = ast.iter_child_nodes(node)
+    if isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
+        children = node.orelse
+    for child in children:
         yield from _nodes_that_run(child)
 
 

@@ -41,7 +41,7 @@ class Paths:
         """Return a model's candidates, which may lie under a dataset that trains the same model."""
         own = self._plan[self._plan[name].split_from]
         seeded = engine != OUTSIDE and own.models[model][0].component.seeded
-        owner = self._first_alike(own, lambda one: _training_key(one, model))
+        owner = self._first_alike(own, partial(_training_key, model=model))
         return f"results/{owner}/{engine}/{model}/{f'seed{seed}' if seeded else 'unseeded'}/candidates.npz"
 
     def grid_choice(self, name: str, engine: str, model: str, fit: str) -> list[str]:
@@ -49,7 +49,7 @@ class Paths:
         own = self._plan[name]
         if len(own.models[model]) == 1 or fit.startswith(TRIAL):
             return []
-        owner = self._first_alike(own, lambda one: _training_key(one, model))
+        owner = self._first_alike(own, partial(_training_key, model=model))
         return [f"results/{owner}/{engine}/{model}/grid.json"]
 
     def training(self, name: str, model: str, fit: str) -> dict[str, Any]:
@@ -59,9 +59,11 @@ class Paths:
             seed = self._plan.seeds[0] if grid[0].component.seeded else 0
             return own.trials(model)[fit].spec | {"seed": seed, "top_n": own.k}
         seed = int(fit.removeprefix("seed")) if fit.startswith("seed") else 0
-        points = {trial: point.values for trial, point in own.trials(model).items()}
-        undecided = {"settings": None, "points": points} if len(grid) > 1 else {}
-        return grid[0].spec | undecided | {"seed": seed, "top_n": own.top_n}
+        training = grid[0].spec | {"seed": seed, "top_n": own.top_n}
+        if len(grid) > 1:
+            points = {trial: point.values for trial, point in own.trials(model).items()}
+            training |= {"settings": None, "points": points}
+        return training
 
     def training_by_epoch(self, name: str, model: str, fit: str) -> dict[str, Any]:
         """Return a training that keeps k items, and runs on to the most epochs that are configured."""
@@ -142,12 +144,12 @@ class Paths:
 
     def _first_alike(self, own: Experiment, key: Callable[[Experiment], object]) -> str:
         """Name the first experiment that is related by `like`, has the same split, and agrees on `key`."""
+        wanted = own.lineage[0], _split_key(own), key(own)
         return next(
             other.name
             for other in self._plan.experiments
             if other.name == other.split_from
-            and (other.lineage[0], _split_key(other)) == (own.lineage[0], _split_key(own))
-            and key(other) == key(own)
+            and (other.lineage[0], _split_key(other), key(other)) == wanted
         )
 
 
