@@ -2,7 +2,8 @@
 
 A model, a re-ranker or a metric is a built-in name, `FILE.py:NAME`, `MODULE:NAME`, or your own
 function. Ids are text, and come back as text. What is dropped or assumed is logged as a warning on
-the `moregin` logger, and what cannot be used raises `InputError`.
+the `moregin` logger, and what cannot be used raises `InputError`. The optional `users` table has
+a `user` column, and any others as the users' attributes.
 """
 
 import os
@@ -21,6 +22,7 @@ from moregin.core import Dataset
 from moregin.datasets.catalogue import ITEMS, catalogue_of
 from moregin.datasets.lists import CANDIDATES, FINAL_LISTS, candidates_of, final_lists_of
 from moregin.datasets.ratings import RATINGS, dataset_of
+from moregin.datasets.users import USERS, with_user_attributes
 from moregin.errors import InputError, KeyedError, quoted, unknown
 from moregin.files import cells
 from moregin.files.columns import ROLES, ColumnNames, Layout, with_usual_id_names
@@ -40,6 +42,7 @@ def recommend(
     model: Use,
     top_n: int = 1000,
     *,
+    users: Source | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 42,
     columns: ColumnNames | None = None,
@@ -48,7 +51,7 @@ def recommend(
     """Train a model, and return each user's candidates as rows of user, item, score and rank."""
     instance, names = instance_of(Model, model, settings), _checked_columns(columns)
     top_n, seed = _whole("top_n", top_n, 1, limits.TOP_N), _whole("seed", seed, 0, limits.SEED)
-    dataset = _dataset(train, None, items, None, names, separator)
+    dataset = _dataset(train, None, items, users, None, names, separator)
     return pd.DataFrame(
         list_columns(dataset, running.recommend(instance, dataset, seed, top_n), {})
     )
@@ -60,6 +63,7 @@ def rerank(
     candidates: Source,
     method: Use = builtin.DEFAULT_RERANKER,
     k: int = 10,
+    users: Source | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
     seed: int = 42,
@@ -76,7 +80,7 @@ def rerank(
     instance, names = instance_of(Reranker, method, settings), _checked_columns(columns)
     k, seed = _whole("k", k, 1, limits.K), _whole("seed", seed, 0, limits.SEED)
     table = _table(candidates, "candidates", CANDIDATES, with_usual_id_names(names))
-    dataset = _dataset(train, None, items, table, names, separator)
+    dataset = _dataset(train, None, items, users, table, names, separator)
     context = Context(dataset, targets_of(dataset, group_targets, category_counting), k, seed)
     result = running.rerank(instance, candidates_of(table, dataset), context)
     frame = pd.DataFrame(list_columns(dataset, result.lists, result.columns))
@@ -91,6 +95,7 @@ def evaluate(
     lists: Source,
     k: int = 10,
     metrics: Use | Iterable[Use] | Mapping[str, Use] | None = None,
+    users: Source | None = None,
     *,
     settings: Mapping[str, Mapping[str, Any]] | None = None,
     seed: int = 42,
@@ -109,7 +114,7 @@ def evaluate(
     instances, names = _metrics(metrics, settings or {}), _checked_columns(columns)
     k, seed = _whole("k", k, 1, limits.K), _whole("seed", seed, 0, limits.SEED)
     table = _table(lists, "lists", FINAL_LISTS, with_usual_id_names(names))
-    dataset = _dataset(train, test, items, table, names, separator)
+    dataset = _dataset(train, test, items, users, table, names, separator)
     context = Context(dataset, targets_of(dataset, group_targets, category_counting), k, seed)
     found = evaluation.evaluate(instances, final_lists_of(table, dataset, k, order), context)
     return pd.DataFrame({"metric": list(found.metrics), "value": list(found.metrics.values())})
@@ -159,14 +164,18 @@ def _dataset(
     train: Source,
     test: Source | None,
     items: Source,
+    users: Source | None,
     listed: Table | None,
     names: ColumnNames,
     separator: str,
 ) -> Dataset:
-    return dataset_of(
+    dataset = dataset_of(
         catalogue_of(_table(items, "items", ITEMS, names), separator),
         _table(train, "train", RATINGS, names),
         None if test is None else _table(test, "test", RATINGS, names),
         () if listed is None else cells.ids(listed, "user").values,
         names,
     )
+    if users is None:
+        return dataset
+    return with_user_attributes(dataset, _table(users, "users", USERS, with_usual_id_names(names)))

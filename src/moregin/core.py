@@ -91,6 +91,8 @@ class Dataset:
     Attributes:
         item_attributes: These are the items' other columns, as text, with a cell for each item.
         separator: This joins the values of one cell.
+        user_attributes: These are the users' columns, as text, with a cell for each user. A value
+            that is unknown is "".
     """
 
     user_ids: list[str]
@@ -101,12 +103,14 @@ class Dataset:
     test: Interactions
     item_attributes: dict[str, list[str]] = field(default_factory=dict)
     separator: str = "|"
+    user_attributes: dict[str, list[str]] = field(default_factory=dict)
 
     @property
     def column_names(self) -> list[str]:
-        """These are the columns of the ratings and of the items."""
+        """These are the columns of the ratings, of the items and of the users."""
         timed = [] if self.train.times is None else ["timestamp"]
-        return ["user", "item", "rating", *timed, "groups", "categories", *self.item_attributes]
+        attributes = self.item_attributes | self.user_attributes
+        return ["user", "item", "rating", *timed, "groups", "categories", *attributes]
 
     def item_columns(self) -> dict[str, list[str]]:
         """Return the catalogue as columns of text."""

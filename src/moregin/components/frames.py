@@ -1,6 +1,7 @@
 """This module converts between moregin's arrays and the pandas frames of users' functions."""
 
 import logging
+from collections.abc import Iterable
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -31,15 +32,17 @@ class Data:
     def items(self) -> pd.DataFrame:
         """This has `item`, `groups`, `categories` and the items' other columns."""
         frame = pd.DataFrame(self._dataset.item_columns())
-        return frame.assign(**{name: _typed(frame[name]) for name in self._dataset.item_attributes})
+        return _with_types(frame, self._dataset.item_attributes)
 
     @cached_property
     def users(self) -> pd.DataFrame:
-        """This has a `user` for everybody who has training ratings or a list."""
+        """This has `user` and the users' columns, for all who have training ratings or a list."""
         known = self._dataset.has_history()
         if self._lists is not None:
             known |= self._lists.lengths > 0
-        return pd.DataFrame({"user": pd.Index(self._dataset.user_ids)[known]})
+        attributes = self._dataset.user_attributes
+        frame = pd.DataFrame({"user": self._dataset.user_ids, **attributes})
+        return _with_types(frame, attributes)[known].reset_index(drop=True)
 
     @cached_property
     def test(self) -> pd.DataFrame:
@@ -119,6 +122,12 @@ def measurement_of(returned: Any, dataset: Dataset) -> float | Array:
     values = np.full(len(dataset.user_ids), np.nan)
     values[users] = _floats(returned, "values")
     return values
+
+
+def _with_types(frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    for name in names:
+        frame[name] = _typed(frame[name])
+    return frame
 
 
 def _typed(texts: pd.Series) -> pd.Series:

@@ -56,7 +56,7 @@ class Component:
     Attributes:
         settings: This makes the settings from keywords. Its signature gives their names, types
             and defaults, so it is usually a frozen dataclass.
-        needs: These columns of the items or the ratings must exist.
+        needs: These columns of the ratings, the items or the users must exist.
     """
 
     noun: ClassVar[str]

@@ -2,8 +2,9 @@
 
 import hashlib
 import logging
+import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ from moregin.core import Dataset
 from moregin.datasets.catalogue import catalogue_of
 from moregin.datasets.ratings import dataset_of
 from moregin.datasets.source import DOWNLOADS, Download, Inputs, Source
+from moregin.datasets.users import with_user_attributes
 from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.archive import is_the_member, member_path, read_member
@@ -27,6 +29,7 @@ OFFICIAL_RATINGS_MD5 = "a89aa3591bc97d6d4e0c89459ff39362"
 CONTINENT_TABLE = Layout(required=("item", "continent"), optional=("country",))
 # In the authors' table, `item_id` is only a row number.
 MOVIE_ID: ColumnNames = {"item": ("movie_id", "item")}
+USER_ATTRIBUTES = ("gender", "age", "occupation")
 AUTHORS_VERSIONS = ("realigned", "authors")  # `authors` is their table as published.
 PUBLIC_FILES = {
     "ml-1m.zip": Download(
@@ -98,17 +101,21 @@ class Keys:
 
 
 def inputs(keys: Keys, folder: str) -> Inputs:
-    """Return MovieLens's two files and the table of continents."""
+    """Return MovieLens's files and the table of continents."""
     wanted = keys.version
     table, version = keys.table(f"{folder}/omdb-continents.csv" if wanted == "omdb" else wanted)
     files = {"ratings": keys.file("ratings.dat"), "movies": keys.file("movies.dat")}
+    if not is_the_member(files["ratings"], "ratings.dat"):
+        files["users"] = files["ratings"]  # The zip may not have been downloaded yet.
+    elif (users := Path(files["ratings"]).with_name("users.dat")).is_file():
+        files["users"] = str(users)
     return Inputs(files | {"continents": table}, label_options={"authors_version": version})
 
 
 def read(
     files: Mapping[str, str], columns: ColumnNames, authors_version: str | None = None
 ) -> Dataset:
-    """Join the ratings to the movies that have a continent."""
+    """Join the ratings to the movies that have a continent, and to the users' attributes."""
     continents = read_continents(files["continents"], authors_version)
     if authors_table.is_as_published(continents):
         log.warning(
@@ -117,7 +124,13 @@ def read(
             "restores the order. See docs/findings.md"
         )
     items = item_table(read_movies(files["movies"]), continents, columns)
-    return dataset_of(catalogue_of(items), read_ratings(files["ratings"]), names=columns)
+    dataset = dataset_of(catalogue_of(items), read_ratings(files["ratings"]), names=columns)
+    try:
+        users = read_users(files["users"]) if "users" in files else None
+        return dataset if users is None else with_user_attributes(dataset, users)
+    except InputError as error:  # The paper's experiment does not need this file.
+        log.warning(f"{error}. The users get no attributes")
+        return dataset
 
 
 def read_ratings(source: PathLike) -> Table:
@@ -135,6 +148,17 @@ def read_movies(source: PathLike) -> Table:
     """Read movies.dat, or the one in a zip."""
     content = read_member(source, "movies.dat")
     return _parse(content, _label(source, "movies.dat"), ("item", "title", "genre"))
+
+
+def read_users(source: PathLike) -> Table | None:
+    """Read users.dat, or the one in a zip. Return None if the zip holds none."""
+    if not is_the_member(source, "users.dat"):
+        with zipfile.ZipFile(source) as archive:
+            if not any(Path(name).name == "users.dat" for name in archive.namelist()):
+                return None
+    content, label = read_member(source, "users.dat"), _label(source, "users.dat")
+    table = _parse(content, label, ("user", *USER_ATTRIBUTES, "zip"))
+    return replace(table, others={name: table.columns[name] for name in USER_ATTRIBUTES})
 
 
 def read_continents(path: PathLike, authors_version: str | None = None) -> Table:

@@ -1,4 +1,4 @@
-"""This source reads a user's own tables of ratings and items, which may be one file."""
+"""This source reads a user's own tables: ratings and items, which may be one file, and users."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,8 +7,9 @@ from moregin.core import Dataset
 from moregin.datasets.catalogue import ITEMS, catalogue_of
 from moregin.datasets.ratings import RATINGS, dataset_of
 from moregin.datasets.source import Inputs, Source
+from moregin.datasets.users import USERS, with_user_attributes
 from moregin.errors import KeyedError
-from moregin.files.columns import ColumnNames
+from moregin.files.columns import ColumnNames, with_usual_id_names
 from moregin.files.table import read_table
 
 
@@ -18,21 +19,24 @@ class Keys:
 
     ratings: str | None = None
     items: str | None = None
+    users: str | None = None
     separator: str = "|"
 
 
 def inputs(keys: Keys, _: str) -> Inputs:
-    """Return the two tables."""
+    """Return the paths of the tables."""
     if not keys.ratings:
         raise KeyedError([], "your own files need `ratings`")
     if not keys.separator:
         raise KeyedError(["separator"], "it cannot be empty")
     files = {"ratings": keys.ratings, "items": keys.items or keys.ratings}
+    if keys.users:
+        files["users"] = keys.users
     return Inputs(files, {"separator": keys.separator})
 
 
 def read(files: Mapping[str, str], columns: ColumnNames, separator: str = "|") -> Dataset:
-    """Join the ratings to the items."""
+    """Join the ratings to the items and, if there is a table of them, to the users."""
     items = read_table(files["items"], ITEMS, columns)
     ratings = read_table(files["ratings"], RATINGS, columns)
     if files["items"] == files["ratings"]:
@@ -40,7 +44,11 @@ def read(files: Mapping[str, str], columns: ColumnNames, separator: str = "|") -
         taken = ratings.headers.values()
         others = {name: column for name, column in items.others.items() if name not in taken}
         items = replace(items, others=others)
-    return dataset_of(catalogue_of(items, separator), ratings, names=columns)
+    dataset = dataset_of(catalogue_of(items, separator), ratings, names=columns)
+    if "users" not in files:
+        return dataset
+    users = read_table(files["users"], USERS, with_usual_id_names(columns))
+    return with_user_attributes(dataset, users)
 
 
-SOURCE = Source(Keys, inputs, read, path_keys={"ratings": (), "items": ()})
+SOURCE = Source(Keys, inputs, read, path_keys={"ratings": (), "items": (), "users": ()})

@@ -1,11 +1,11 @@
 """This module generates synthetic ratings from a seed.
 
 Users form clusters with similar preferences, the groups' shares are skewed, and some items have
-several groups or categories.
+several groups or categories. Users have a gender and an age, and items a publisher's size.
 """
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -22,6 +22,11 @@ from moregin.files.table import table_of_frame
 CONTINENTS = ("NA", "EU", "AS", "OC", "AF", "SA")
 MINOR_CONTINENTS = np.array([0.5, 0.3, 0.12, 0.08])  # The last four share the rest like this.
 FEWEST_RATINGS = 10
+USER_ATTRIBUTES = {
+    "gender": {"female": 0.4, "male": 0.6},
+    "age": {"under 25": 0.25, "25 to 44": 0.5, "45 and over": 0.25},
+}
+ITEM_ATTRIBUTES = {"publisher_size": {"large": 0.5, "medium": 0.3, "small": 0.2}}
 
 
 @dataclass(frozen=True)
@@ -154,6 +159,16 @@ def _with_extra_labels(
     )
 
 
+def _attributes(
+    shares: Mapping[str, Mapping[str, float]], count: int, random: np.random.Generator
+) -> dict[str, list[str]]:
+    """Draw `count` values of each attribute, independently of all else."""
+    return {
+        name: random.choice(np.array(list(own), object), count, p=list(own.values())).tolist()
+        for name, own in shares.items()
+    }
+
+
 @dataclass(frozen=True)
 class Keys:
     """These are the config keys of a synthetic dataset. `synthetic` holds its settings."""
@@ -162,13 +177,19 @@ class Keys:
 
 
 def read(_: Mapping[str, str], columns: ColumnNames, **settings: Any) -> Dataset:
-    """Generate the ratings and the items, and join them."""
+    """Generate the ratings, the items and the users, and join them."""
     import pandas as pd
 
-    ratings, items = map(pd.DataFrame, generate(Settings(**settings)))
+    given = Settings(**settings)
+    ratings, items = map(pd.DataFrame, generate(given))
+    # Attributes have their own generator, so that ratings and labels do not depend on them.
+    random = np.random.default_rng([given.seed, 1])
+    items = items.assign(**_attributes(ITEM_ATTRIBUTES, given.items, random))
     catalogue = catalogue_of(table_of_frame(items, "synthetic items", ITEMS, columns))
     rated = table_of_frame(ratings, "synthetic ratings", RATINGS, columns)
-    return dataset_of(catalogue, rated, names=columns)
+    dataset = dataset_of(catalogue, rated, names=columns)
+    users = _attributes(USER_ATTRIBUTES, len(dataset.user_ids), random)
+    return replace(dataset, user_attributes=users)
 
 
 SOURCE = Source(

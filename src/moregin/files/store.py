@@ -31,6 +31,7 @@ def save_dataset(path: PathLike, dataset: Dataset, about: About) -> None:
         "categories": dataset.categories.names,
         "item_attributes": dataset.item_attributes,
         "separator": dataset.separator,
+        "user_attributes": dataset.user_attributes,
     }
     _save(path, arrays, {"names": names, "about": about})
 
@@ -52,6 +53,7 @@ def load_dataset(path: PathLike) -> tuple[Dataset, About]:
         Interactions(**part("test")),
         names["item_attributes"],
         names["separator"],
+        names.get("user_attributes", {}),
     )
     return dataset, header["about"]
 

@@ -1,0 +1,54 @@
+"""This module gives a dataset's users their attributes, from a table with a row for each user."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from moregin.core import Dataset
+from moregin.datasets.catalogue import NO_LABEL
+from moregin.errors import InputError, quoted
+from moregin.files import cells
+from moregin.files.columns import Layout
+from moregin.files.table import Table
+
+log = logging.getLogger(__name__)
+
+USERS = Layout(required=("user",))
+
+
+def with_user_attributes(dataset: Dataset, table: Table) -> Dataset:
+    """Return the dataset with the table's other columns as attributes of its users.
+
+    A user may appear on several rows, provided that they agree. A value is "" where the table
+    lacks the user, or where the cell means "missing".
+    """
+    users = cells.ids(table, "user")
+    _, first_rows = np.unique(users.codes, return_index=True)
+    row_of = dict(zip(users.values, first_rows.tolist(), strict=True))
+    rows = np.array([row_of.get(user, -1) for user in dataset.user_ids])
+    if (absent := rows < 0).all():
+        raise InputError(
+            f"{table.source}: none of its users ({quoted(users.values, 3)}) is among those of the "
+            f"ratings ({quoted(dataset.user_ids, 3)}); do the ids match?"
+        )
+    if absent.any():
+        log.warning(
+            f"{table.source}: {absent.sum():,} users are not in it, so their attributes are "
+            f"unknown: {quoted(np.array(dataset.user_ids, object)[absent], 3)}"
+        )
+    attributes = {}
+    for name in (name for name in table.others if name not in ("", *USERS.required)):
+        column = replace(table, columns={name: table.others[name]}, headers={name: name})
+        texts = cells.texts(column, name, dataset.separator)
+        known = ["" if text.lower() in NO_LABEL else text for text in texts.values]
+        values = np.array(known, object)[texts.codes]
+        if (differing := np.flatnonzero(values != values[first_rows][users.codes])).size:
+            row = int(differing[0])
+            first = row_of[users.at(row)]
+            cause = f"has {texts.at(row)!r} here and {texts.at(first)!r} on {table.place(first)}"
+            raise column.error(row, name, f"user {users.at(row)!r} {cause}")
+        if empty := int((values[rows[~absent]] == "").sum()):
+            log.warning(f"{table.source}: {empty:,} users have no value in {name!r}")
+        attributes[name] = np.where(absent, "", values[rows]).tolist()
+    return replace(dataset, user_attributes=attributes)
