@@ -32,7 +32,7 @@ datasets:
 
 models: [ItemKNN, UserKNN, BPRMF, SVDpp, NeuMF]
 rerankers: [OR, CL, PF, MOReGIn, Joint]
-metrics: []                  # beside the six that every run measures
+metrics: []                  # beside the six that every run measures, such as ndcg_linear
 seeds: [42]
 
 # A dataset's own entry may override any key from here down.
@@ -41,6 +41,7 @@ top_n: 1000                  # candidates for each user
 split: {method: user_temporal, test_fraction: 0.2, seed: 42}
 category_counting: first     # first | split
 group_targets: training      # training | catalogue | equal | {GROUP: SHARE, ...}
+relevant_from: null          # a test rating below this is no hit; null: any above 0 is one
 sweep_weights: [0.5, 1, 2, 4, 8, 16]   # for Joint's trade-off curve
 
 # A list in place of a model's value is a grid search. A name of your own needs `use`, as in

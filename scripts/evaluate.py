@@ -3,7 +3,7 @@ from moregin.components.loading import Instance
 from moregin.files.atomic import read_json, write_json
 from moregin.files.output import read_written_lists, write_columns
 from moregin.files.store import load_candidates, load_dataset
-from moregin.metrics import record
+from moregin.metrics import health, record
 from moregin.metrics.evaluation import evaluate
 from moregin.pipeline.job import job
 from moregin.targets import targets_of
@@ -13,6 +13,8 @@ with job(snakemake) as notes:
     dataset, _ = load_dataset(given.split)
     candidates, training = load_candidates(given.candidates)
     record.warn_if_no_better_than_random(dataset, candidates, params.k)
+    # A re-ranker's job counts the lists that are shorter than their candidates allow.
+    health.warn_of_short_lists(candidates, params.k)
     targets = targets_of(dataset, **params.targets)
     context = Context(dataset, targets, params.k, int(snakemake.wildcards.seed))
     metrics = [Instance.load(Metric, **spec) for spec in params.metrics]

@@ -18,8 +18,10 @@ from moregin import limits
 from moregin.components import Context, Metric, Model, Reranker, builtin, running
 from moregin.components.loading import Instance
 from moregin.components.lookup import Use, instance_of, name_of
+from moregin.components.settings import validated
 from moregin.core import Dataset
 from moregin.datasets.catalogue import ITEMS, catalogue_of
+from moregin.datasets.label_warnings import warn_if_one_label_counts
 from moregin.datasets.lists import CANDIDATES, FINAL_LISTS, candidates_of, final_lists_of
 from moregin.datasets.ratings import RATINGS, dataset_of
 from moregin.datasets.users import USERS, with_user_attributes
@@ -28,7 +30,7 @@ from moregin.files import cells
 from moregin.files.columns import ROLES, ColumnNames, Layout, with_usual_id_names
 from moregin.files.output import list_columns
 from moregin.files.table import Table, read_table, table_of_frame
-from moregin.metrics import evaluation
+from moregin.metrics import accuracy, evaluation, health
 from moregin.targets import GroupTargets, targets_of
 
 __all__ = ["InputError", "evaluate", "recommend", "rerank"]
@@ -82,7 +84,9 @@ def rerank(
     table = _table(candidates, "candidates", CANDIDATES, with_usual_id_names(names))
     dataset = _dataset(train, None, items, users, table, names, separator)
     context = Context(dataset, targets_of(dataset, group_targets, category_counting), k, seed)
-    result = running.rerank(instance, candidates_of(table, dataset), context)
+    ranked = candidates_of(table, dataset)
+    warn_if_one_label_counts(dataset, category_counting, ranked.items)
+    result = running.rerank(instance, ranked, context)
     frame = pd.DataFrame(list_columns(dataset, result.lists, result.columns))
     frame.attrs.update(result.facts)
     return frame
@@ -100,6 +104,7 @@ def evaluate(
     settings: Mapping[str, Mapping[str, Any]] | None = None,
     seed: int = 42,
     order: str = "auto",
+    relevant_from: float | None = None,
     group_targets: GroupTargets = "training",
     category_counting: str = "first",
     columns: ColumnNames | None = None,
@@ -109,14 +114,23 @@ def evaluate(
 
     The six standard metrics come first, and then `metrics`, which a mapping may give names.
     `settings` holds each metric's settings under its name. Lists are ranked by their `rank`
-    column, else by `score`; with `order="file"`, as they stand.
+    column, else by `score`; with `order="file"`, as they stand. A test rating is a hit if it is
+    above 0, and at least `relevant_from`.
     """
-    instances, names = _metrics(metrics, settings or {}), _checked_columns(columns)
+    threshold = validated(accuracy.Settings, {"relevant_from": relevant_from})["relevant_from"]
+    instances = [
+        evaluation.with_threshold(metric, threshold) for metric in _metrics(metrics, settings or {})
+    ]
+    names = _checked_columns(columns)
     k, seed = _whole("k", k, 1, limits.K), _whole("seed", seed, 0, limits.SEED)
     table = _table(lists, "lists", FINAL_LISTS, with_usual_id_names(names))
     dataset = _dataset(train, test, items, users, table, names, separator)
     context = Context(dataset, targets_of(dataset, group_targets, category_counting), k, seed)
-    found = evaluation.evaluate(instances, final_lists_of(table, dataset, k, order), context)
+    ranked = final_lists_of(table, dataset, k, order)
+    warn_if_one_label_counts(dataset, category_counting, ranked.items)
+    health.warn_of_test_ratings(dataset.test, threshold)
+    health.warn_of_short_lists(ranked, k)
+    found = evaluation.evaluate(instances, ranked, context)
     return pd.DataFrame({"metric": list(found.metrics), "value": list(found.metrics.values())})
 
 

@@ -42,6 +42,18 @@ def discounts(length: int) -> Array:
     return 1 / np.log2(np.arange(length) + 2)
 
 
+def ranking(
+    users: Array, items: Array, scores: Array, ranks: Array | None = None, by_rank: bool = False
+) -> Array:
+    """Return the order of rows that puts each user's together, with the best first.
+
+    Rows go by descending score, equal scores by rank, and what is still tied by item code. With
+    `by_rank`, as for final lists, the rank comes before the score.
+    """
+    keys = [-scores] if ranks is None else [ranks, -scores] if by_rank else [-scores, ranks]
+    return np.lexsort((items, *reversed(keys), users))
+
+
 @dataclass(frozen=True)
 class Interactions:
     """These are ratings in the order of their file. A user rates an item at most once."""
@@ -161,7 +173,7 @@ class Lists:
     @staticmethod
     def by_score(users: Array, items: Array, scores: Array, n_users: int) -> "Lists":
         """Build candidates from rows in any order. Equal scores are ordered by item code."""
-        order = np.lexsort((items, -scores, users))
+        order = ranking(users, items, scores)
         offsets = offsets_of(np.bincount(users, minlength=n_users))
         return Lists(offsets, items[order].astype(np.int32), scores[order])
 

@@ -27,6 +27,7 @@ ADDRESSES: dict[type[Component], dict[str, str]] = {
         "ndcg": "moregin.metrics.accuracy:NDCG",
         "user_miscalibration": "moregin.metrics.calibration:USER_MISCALIBRATION",
         "delta_exposure": "moregin.metrics.disparity:DELTA_EXPOSURE",
+        "ndcg_linear": "moregin.metrics.accuracy:NDCG_LINEAR",
     },
 }
 

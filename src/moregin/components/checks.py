@@ -13,6 +13,10 @@ class BadResult(Exception):
 
 def check_candidates(lists: Lists, data: Dataset) -> None:
     """Refuse a model's lists unless they hold distinct, unseen items with finite scores."""
+    if not len(lists.items) and _all_is_rated(data):
+        raise BadResult(
+            "no candidates, because every user has rated every item that occurs in training"
+        )
     untrained = np.repeat(~data.has_history(), lists.lengths)
     _refuse(untrained, lists, data, "item {item} for user {user}, who has no training ratings")
     _refuse(
@@ -41,6 +45,11 @@ def check_measurement(measured: float | Array, data: Dataset) -> None:
         raise BadResult(f"{measured[infinite[0]]} for user {data.user_ids[infinite[0]]!r}")
     elif np.isnan(measured).all():
         raise BadResult("a value for no user")
+
+
+def _all_is_rated(data: Dataset) -> bool:
+    train = data.train
+    return len(train) == len(np.unique(train.users)) * len(np.unique(train.items))
 
 
 def _check_distinct_and_unseen(lists: Lists, data: Dataset) -> None:

@@ -12,6 +12,7 @@ import pandas as pd
 from moregin.components.checks import BadResult
 from moregin.core import Array, Dataset, Lists, offsets_of, ranks_of
 from moregin.datasets.export import rating_columns
+from moregin.datasets.scores import describe_padding, is_padding, ranked_candidates
 from moregin.errors import quoted
 
 log = logging.getLogger(__name__)
@@ -72,15 +73,26 @@ def frame_of(lists: Lists, dataset: Dataset) -> pd.DataFrame:
 
 
 def candidates_of(returned: Any, dataset: Dataset) -> Lists:
-    """Read what a model returned, in any order of rows."""
-    users, items = _pairs_of(returned, dataset, ("user", "item", "score"))
+    """Read what a model returned, in any order of rows, and drop its padding."""
+    source = "The model's frame"
+    _check_columns(returned, ("user", "item", "score"))
     scores = _floats(returned["score"], "scores")
-    return Lists.by_score(users, items, scores, len(dataset.user_ids))
+    if (padding := is_padding(scores)).any():
+        dropped = describe_padding(scores[padding], "candidates")
+        if padding.all():
+            raise BadResult(f"only {dropped}")
+        log.warning(f"{source}: dropped {dropped}")
+        returned, scores = returned[~padding], scores[~padding]
+    users, items = _pairs_of(returned, dataset)
+    ranked = list(returned.columns).count("rank") == 1
+    ranks = _floats(returned["rank"], "ranks") if ranked else None
+    return ranked_candidates(source, users, items, scores, ranks, len(dataset.user_ids))
 
 
 def final_lists_of(returned: Any, candidates: Lists, dataset: Dataset) -> Lists:
     """Read what a re-ranker returned. Its rows keep their order, and have no scores yet."""
-    users, items = _pairs_of(returned, dataset, ("user", "item"))
+    _check_columns(returned, ("user", "item"))
+    users, items = _pairs_of(returned, dataset)
     offsets, order = (
         offsets_of(np.bincount(users, minlength=candidates.n_users)),
         np.argsort(users, kind="stable"),
@@ -142,7 +154,7 @@ def _typed(texts: pd.Series) -> pd.Series:
     )
 
 
-def _pairs_of(returned: Any, dataset: Dataset, columns: tuple[str, ...]) -> tuple[Array, Array]:
+def _check_columns(returned: Any, columns: tuple[str, ...]) -> None:
     if not isinstance(returned, pd.DataFrame):
         raise BadResult(f"a {type(returned).__name__}, not a frame with {quoted(columns)}")
     if indexed := [
@@ -151,6 +163,9 @@ def _pairs_of(returned: Any, dataset: Dataset, columns: tuple[str, ...]) -> tupl
         raise BadResult(f"a frame with {quoted(indexed)} in its index; add .reset_index()")
     if any(list(returned.columns).count(name) != 1 for name in columns):
         raise BadResult(f"a frame with {quoted(returned.columns)}; it needs {quoted(columns)}")
+
+
+def _pairs_of(returned: pd.DataFrame, dataset: Dataset) -> tuple[Array, Array]:
     users, items = (
         _user_codes(returned["user"], dataset),
         _codes(returned["item"], dataset.item_ids),

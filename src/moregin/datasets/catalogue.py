@@ -11,6 +11,7 @@ import numpy as np
 
 from moregin import limits
 from moregin.core import Labels, offsets_of
+from moregin.datasets.label_warnings import warn_of_misread_labels
 from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.columns import Layout
@@ -83,7 +84,9 @@ def _attributes(
 def _labels(table: Table, role: str, items: cells.Coded, separator: str) -> dict[str, list[str]]:
     """Return each item's labels for one role, refusing rows that contradict one another."""
     column = cells.texts(table, role, separator)
-    parts = [[name.strip() for name in text.split(separator)] for text in column.values]
+    # A space as the separator must not make labels of the words of "(no genres listed)".
+    filled = ("" if text.lower() in NO_LABEL else text for text in column.values)
+    parts = [[name.strip() for name in text.split(separator)] for text in filled]
     canonical = _canonical_spellings(table, role, [name for names in parts for name in names])
     split = [
         list(dict.fromkeys(canonical[name] for name in names if name in canonical))
@@ -108,6 +111,8 @@ def _labels(table: Table, role: str, items: cells.Coded, separator: str) -> dict
             role,
             f"{joined!r} looks like several values; join them with {separator!r}, or set `separator`",
         )
+    where = f"{table.source}, column {table.headers[role]!r}"
+    warn_of_misread_labels(where, role, item_labels.values(), separator)
     return item_labels
 
 

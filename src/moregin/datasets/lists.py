@@ -1,10 +1,12 @@
 """This module turns a user's table into candidates or final lists."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 
-from moregin.core import Array, Dataset, Lists, offsets_of, pair_keys, ranks_of
+from moregin.core import Array, Dataset, Lists, offsets_of, pair_keys, ranking, ranks_of
+from moregin.datasets.scores import describe_padding, is_padding, ranked_candidates
 from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.columns import Layout
@@ -12,7 +14,7 @@ from moregin.files.table import Table
 
 log = logging.getLogger(__name__)
 
-CANDIDATES = Layout(required=("user", "item", "score"), headerless=("user", "item", "score"))
+CANDIDATES = Layout(("user", "item", "score"), ("rank",), headerless=("user", "item", "score"))
 FINAL_LISTS = Layout(("user", "item"), ("score", "rank"), headerless=("user", "item", "score"))
 LIST_ORDERS = ("auto", "file")
 LARGEST_SCORE = 1e300  # This keeps differences of scores finite.
@@ -21,13 +23,13 @@ LARGEST_SCORE = 1e300  # This keeps differences of scores finite.
 def candidates_of(table: Table, dataset: Dataset, users_need_history: bool = False) -> Lists:
     """Return each user's candidates in descending order of score.
 
-    Rows are dropped, with a warning, if the score is -inf, the item is not in the catalogue, or the
+    Rows are dropped, with a warning, if they are padding, the item is not in the catalogue, or the
     user rated it in training. With `users_need_history`, so are the rows of users without training
     ratings.
     """
+    table, scores = _without_padding(table, "candidates")
     user_names, item_names = cells.ids(table, "user"), cells.ids(table, "item")
-    scores = cells.numbers(table, "score", allow_minus_infinity=True)
-    if (huge := np.flatnonzero(np.isfinite(scores) & (np.abs(scores) > LARGEST_SCORE))).size:
+    if (huge := np.flatnonzero(np.abs(scores) > LARGEST_SCORE)).size:
         raise table.error(huge[0], "score", f"beyond the limit of {LARGEST_SCORE:g}")
     _refuse_repeats(table, user_names, item_names)
     users, items = (
@@ -37,7 +39,6 @@ def candidates_of(table: Table, dataset: Dataset, users_need_history: bool = Fal
     with_history = np.append(dataset.has_history(), False)[users]
     keep, reasons = np.ones(len(table), bool), []
     for dropped, reason in (
-        (np.isneginf(scores), "scored -inf"),
         (items < 0, "whose item has no known group or category"),
         (~with_history & users_need_history, "whose user has no training ratings"),
         (dataset.train.holds(users, items), "that their user rated in training"),
@@ -49,7 +50,10 @@ def candidates_of(table: Table, dataset: Dataset, users_need_history: bool = Fal
         raise InputError(f"{table.source}: nothing is left after dropping {'; '.join(reasons)}")
     for reason in reasons:
         log.warning(f"{table.source}: dropped {reason}")
-    lists = Lists.by_score(users[keep], items[keep], scores[keep], len(dataset.user_ids))
+    ranks = _candidates_ranks(table, keep)
+    lists = ranked_candidates(
+        table.source, users[keep], items[keep], scores[keep], ranks, len(dataset.user_ids)
+    )
     _check_users_match(table, dataset, lists)
     return lists
 
@@ -62,24 +66,16 @@ def final_lists_of(table: Table, dataset: Dataset, k: int, order: str = "auto") 
     """
     if order not in LIST_ORDERS:
         raise InputError(f"order: {order!r} is not one of {quoted(LIST_ORDERS)}")
+    table, scores = _without_padding(table, "rows")
     user_names, item_names = cells.ids(table, "user"), cells.ids(table, "item")
     _refuse_repeats(table, user_names, item_names)
     users, items = (
         user_names.positions_in(dataset.user_ids),
         item_names.positions_in(dataset.item_ids),
     )
-    scored = "score" in table.columns
-    scores = (
-        cells.numbers(table, "score", allow_minus_infinity=True) if scored else np.zeros(len(table))
-    )
-    rows = np.flatnonzero(np.isfinite(scores))
-    if not len(rows):
-        raise InputError(f"{table.source}: every score is -inf")
-    if len(rows) < len(table):
-        log.warning(f"{table.source}: dropped {len(table) - len(rows):,} rows scored -inf")
-    rows = rows[np.argsort(users[rows], kind="stable")]
+    rows = np.argsort(users, kind="stable")
     if order == "auto":
-        rows = _ranked(table, rows, users, scores)
+        rows = _ranked(table, rows, users, items, scores)
     lengths = np.bincount(users[rows], minlength=len(dataset.user_ids))
     rows = rows[ranks_of(offsets_of(lengths)) < k]
     if (unknown := rows[items[rows] < 0]).size:
@@ -93,22 +89,54 @@ def final_lists_of(table: Table, dataset: Dataset, k: int, order: str = "auto") 
     return lists
 
 
-def _ranked(table: Table, rows: Array, users: Array, scores: Array) -> Array:
-    """Sort each user's rows by `rank` if the table has it, and otherwise by descending score."""
+def _without_padding(table: Table, noun: str) -> tuple[Table, Array]:
+    """Return the rows that are not padding, and their scores, which are 0 if the table has none.
+
+    This comes before any other check, since padding often repeats an item or names none.
+    """
+    if "score" not in table.columns:
+        return table, np.zeros(len(table))
+    scores = cells.numbers(table, "score", allow_minus_infinity=True)
+    if not (padding := is_padding(scores)).any():
+        return table, scores
+    dropped = describe_padding(scores[padding], noun)
+    if padding.all():
+        raise InputError(f"{table.source}: nothing is left after dropping {dropped}")
+    log.warning(f"{table.source}: dropped {dropped}")
+    rows = np.flatnonzero(~padding)
+    columns = {role: column.take(rows) for role, column in table.columns.items()}
+    return replace(table, columns=columns, place=lambda row: table.place(rows[row])), scores[rows]
+
+
+def _candidates_ranks(table: Table, keep: Array) -> Array | None:
+    """Return the kept rows' ranks. They only break ties, so unreadable ones are no error."""
+    try:
+        return cells.numbers(table, "rank")[keep] if "rank" in table.columns else None
+    except InputError as error:
+        log.warning(f"{error}. The column is not used, and equal scores go by item order")
+        return None
+
+
+def _ranked(table: Table, rows: Array, users: Array, items: Array, scores: Array) -> Array:
+    """Sort each user's rows by `rank` or `score`. With neither, they stay in the order of `rows`."""
+    items = np.where(items < 0, items.max() + 1, items)  # An unknown item loses every tie.
     if "rank" in table.columns:
-        return rows[np.lexsort((cells.numbers(table, "rank")[rows], users[rows]))]
-    if "score" not in table.columns and (numeric := table.unused_numbers({})):
+        return ranking(users, items, scores, cells.numbers(table, "rank"), by_rank=True)
+    if "score" in table.columns:
+        ranked = ranking(users, items, scores)
+        if (ranked != rows).any():
+            log.warning(
+                f"{table.source}: rows are not in order of score, with ties in item order, and "
+                "have been sorted. If their order is the ranking, add a `rank` column or use "
+                "--order file"
+            )
+        return ranked
+    if numeric := table.unused_numbers({}):
         raise InputError(
             f"{table.source}: no column 'rank' or 'score', but {quoted(numeric)} holds numbers. "
             "Name the one that ranks the lists (--column score=NAME), or use --order file"
         )
-    ranked = rows[np.lexsort((-scores[rows], users[rows]))]
-    if (ranked != rows).any():
-        log.warning(
-            f"{table.source}: rows are not in order of score, and have been sorted. If their "
-            "order is the ranking, add a `rank` column or use --order file"
-        )
-    return ranked
+    return rows
 
 
 def _warn_of_unmeasured_users(table: Table, dataset: Dataset, lists: Lists) -> None:
@@ -120,7 +148,7 @@ def _warn_of_unmeasured_users(table: Table, dataset: Dataset, lists: Lists) -> N
         (tested & ~listed, "with test ratings have no list"),
     ):
         if count := int(left_out.sum()):
-            log.warning(f"{table.source}: {count:,} users {who}, and count for neither nDCG")
+            log.warning(f"{table.source}: {count:,} users {who}, and count for no accuracy metric")
 
 
 def _check_users_match(table: Table, dataset: Dataset, lists: Lists) -> None:

@@ -1,11 +1,15 @@
-"""These metrics are two forms of nDCG (Järvelin and Kekäläinen 2002), with a value for each user.
+"""These metrics are three forms of nDCG (Järvelin and Kekäläinen 2002), with a value for each user.
 
-NaN marks a user who has no list or no test ratings.
+NaN marks a user who has no list or no test ratings. A rating of 0 or less is no hit.
 """
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
-from moregin.components import Metric
+from moregin.components import Between, Metric
 from moregin.core import (
     Array,
     Dataset,
@@ -18,11 +22,46 @@ from moregin.core import (
 )
 
 
+@dataclass(frozen=True)
+class Settings:
+    """These are the settings of every accuracy metric.
+
+    Attributes:
+        relevant_from: A test rating below this is no hit. Left out, it is the dataset's.
+    """
+
+    relevant_from: Annotated[float, Between(0, 1e9)] | None = None
+
+
+def relevant(test: Interactions, relevant_from: float | None) -> Interactions:
+    """Return the test set with 0 in place of each rating that is no hit, so that no user is lost."""
+    hit = test.ratings >= (relevant_from or 0)
+    return replace(test, ratings=np.where(hit, test.ratings, 0))
+
+
+def accuracy_metric(
+    measure: Callable[[Interactions, Lists, int], Array], title: str, label: str
+) -> Metric:
+    """Make a metric of a function of the test set, the lists and k, with `relevant_from` applied."""
+    return Metric(
+        lambda lists, context, settings: measure(
+            relevant(context.data.test, settings.relevant_from), lists, context.k
+        ),
+        "higher",
+        title,
+        label,
+        settings=Settings,
+    )
+
+
 def ndcg(test: Interactions, lists: Lists, k: int) -> Array:
     """Return the usual nDCG, whose ideal list comes from the user's whole test set."""
-    (hits, weights), gains = _hits(test, lists, k), _gains(test, lists.n_users)
-    found = np.bincount(test.users[hits], gains[hits] * weights, lists.n_users)
-    return _where_measured(_ratio(found, _ideal(test.users, gains, lists.n_users, k)), test, lists)
+    return _ndcg(test, _gains(test, lists.n_users), lists, k)
+
+
+def ndcg_linear(test: Interactions, lists: Lists, k: int) -> Array:
+    """Return the nDCG with ratings as gains, whose ideal comes from the user's whole test set."""
+    return _ndcg(test, np.maximum(test.ratings, 0), lists, k)
 
 
 def ndcg_of_own_order(test: Interactions, lists: Lists, k: int) -> Array:
@@ -42,6 +81,12 @@ def ndcg_of_random_lists(dataset: Dataset, k: int) -> Array:
     mean_gain = _ratio(np.bincount(test.users, gains * trained[test.items], n_users), unseen)
     summed_discounts = np.append(0, np.cumsum(discounts(k)))[np.minimum(unseen, k)]
     return _ratio(mean_gain * summed_discounts, _ideal(test.users, gains, n_users, k))
+
+
+def _ndcg(test: Interactions, gains: Array, lists: Lists, k: int) -> Array:
+    hits, weights = _hits(test, lists, k)
+    found = np.bincount(test.users[hits], gains[hits] * weights, lists.n_users)
+    return _where_measured(_ratio(found, _ideal(test.users, gains, lists.n_users, k)), test, lists)
 
 
 def _hits(test: Interactions, lists: Lists, k: int) -> tuple[Array, Array]:
@@ -65,7 +110,7 @@ def _gains(test: Interactions, n_users: int) -> Array:
     top = np.zeros(n_users)
     np.maximum.at(top, test.users, test.ratings)
     gains = np.exp2(test.ratings + 1 - top[test.users]) - np.exp2(-top[test.users])
-    return np.where(test.ratings >= 0, gains, 0)
+    return np.where(test.ratings > 0, gains, 0)
 
 
 def _ideal(users: Array, gains: Array, n_users: int, k: int) -> Array:
@@ -79,15 +124,8 @@ def _ratio(top: Array, bottom: Array) -> Array:
     return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom > 0)
 
 
-NDCG = Metric(
-    lambda lists, context, _: ndcg(context.data.test, lists, context.k),
-    "higher",
-    "The usual nDCG",
-    "usual nDCG",
-)
-NDCG_LIST = Metric(
-    lambda lists, context, _: ndcg_of_own_order(context.data.test, lists, context.k),
-    "higher",
-    "nDCG against the list's own best order",
-    "own-order nDCG",
+NDCG = accuracy_metric(ndcg, "The usual nDCG", "usual nDCG")
+NDCG_LINEAR = accuracy_metric(ndcg_linear, "nDCG with the rating as gain", "linear nDCG")
+NDCG_LIST = accuracy_metric(
+    ndcg_of_own_order, "nDCG against the list's own best order", "own-order nDCG"
 )

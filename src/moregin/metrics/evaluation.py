@@ -1,7 +1,8 @@
 """This module measures one set of lists by several metrics. docs/method.md defines them."""
 
+import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +18,14 @@ class Evaluation:
 
     metrics: dict[str, float]
     per_user: dict[str, Array]  # NaN marks a user who is not measured.
+
+
+def with_threshold(metric: Instance[Metric], relevant_from: float | None) -> Instance[Metric]:
+    """Give a dataset's `relevant_from` to a metric that has this setting, but no value for it."""
+    setting = inspect.signature(metric.component.settings).parameters.get("relevant_from")
+    if setting is None or metric.values.get(setting.name, setting.default) is not None:
+        return metric
+    return replace(metric, values={**metric.values, setting.name: relevant_from})
 
 
 def evaluate(metrics: Sequence[Instance[Metric]], lists: Lists, context: Context) -> Evaluation:

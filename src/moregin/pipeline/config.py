@@ -20,6 +20,7 @@ from moregin.datasets import split as splits
 from moregin.datasets.sources import PUBLIC_FILES, SOURCES
 from moregin.errors import quoted
 from moregin.files.columns import ROLES
+from moregin.metrics import accuracy
 from moregin.targets import NAMED_TARGETS
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.\-]{0,63}"
@@ -90,6 +91,7 @@ Columns: Any = pydantic.create_model(
 Mirrors: Any = dict[Literal[tuple(PUBLIC_FILES)], Address]  # type: ignore[misc]
 ListLength: Any = _number(int, 1, limits.K)
 CandidateCount: Any = _number(int, 1, limits.TOP_N)
+Threshold: Any = field_type(accuracy.Settings.__annotations__["relevant_from"])
 Weights: Any = _distinct(_number(float, 0, 1000), most=50)
 Seeds: Any = _distinct(_number(int, 0, limits.SEED), 1, limits.SEEDS)
 Split: Any = model_of(splits.Settings)
@@ -106,6 +108,7 @@ class Protocol(StrictModel):
     split: Split = Field(default_factory=Split)
     category_counting: Literal["first", "split"] = "first"
     group_targets: GroupTargets = "training"
+    relevant_from: Threshold = Field(None, description="A test rating below this is no hit.")
     sweep_weights: Weights = [0.5, 1, 2, 4, 8, 16]
     settings: dict[Name, dict[str, Any]] = Field({}, description="The settings of each component.")
 

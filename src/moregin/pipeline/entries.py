@@ -11,6 +11,7 @@ from moregin.components.loading import Instance
 from moregin.components.settings import checked_model, validated
 from moregin.datasets.sources import SOURCES
 from moregin.errors import KeyedError, quoted
+from moregin.metrics.evaluation import with_threshold
 from moregin.paper.departures import printed_cells_of
 from moregin.pipeline import layers as layering
 from moregin.pipeline.config import Entry, Protocol
@@ -42,6 +43,7 @@ def experiment_of(name: str, config: Values) -> Experiment:
     _check_curves(
         rerankers.values(), entry.sweep_weights, layering.place_of("sweep_weights", layers)
     )
+    metrics = instances.one_each(Metric, [*builtin.STANDARD_METRICS, *config["metrics"]])
     caveats = filter(None, [SOURCES[source].caveat, entry.replay and REPLAY_CAVEAT])
     return Experiment(
         name=name,
@@ -59,6 +61,7 @@ def experiment_of(name: str, config: Values) -> Experiment:
         top_n=entry.top_n,
         split=entry.split.model_dump(by_alias=True),
         **{key: getattr(entry, key) for key in ("category_counting", "group_targets")},
+        relevant_from=entry.relevant_from,
         sweep_weights=sorted(entry.sweep_weights),
         outside_models=entry.candidates,
         models=(models := {model: instances.grid(Model, model) for model in config["models"]}),
@@ -66,9 +69,7 @@ def experiment_of(name: str, config: Values) -> Experiment:
         rerankers=rerankers,
         curves=_curves(rerankers)
         or _curves(instances.one_each(Reranker, builtin.ADDRESSES[Reranker])),
-        metrics=instances.one_each(
-            Metric, dict.fromkeys([*builtin.STANDARD_METRICS, *config["metrics"]])
-        ),
+        metrics={key: with_threshold(one, entry.relevant_from) for key, one in metrics.items()},
     )
 
 

@@ -44,6 +44,7 @@ class Experiment:
     split: Values
     category_counting: str
     group_targets: Any
+    relevant_from: float | None
     sweep_weights: list[float]
     outside_models: dict[str, str]
     models: dict[str, list[Instance[Model]]]
@@ -89,6 +90,7 @@ class Experiment:
             **asdict(self.keys),
             **{key: getattr(self, key) for key in plain},
             **self.targets,
+            "relevant_from": self.relevant_from,
             "candidates": self.outside_models,
             "models": [point.spec for grid in self.models.values() for point in grid],
             "rerankers": [instance.spec for instance in self.rerankers.values()],

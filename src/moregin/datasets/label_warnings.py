@@ -1,0 +1,122 @@
+"""This module warns of labels that look misread. Each could be meant, so none is refused."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from moregin.core import Array, Dataset, Labels
+from moregin.errors import quoted
+
+log = logging.getLogger(__name__)
+
+JOINERS = (" ", "/", ">", "+", "&", "-", "_", ":")
+MAYBE_MISSING = {"na", "<na>", "none", "nil", "?", "-"}
+LONGEST_CODE = 3  # Among labels no longer than this, the group `NA` is a place.
+NEARLY_ALL = 0.95
+
+
+def warn_of_misread_labels(
+    where: str, role: str, item_labels: Collection[Sequence[str]], separator: str
+) -> None:
+    """Warn if one column's labels seem wrongly joined or cut, or to stand for a missing value."""
+    names = {name for labels in item_labels for name in labels}
+    # Where the separator is in use, a second one is less likely.
+    least_share = 0.5 if any(len(labels) > 1 for labels in item_labels) else 0.25
+    for joiner in JOINERS:
+        if joined := _joined_labels(names, joiner, least_share):
+            log.warning(
+                f"{where}: {len(joined):,} of {len(names):,} labels look like several values "
+                f"joined by {joiner!r}: {quoted(joined, 3)}. Each counts as one label; to split "
+                f"them, set `separator` (--separator) to {joiner!r}"
+            )
+            break
+    if separator.isspace() and (cut := _cut_labels(item_labels)):
+        log.warning(
+            f"{where}: `separator` cuts {quoted(cut, 3)} into a label for each word. If that is "
+            "one label, write it without the space, or join the values with another separator"
+        )
+    missing = sorted(name for name in names if name.lower() in MAYBE_MISSING)
+    codes = role == "groups" and all(len(name) <= LONGEST_CODE for name in names - {*missing})
+    if missing := [name for name in missing if not (codes and name.lower() == "na")]:
+        count = sum(any(name in missing for name in labels) for labels in item_labels)
+        log.warning(
+            f"{where}: {count:,} items have {quoted(missing)}, which counts as one of the {role}. "
+            "If it means a missing value, empty those cells, or name another column under `columns`"
+        )
+
+
+def warn_if_one_label_counts(dataset: Dataset, category_counting: str, *listed: Array) -> None:
+    """Warn if the rated and the `listed` items do not differ in their groups, or their categories."""
+    used = np.zeros(len(dataset.item_ids), bool)
+    for items in (dataset.train.items, dataset.test.items, *listed):
+        used[items] = True
+    for role, noun, labels, aim in (
+        ("groups", "group", dataset.groups, "group disparity"),
+        ("categories", "category", dataset.categories, "miscalibration"),
+    ):
+        if shared := _labels_of_all(labels, used):
+            log.warning(
+                f"Only one {noun} is counted: every item has {'|'.join(shared)!r}, so {aim} is "
+                f"0 for any lists. Check `separator`, or name another column for the {role} under "
+                "`columns` (--column)"
+            )
+        elif role == "categories" and category_counting == "first":
+            _warn_if_one_comes_first(labels, used)
+
+
+def _labels_of_all(labels: Labels, used: Array) -> list[str]:
+    """Return the labels of the used items if all of them have the same, and otherwise none."""
+    counts = np.bincount(labels.codes[np.repeat(used, np.diff(labels.offsets))])
+    held = np.flatnonzero(counts)
+    return [labels.names[code] for code in held] if (counts[held] == used.sum()).all() else []
+
+
+def _warn_if_one_comes_first(categories: Labels, used: Array) -> None:
+    firsts = categories.codes[categories.offsets[:-1]][used]
+    commonest = np.bincount(firsts).argmax()
+    leads = firsts == commonest
+    if leads.mean() >= NEARLY_ALL and (np.diff(categories.offsets)[used][leads] > 1).any():
+        log.warning(
+            f"Only one category is counted for {leads.sum():,} of {len(leads):,} items: "
+            f"{categories.names[commonest]!r} is their first, so miscalibration says next to "
+            "nothing. Set `category_counting: split` (--category-counting split), or remove that "
+            "label"
+        )
+
+
+def _joined_labels(names: set[str], joiner: str, least_share: float) -> list[str]:
+    """Return the labels that seem joined from others, unless they are too few to be a pattern."""
+    parts = {name: tuple(part.strip() for part in name.split(joiner)) for name in names}
+    alone = set(parts.values())
+
+    def is_joined(own: tuple[str, ...]) -> bool:
+        ends = [0]  # A run of labels that occur alone can end at each of these parts.
+        for stop in range(1, len(own) + 1):
+            if any(own[start:stop] in alone for start in ends if stop - start < len(own)):
+                ends.append(stop)
+        return ends[-1] == len(own)
+
+    several = sorted(name for name in names if len(parts[name]) > 1)
+    joined = [name for name in several if is_joined(parts[name])]
+    if len(joined) >= least_share * len(names):
+        return joined
+    # Values that never occur alone still show, as many labels made of few words.
+    words = {part for own in alone for part in own}
+    return several if 2 * len(words) <= len(several) else []
+
+
+def _cut_labels(item_labels: Collection[Sequence[str]]) -> list[str]:
+    """Return the pairs of words that never occur alone, of which the first needs the second."""
+    alone = {labels[0] for labels in item_labels if len(labels) == 1}
+    followers = defaultdict(set)
+    for labels in item_labels:
+        for word, following in pairwise([*labels, ""]):
+            followers[word].add(following)
+    return sorted(
+        f"{word} {following}"
+        for word, (following, *others) in followers.items()
+        if following and not others and not {word, following} & alone
+    )

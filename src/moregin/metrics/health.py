@@ -1,0 +1,44 @@
+"""This module warns where the test ratings or the lists make a metric say less than it seems to."""
+
+import logging
+
+import numpy as np
+
+from moregin.core import Interactions, Lists
+from moregin.metrics.accuracy import relevant
+
+log = logging.getLogger(__name__)
+
+WIDEST_SCALE = 10  # Ratings this far apart have exponential gains a thousand times apart.
+
+
+def warn_of_test_ratings(test: Interactions, relevant_from: float | None) -> None:
+    """Warn of users who can have no hit, and of ratings that do not suit an exponential gain."""
+    hits = test.take(relevant(test, relevant_from).ratings > 0)
+    tested = np.bincount(test.users) > 0
+    highest, lowest = np.zeros(len(tested)), np.full(len(tested), np.inf)
+    np.maximum.at(highest, hits.users, hits.ratings)
+    np.minimum.at(lowest, hits.users, hits.ratings)
+    if count := int((tested & (highest == 0)).sum()):
+        reach = f"of at least {relevant_from:g} (`relevant_from`)" if relevant_from else "above 0"
+        log.warning(
+            f"{count:,} of {tested.sum():,} users have no test rating {reach}, so their accuracy "
+            "is 0 for any list"
+        )
+    if count := int((highest - lowest > WIDEST_SCALE).sum()):
+        log.warning(
+            f"The exponential gain of `ndcg` does not suit these ratings: they reach "
+            f"{highest.max():,g}, and those of {count:,} users lie more than {WIDEST_SCALE} apart, "
+            "so little but a user's top item counts. Add `ndcg_linear` to `metrics` (--metric)"
+        )
+
+
+def warn_of_short_lists(lists: Lists, k: int) -> None:
+    """Warn of lists that have some items, but fewer than k."""
+    lengths = lists.lengths[lists.lengths > 0]
+    if (short := lengths[lengths < k]).size:
+        log.warning(
+            f"{len(short):,} of {len(lengths):,} users have a list shorter than k = {k}, of at "
+            f"most {short.max():,} items. Accuracy counts the empty places as misses, and shares "
+            "are of the listed items"
+        )
