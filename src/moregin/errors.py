@@ -1,9 +1,25 @@
 """This module holds the errors that users can mend, and the words that explain them."""
 
 import difflib
+import errno
+import resource
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
+
+OUT_OF_MEMORY = (
+    "out of memory; give fewer rows, or more memory (see `ulimit -v` and your job's limit). "
+    "docs/performance.md says what each stage needs"
+)
+# Where memory is limited, loading a library or starting a thread fails with these words alone.
+FAILURES_AT_A_MEMORY_LIMIT = (
+    "failed to map segment",
+    "cannot map zero-fill pages",
+    "Cannot allocate memory",
+    "std::bad_alloc",
+    "can't start new thread",
+    "Failed to launch worker thread",
+)
 
 
 class InputError(ValueError):
@@ -31,6 +47,34 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
     if close := difflib.get_close_matches(str(name).lower(), by_lower, 1):
         return f"unknown {what} {name!r}; did you mean {by_lower[close[0]]!r}?"
     return f"unknown {what} {name!r}; there are {quoted(by_lower.values(), 20) or 'none'}"
+
+
+def chain_of(error: BaseException | None) -> Iterator[BaseException]:
+    """Yield an exception, then the one that was being handled when it was raised, and so on."""
+    while error is not None:
+        yield error
+        error = error.__context__
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Tell whether lack of memory caused an exception, whatever a library has turned it into."""
+    limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    limited = any(limit != resource.RLIM_INFINITY for limit in limits)
+    return any(
+        isinstance(link, MemoryError)
+        or getattr(link, "errno", None) == errno.ENOMEM
+        or (limited and any(text in str(link) for text in FAILURES_AT_A_MEMORY_LIMIT))
+        for link in chain_of(error)
+    )
+
+
+def cause_of(error: Exception) -> str | None:
+    """Return what to tell the user of an exception, or None if it is a fault of moregin."""
+    if is_out_of_memory(error):
+        return OUT_OF_MEMORY
+    if own := users_traceback(error):
+        return own
+    return str(error) if isinstance(error, InputError | OSError) else None
 
 
 def call_users_code(name: str, function: Callable[..., Any], /, *given: Any, **named: Any) -> Any:

@@ -1,3 +1,5 @@
+import bz2
+import lzma
 import os
 
 import pandas as pd
@@ -7,7 +9,9 @@ from moregin import limits
 from moregin.datasets.own_files import read as join
 from moregin.errors import InputError
 from moregin.files.atomic import replacing
+from moregin.files.columns import Layout
 from moregin.files.output import write_spreadsheet
+from moregin.files.table import table_of_frame
 
 RATINGS = "user,item,rating,timestamp\n007,a,4.5,86400\n7,b,3,172800\n7,é,1,86401\n"
 ITEMS = "item,groups,categories\na,NA,Drama|War\nb,EU|NA,War\né,EU,Drama\n"
@@ -171,6 +175,16 @@ def test_treatments_are_counted(read, caplog):
         ),
         (RATINGS.encode("utf-16"), "not UTF-8"),
         (b"PK\x03\x04", "a workbook or an archive"),
+        (bz2.compress(RATINGS.encode()), "a workbook or an archive"),
+        (lzma.compress(RATINGS.encode()), "a workbook or an archive"),
+        (RATINGS + "8\r9,a,4,1\n", "line 5: a carriage return splits the row"),
+        (RATINGS + "8,a,4,1\r2\n", "line 5: a carriage return splits the row"),
+        (RATINGS + "8\0,a,4,1\n", "line 5: it holds a NUL character"),
+        (
+            RATINGS + "8,a,4,1\n" * 40 + "8\0,a,4,1\n",
+            "line 45, column 'user': the id '8\\x00' holds",
+        ),
+        (RATINGS + "8,a,4,1\n" * 40 + "8" * 200_000 + ",a,4,1\n", "line 45"),
         (b"PAR1 cut short", "not a whole Parquet file"),
         ("x" * 200_000, "line 1: above the limit"),
         ("user,item\n1,tt1\n", "none of its items"),
@@ -208,6 +222,12 @@ def test_a_huge_file_is_refused_unread(write):
     os.truncate(path := write("huge.csv", RATINGS), limits.FILE_BYTES + 1)  # sparse
     with pytest.raises(InputError, match="above the limit"):
         join({"ratings": path, "items": path}, {}, "|")
+
+
+def test_text_that_no_file_could_hold_is_refused_in_a_frame():
+    frame = pd.DataFrame({"user": pd.Series(["ann", "b\udce9"], dtype=object)})
+    with pytest.raises(InputError, match="train, row 2, column 'user': .* is not valid Unicode"):
+        table_of_frame(frame, "train", Layout(required=("user",)))
 
 
 def test_a_failed_write_keeps_the_old_file(write, tmp_path):

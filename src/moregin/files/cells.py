@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from moregin import limits
 from moregin.core import Array
 from moregin.errors import InputError
 from moregin.files.table import Table
@@ -62,7 +63,7 @@ def texts(table: Table, role: str, separator: str = "|") -> Coded:
 
 
 def ids(table: Table, role: str) -> Coded:
-    """Read a column of ids as text, and refuse any id that is missing or has been rounded."""
+    """Read a column of ids as text, and refuse one that is missing, rounded or unfit for a file."""
     column = _column(table, role)
     if pa.types.is_floating(column.type):
         exact = 2 ** (np.finfo(column.type.to_pandas_dtype()).nmant + 1)
@@ -77,6 +78,11 @@ def ids(table: Table, role: str) -> Coded:
     names = encoded.dictionary
     for fault, cause in (
         (pc.equal(names, ""), "the id is missing"),
+        (pc.match_substring(names, "\0"), "the id {} holds a NUL character"),
+        (
+            pc.greater(pc.utf8_length(names), limits.LINE_LENGTH),
+            f"the id is above the limit of {limits.LINE_LENGTH:,} characters",
+        ),
         (
             pc.match_substring_regex(names, ROUNDED_BY_A_SPREADSHEET),
             "a spreadsheet has rounded the id {}",
@@ -151,7 +157,7 @@ def _as_text(table: Table, role: str, values: Any) -> Any:
     """Cast values to text, with an empty string for each null."""
     try:
         return values.cast(pa.large_string()).fill_null("")
-    except pa.ArrowException:
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError):
         raise InputError(
             f"{table.source}, column {table.headers[role]!r}: {values.type} cannot be read as text"
         ) from None

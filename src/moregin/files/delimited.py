@@ -78,6 +78,7 @@ class DelimitedFile:
         """Raise an error at the first row with a stray quote or the wrong number of fields."""
         for line, row in self._rows(strict=True):
             if len(row) != len(self.header):
+                self._check_line_ends(line)
                 raise InputError(
                     f"{self.path}, line {line}: {len(row)} fields in a table of "
                     f"{len(self.header)} columns"
@@ -86,6 +87,17 @@ class DelimitedFile:
                 raise InputError(
                     f"{self.path}, line {line}: a stray quote joins it to the next rows"
                 )
+
+    def _check_line_ends(self, line: int) -> None:
+        """Raise an error if a carriage return has split a row at the start or end of `line`."""
+        with self.path.open(encoding="utf-8-sig", newline="") as file:
+            ends = [text[-1] for text in itertools.islice(file, line)]
+        if ends[0] == "\n" and "\r" in ends[-2:]:
+            number = ends[:-1].count("\n") + 1
+            raise InputError(
+                f"{self.path}, line {number}: a carriage return splits the row; remove it, or put "
+                "its field in quotes"
+            )
 
     def _holds_rows(self, column: int, cell: str) -> bool:
         """Tell whether a multi-line cell looks like rows that a stray quote has joined."""
@@ -163,9 +175,10 @@ def _first_lines(path: Path) -> list[tuple[int, str]]:
     with path.open(encoding="utf-8-sig") as file:
         lines = [file.readline(limits.LINE_LENGTH) for _ in range(HEADER_WITHIN_LINES)]
     for number, line in enumerate(lines, 1):
-        if "\0" in line:  # UTF-16 text is full of zero bytes.
+        if "\0" in line:
             raise InputError(
-                f"{path}, line {number}: the text is not UTF-8; save the file as UTF-8"
+                f"{path}, line {number}: it holds a NUL character. Remove that or, if the text is "
+                "UTF-16 and not UTF-8, save the file as UTF-8"
             )
         if len(line) == limits.LINE_LENGTH:
             raise InputError(f"{path}, line {number}: above the limit of {len(line):,} characters")

@@ -10,12 +10,14 @@ from typing import Any
 import pyarrow as pa
 
 from moregin import limits
-from moregin.errors import InputError
+from moregin.errors import InputError, is_out_of_memory
 from moregin.files.atomic import PathLike
 from moregin.files.columns import ColumnNames, Layout, find_columns, stated_names
 from moregin.files.delimited import open_delimited
 
 NUMBER_CELL = r"\s*-?[\d.,]+([eE][+-]?\d+)?\s*"
+# These are the first bytes of zip, gzip, bzip2, xz and Zstandard files, and of old workbooks.
+WORKBOOK_OR_ARCHIVE = rb"PK\x03\x04|\x1f\x8b|BZh\d|\xfd7zX|\x28\xb5\x2f\xfd|\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def read_table(path: PathLike, layout: Layout, names: ColumnNames | None = None)
         start = file.read(4)
     if start == b"PAR1" or path.suffix.lower() == ".parquet":
         return _not_empty(_read_parquet(path, layout, names or {}))
-    if start.startswith((b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")):
+    if re.match(WORKBOOK_OR_ARCHIVE, start):
         raise InputError(f"{path}: a workbook or an archive; save it as CSV, TSV or Parquet")
     try:
         return _not_empty(_read_text(path, layout, names or {}))
@@ -83,15 +85,18 @@ def table_of_frame(
 
     def column(index: int) -> Any:
         cells = frame.iloc[:, index]
-        with suppress(pa.ArrowException, OverflowError):
+        with suppress(ValueError, TypeError, NotImplementedError, OverflowError):
             converted = pa.array(cells, from_pandas=True)
             kind = getattr(converted.type, "value_type", converted.type)
             if not isinstance(kind, pa.BaseExtensionType):
                 return converted
         # Numbers mixed with text, UUIDs and the intervals of `pandas.qcut` are taken as text.
-        return pa.array(
-            cells.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True
-        )
+        texts = [None if gap else str(cell) for cell, gap in zip(cells, cells.isna(), strict=True)]
+        try:
+            return pa.array(texts, pa.string())
+        except UnicodeEncodeError as error:
+            place = f"row {texts.index(error.object) + 1}, column {header[index]!r}"
+            raise InputError(f"{source}, {place}: {error.object!r} is not valid Unicode") from None
 
     found = find_columns(source, header, layout, names or {})
     return _not_empty(_table(source, header, found, column, lambda row: f"row {row + 1}"))
@@ -147,12 +152,15 @@ def _read_parquet(path: Path, layout: Layout, names: ColumnNames) -> Table:
     import pyarrow.parquet
 
     try:
-        with pyarrow.parquet.ParquetFile(path) as file:
+        # Arrow aborts the process if it lacks the memory for a thread, so none is started.
+        with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
             _check_rows(path, file.metadata.num_rows)
             header = file.schema_arrow.names
             found = find_columns(str(path), header, layout, names)
-            cells = file.read()
+            cells = file.read(use_threads=False)
     except (pa.ArrowException, OSError) as error:
+        if is_out_of_memory(error):
+            raise
         raise InputError(f"{path}: not a whole Parquet file ({error})") from None
     return _table(str(path), header, found, cells.column, lambda row: f"row {row + 1}")
 
