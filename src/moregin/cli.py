@@ -6,12 +6,13 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from moregin import __version__
 from moregin.components import Metric, Reranker, builtin
-from moregin.errors import InputError, users_traceback
+from moregin.errors import InputError, cause_of
 
 TABLE_HELP = {
     "train": "ratings: user, item[, rating]",
@@ -25,27 +26,41 @@ TABLE_HELP = {
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    if arguments[:1] == ["run"]:
-        from moregin.launch import launch
-
-        launch(arguments[1:])
-    given = _parser().parse_args(arguments)
     log, console = logging.getLogger("moregin"), logging.StreamHandler()
     log.setLevel(logging.INFO)
     log.addHandler(console)
     try:
+        if arguments[:1] == ["run"]:
+            _run(arguments[1:])
+        given = _parsed(arguments)
         given.act(given)
     except Exception as error:
-        own = users_traceback(error)
-        if not own and not isinstance(error, InputError | OSError):
+        if not (cause := cause_of(error)):
             raise
-        print(f"moregin: error: {own or error}", file=sys.stderr)
+        print(f"moregin: error: {cause}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
     finally:
         log.removeHandler(console)
     return 0
+
+
+def _print(text: str) -> None:
+    """Write to standard output at once, so that a closed pipe or a full disk is reported."""
+    try:
+        print(text, end="", flush=True)
+    except OSError as error:
+        with suppress(OSError):  # Left open, it would fail again as Python exits.
+            sys.stdout.close()
+        raise InputError(f"standard output: cannot be written: {error.strerror}") from None
+
+
+def _parsed(arguments: list[str]) -> argparse.Namespace:
+    try:
+        return _parser().parse_args(arguments)
+    finally:
+        _print("")  # argparse leaves its help in the buffer.
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -65,7 +80,10 @@ def _parser() -> argparse.ArgumentParser:
         help=f"{', '.join(builtin.ADDRESSES[Reranker])}, or your own FILE.py:NAME or MODULE:NAME",
     )
     rerank.add_argument(
-        "--out", required=True, metavar="F", help="TSV, unless it ends in .csv or .parquet"
+        "--out",
+        required=True,
+        metavar="F",
+        help="TSV, unless it ends in .csv or .parquet; .gz, .bz2 or .xz compresses TSV and CSV",
     )
     _add_pairs(rerank, "--set", "NAME=VALUE", "a setting of the method, such as weight=8")
     _add_shared(rerank)
@@ -144,20 +162,37 @@ def _shared_options(given: argparse.Namespace) -> dict[str, Any]:
     }
 
 
+def _run(options: list[str]) -> NoReturn:
+    from moregin.files.destination import why_unwritable
+    from moregin.launch import launch
+
+    parser = argparse.ArgumentParser("moregin run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--directory", "-d", default=".")
+    work = Path(parser.parse_known_args(options)[0].directory).absolute()
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    # Snakemake writes to these before any of our code runs, and fails with a traceback.
+    for folder, cure in (
+        (work / ".snakemake", "Name a writable folder with --directory"),
+        (cache / "snakemake", "Set XDG_CACHE_HOME to a writable folder"),
+    ):
+        if cause := why_unwritable(folder):
+            raise InputError(f"{folder}: Snakemake cannot write here, since {cause}. {cure}")
+    launch(options)
+
+
 def _rerank(given: argparse.Namespace) -> None:
     from moregin import api
     from moregin.components.settings import from_text
-    from moregin.files.output import write_columns
+    from moregin.files.destination import checked_destination
+    from moregin.files.output import write_in_format
 
     inputs = given.train, given.items, given.candidates
-    if Path(given.out).exists() and any(
-        Path(path).exists() and os.path.samefile(path, given.out) for path in inputs
-    ):
-        raise InputError(f"{given.out}: --out would overwrite an input")
+    out = checked_destination(given.out, inputs)
     lists = api.rerank(
         *inputs, given.method, settings=from_text(dict(given.set)), **_shared_options(given)
     )
-    write_columns(given.out, {name: lists[name].to_numpy() for name in lists.columns})
+    with out.opened() as file:
+        write_in_format(file, out.format, {name: lists[name].to_numpy() for name in lists.columns})
 
 
 def _evaluate(given: argparse.Namespace) -> None:
@@ -174,10 +209,10 @@ def _evaluate(given: argparse.Namespace) -> None:
     inputs = given.train, given.test, given.items, given.lists
     options = {"metrics": given.metric, "settings": from_text(settings), "order": given.order}
     found = api.evaluate(*inputs, **options | _shared_options(given))
-    print(found.to_csv(index=False), end="")
+    _print(found.to_csv(index=False))
 
 
 def _schema(_: argparse.Namespace) -> None:
     from moregin.pipeline.config import json_schema
 
-    print(json.dumps(json_schema(), indent=1))
+    _print(json.dumps(json_schema(), indent=1) + "\n")

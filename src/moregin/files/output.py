@@ -2,13 +2,15 @@
 
 import csv
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from itertools import chain
+from types import SimpleNamespace
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from moregin.core import Array, Dataset, Lists, offsets_of, ranks_of
 from moregin.files.atomic import PathLike, replacing
+from moregin.files.formats import Format, format_of
 
 
 def list_columns(dataset: Dataset, lists: Lists, extra: Mapping[str, Array]) -> dict[str, Array]:
@@ -29,31 +31,34 @@ def read_written_lists(path: PathLike, dataset: Dataset) -> Lists:
         for ids in (dataset.user_ids, dataset.item_ids)
     )
     with open(path, encoding="utf-8", newline="") as file:
-        users, items, scores, *_ = zip(*list(csv.reader(file, delimiter="\t"))[1:], strict=True)
-    lengths = np.bincount([user_codes[user] for user in users], minlength=len(user_codes))
-    codes = np.array([item_codes[item] for item in items], np.int32)
-    return Lists(offsets_of(lengths), codes, np.array(scores, dtype=np.float64))
+        _, *rows = csv.reader(file, delimiter="\t")
+    users = np.array([user_codes[row[0]] for row in rows], np.int32)
+    items = np.array([item_codes[row[1]] for row in rows], np.int32)
+    scores = np.array([row[2] for row in rows], np.float64)
+    return Lists(offsets_of(np.bincount(users, minlength=len(user_codes))), items, scores)
 
 
 def write_columns(path: PathLike, columns: Mapping[str, Any]) -> None:
-    """Write a table for programs to read, with every cell unchanged.
+    """Write a table for programs to read, in the format that its name says, with no cell changed."""
+    with replacing(path) as partial, partial.open("wb") as file:
+        write_in_format(file, format_of(path), columns)
 
-    The format is Parquet or CSV if the file's ending says so, and otherwise TSV.
-    """
-    ending = Path(path).suffix.lower()
-    if ending == ".parquet":
+
+def write_in_format(file: BinaryIO, form: Format, columns: Mapping[str, Any]) -> None:
+    """Write a table to an open file, with no cell changed."""
+    if form.kind == "Parquet":
         import pyarrow as pa
         import pyarrow.parquet
 
-        with replacing(path) as partial:
-            pyarrow.parquet.write_table(pa.table(dict(columns)), partial)
+        pyarrow.parquet.write_table(pa.table(dict(columns)), file)
         return
     # NumPy converts to text here, because it prints a float32 with no more digits than it has.
     cells = [
         (column if column.dtype == object else column.astype(str)).tolist()
         for column in map(np.asarray, columns.values())
     ]
-    _write(path, list(columns), zip(*cells, strict=True), "," if ending == ".csv" else "\t")
+    with form.compressing(file) as stream:
+        _write(stream, list(columns), zip(*cells, strict=True), "," if form.kind == "CSV" else "\t")
 
 
 def write_spreadsheet(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -66,15 +71,13 @@ def write_spreadsheet(path: PathLike, header: Sequence[str], rows: Iterable[Sequ
         risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
         return f"'{cell}" if risky else cell
 
-    _write(
-        path, [escaped(name) for name in header], ([escaped(c) for c in row] for row in rows), ","
-    )
+    with replacing(path) as partial, partial.open("wb") as file:
+        _write(file, list(map(escaped, header)), (list(map(escaped, row)) for row in rows), ",")
 
 
 def _write(
-    path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]], delimiter: str
+    file: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[Any]], delimiter: str
 ) -> None:
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
-        writer.writerow(header)
-        writer.writerows(rows)
+    # `csv` quotes a carriage return only if its line ending has one, so that is cut off afterwards.
+    line_of = csv.writer(SimpleNamespace(write=str), delimiter=delimiter).writerow
+    file.writelines(f"{line_of(row)[:-2]}\n".encode() for row in chain([header], rows))

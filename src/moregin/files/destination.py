@@ -1,0 +1,87 @@
+"""This module checks and opens the place that a user names for a command's result."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from moregin.errors import InputError
+from moregin.files.atomic import replacing
+from moregin.files.formats import Format, format_of
+
+STANDARD_OUTPUT = 1
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A destination is a file or a stream that `checked_destination` has found fit for a table.
+
+    Attributes:
+        name: This is the path as the user gave it.
+        format: The table is to be written in this format.
+        file: This is the regular file that `name` leads to, or None for a pipe or a device.
+    """
+
+    name: str
+    format: Format
+    file: Path | None
+
+    @contextmanager
+    def opened(self) -> Iterator[BinaryIO]:
+        """Open it for writing. A file is replaced atomically, and keeps its permissions."""
+        if self.file:
+            with replacing(self.file) as partial, partial.open("wb") as file:
+                with suppress(OSError):  # The file may be new, or its file system without modes.
+                    shutil.copymode(self.file, partial)
+                yield file
+            return
+        # Opened by name, a file that the shell appends to would be emptied.
+        stream = os.dup(STANDARD_OUTPUT) if _is_standard_output(self.name) else self.name
+        try:
+            with open(stream, "wb") as file:
+                yield file
+        except OSError as error:
+            raise _unwritable(self.name, error.strerror or str(error)) from None
+
+
+def checked_destination(name: str, inputs: Iterable[str]) -> Destination:
+    """Follow any symbolic links in `name`, and refuse now what could not be written later."""
+    try:
+        mode = os.stat(name).st_mode
+    except FileNotFoundError:
+        mode = stat.S_IFREG
+    except OSError as error:
+        raise _unwritable(name, error.strerror or str(error)) from None
+    if stat.S_ISDIR(mode) or os.path.basename(name) in ("", ".", ".."):
+        raise _unwritable(name, "it names a folder")
+    file = Path(name).resolve()
+    if file.exists() and any(Path(path).exists() and file.samefile(path) for path in inputs):
+        raise InputError(f"{name}: --out would overwrite an input")
+    form = format_of(name, file)
+    if not stat.S_ISREG(mode) or _is_standard_output(name):
+        return Destination(name, form, None)
+    if cause := why_unwritable(file) or why_unwritable(file.parent):
+        raise _unwritable(name, cause)
+    return Destination(name, form, file)
+
+
+def why_unwritable(path: Path) -> str | None:
+    """Say why a file or folder can be neither changed nor created, or return None if it can."""
+    nearest = next(place for place in (path, *path.parents) if os.path.exists(place))
+    if nearest != path and not nearest.is_dir():
+        return f"{nearest} is not a folder"
+    return None if os.access(nearest, os.W_OK) else f"{nearest} is read-only"
+
+
+def _is_standard_output(name: str) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(os.stat(name), os.fstat(STANDARD_OUTPUT))
+    return False
+
+
+def _unwritable(name: str, cause: str) -> InputError:
+    return InputError(f"{name}: cannot be written: {cause}")
