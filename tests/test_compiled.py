@@ -3,6 +3,7 @@ import importlib
 import inspect
 import os
 import pkgutil
+import shutil
 import subprocess
 import sys
 
@@ -92,3 +93,19 @@ def test_other_versions_of_numba_get_its_public_api_and_the_same_result(tmp_path
         for _ in range(2)
     ]
     assert printed == [["0.500", "1", "False"], ["0.500", "0", "False"]]
+
+
+@pytest.mark.slow
+def test_kernels_run_where_no_folder_can_hold_the_cache(tmp_path):
+    # A file in a folder's place stops root too, which permissions do not.
+    package = tmp_path / "moregin"
+    shutil.copytree(moregin.__path__[0], package, ignore=shutil.ignore_patterns("__pycache__"))
+    for blocked in (tmp_path / "home", package / "__pycache__", package / "models/__pycache__"):
+        blocked.touch()
+    script = f"import logging\nlogging.basicConfig(level='INFO'){STEP}"
+    environment = {"HOME": str(tmp_path / "home"), "PYTHONPATH": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True
+    )
+    assert done.stdout.split() == ["0.500", "1"], done.stderr
+    assert done.stderr.count("Set NUMBA_CACHE_DIR") == 1

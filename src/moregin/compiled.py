@@ -1,11 +1,14 @@
 """This module compiles inner loops with numba, into a cache on disk that parallel jobs share."""
 
+import logging
 import threading
 import zlib
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+
+log = logging.getLogger(__name__)
 
 # One shortcut reaches into numba. Under other versions only its public API is used, which is slower.
 SHORTCUT_VERSIONS = ("0.68.",)
@@ -42,14 +45,23 @@ def _dispatcher_for(function: Callable[..., Any]) -> Any:
     # The cache goes by name, and knows nothing of the options below.
     function.__qualname__ += f"_{zlib.crc32(Path(__file__).read_bytes()):08x}"
     # There is no fast-math, since results must not depend on how the compiler orders a sum.
-    compiler = partial(numba.njit, cache=True, nogil=True, error_model="numpy")
-    if not numba.__version__.startswith(SHORTCUT_VERSIONS):
+    cached = bool(_cache_folder(numba, function))
+    compiler = partial(numba.njit, cache=cached, nogil=True, error_model="numpy")
+    if not cached or not numba.__version__.startswith(SHORTCUT_VERSIONS):
         return compiler()(function)
     # Kernels allocate nothing, so they need neither reference counts nor the imports that numba
     # makes before it loads cached code. No public option leaves those out.
     dispatcher = compiler(_nrt=False)(function)
     dispatcher._cache.load_overload = dispatcher._cache._load_overload
     return dispatcher
+
+
+def _cache_folder(numba: Any, function: Callable[..., Any]) -> Path | None:
+    """Return where numba would cache a function, or None if it finds no writable folder."""
+    try:
+        return Path(numba.njit(cache=True)(function).stats.cache_path)
+    except RuntimeError:
+        return None
 
 
 @cache
@@ -61,7 +73,13 @@ def _prepared_numba() -> Any:
     from numba.extending import typeof_impl
 
     typeof_impl.register(Kernel)(lambda kernel, _: numba.typeof(kernel.dispatcher))
-    lock = FileLock(Path(numba.njit(cache=True)(lambda: None).stats.cache_path) / "compiling.lock")
+    if not (folder := _cache_folder(numba, lambda: None)):
+        log.info(
+            "Compiled code cannot be kept, since moregin's folder and your home are read-only, so "
+            "each run compiles it again. Set NUMBA_CACHE_DIR to a writable folder to save that time."
+        )
+        return numba
+    lock = FileLock(folder / "compiling.lock")
 
     class OneAtATime(event.Listener):
         """Unlocked, two jobs that write to the cache could cross their indexes."""
