@@ -2,6 +2,8 @@
 
 import json
 import select
+import ssl
+import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,9 +13,17 @@ KEY = "s3cr3tk3y"
 MAX_SILENCE_SECONDS = 10  # This is far above any time-out that the tests give a client.
 
 
+def self_signed(folder):
+    """Make a key and a certificate that no client trusts, and return the file that holds both."""
+    path = folder / "server.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -keyout - -out -"
+    path.write_bytes(subprocess.run(request.split(), check=True, capture_output=True).stdout)
+    return path
+
+
 @contextmanager
-def serving(answer):
-    """Run a server, and yield its address.
+def serving(answer, certificate=None):
+    """Run a server, with TLS if it has a certificate, and yield its address.
 
     `answer(query)` returns (status, body), "cut" or "slow". With "cut" the body ends early. With
     "slow" the server is silent until the client hangs up; a client that has no time-out gets HTTP
@@ -39,9 +49,13 @@ def serving(answer):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/"
+            yield f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}/"
         finally:
             server.shutdown()
 

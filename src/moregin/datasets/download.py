@@ -5,8 +5,10 @@ import time
 from pathlib import Path
 
 import requests
+from requests.exceptions import InvalidSchema, InvalidURL, MissingSchema
 
 from moregin.datasets.source import Download
+from moregin.datasets.tls import certificate_fault
 from moregin.errors import InputError
 from moregin.files.atomic import PathLike, replacing
 from moregin.files.checksums import checksum
@@ -38,7 +40,8 @@ def download(source: Download, path: PathLike, timeout: float = 30, pause: float
             if not failure.transient or attempt == ATTEMPTS:
                 raise InputError(
                     f"{source.url}: {failure}. Get the file another way, and give its path in "
-                    f"your config: `{source.config_key}: PATH` in the dataset's entry"
+                    f"your config: `{source.config_key}: PATH` in the dataset's entry. Or name "
+                    f"another address for it: `mirrors: {{{Path(path).name}: URL}}`"
                 ) from None
             log.warning(f"{source.url}: {failure}; trying again")
             time.sleep(pause * 2 ** (attempt - 1))
@@ -50,15 +53,15 @@ def _fetch(source: Download, path: Path, timeout: float) -> None:
             if (status := response.status_code) != 200:
                 raise _Failure(f"the server answered HTTP {status}", status == 429 or status >= 500)
             _save(response, source, path)
-    except requests.exceptions.SSLError:
-        raise _Failure(
-            "the site's certificate could not be verified; it may have expired"
-        ) from None
+    except (InvalidSchema, InvalidURL, MissingSchema):
+        raise _Failure("this is not an HTTP or HTTPS address") from None
     except requests.Timeout:
         raise _Failure(f"no answer within {timeout:g} s", transient=True) from None
     except requests.exceptions.ChunkedEncodingError:
         raise _Failure("the connection was cut", transient=True) from None
     except requests.RequestException as error:
+        if fault := certificate_fault(error):
+            raise _Failure(fault) from None
         raise _Failure(f"the connection failed ({type(error).__name__})", transient=True) from None
     if (found := checksum(path, source.algorithm)) != source.digest:
         raise _Failure(f"wrong checksum: its {source.algorithm} is {found}, not {source.digest}")
