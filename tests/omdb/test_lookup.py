@@ -11,7 +11,7 @@ from moregin.datasets.omdb.enrich import continent_rows
 from moregin.datasets.omdb.lookup import Finding, Movie, look_up
 from moregin.datasets.omdb.titles import Film
 from moregin.errors import InputError
-from support.servers import KEY, Omdb, film, refusal, serving
+from support.servers import KEY, Omdb, film, refusal, self_signed, serving
 
 # These films are made up.
 FILMS = [
@@ -30,9 +30,10 @@ MOVIES = [
 def find(tmp_path, caplog):
     caplog.set_level("INFO")
 
-    def find(server, movies=MOVIES, key=KEY):
-        with serving(server) as url, open_cache(tmp_path / "omdb.sqlite") as cache:
-            return look_up(movies, Client(url, key, timeout=0.3, pause=0), cache)
+    def find(server, movies=MOVIES, key=KEY, scheme="http", certificate=None):
+        with serving(server, certificate) as url, open_cache(tmp_path / "omdb.sqlite") as cache:
+            client = Client(url.replace("http", scheme), key, timeout=0.3, pause=0)
+            return look_up(movies, client, cache)
 
     yield find
     assert not any(KEY in record.getMessage() for record in caplog.get_records("call"))
@@ -110,6 +111,33 @@ def test_a_failed_id_falls_back_to_the_title(find, answer):
     assert server.asked == ["The Harbour"]
 
 
+@pytest.mark.parametrize(
+    "plot", ["a\tb", "a\r\nb", r"AC\sDC", r"C:\users", "ends in \\", 'a "big", "old" ship', "\x01"]
+)
+def test_a_film_is_kept_though_its_answer_is_not_valid_json(find, plot):
+    ratings = [{"Source": "A site", "Value": "7/10"}]
+    answer = json.dumps(
+        {"Plot": "PLOT", "Ratings": ratings} | FILMS[0] | {"Country": "Curaçao, UK"}
+    )
+    server = Omdb([])
+    server.faults = [(200, answer.replace("PLOT", plot).encode())]
+    expected = {MOVIES[0]: Finding(["Curaçao", "UK"], "tt01")}
+    assert find(server, MOVIES[:1]) == find(server, MOVIES[:1], key=None) == expected
+
+
+def test_only_a_bad_certificate_is_called_one_and_not_retried(find, tmp_path, caplog):
+    with pytest.raises(InputError, match="certificate could not be verified.*3 of 3") as error:
+        find(Omdb(FILMS), certificate=self_signed(tmp_path))
+    assert KEY not in str(error.value) and "trying again" not in caplog.text
+    with pytest.raises(InputError, match=r"did not answer \(SSLError\), 5 times over"):
+        find(Omdb(FILMS), scheme="https")  # The server does not speak TLS.
+
+
+def test_a_mistyped_address_is_named(find):
+    with pytest.raises(InputError, match="omdb.url is not an HTTP or HTTPS address"):
+        find(Omdb(FILMS), scheme="htp")
+
+
 def test_an_answer_may_have_another_id(find):
     server = Omdb([])
     server.by_id["tt01"] = FILMS[0] | {"imdbID": "tt99"}
@@ -153,6 +181,15 @@ def test_a_newer_or_damaged_cache_is_left_alone(find, tmp_path):
     with pytest.raises(InputError, match="omdb.sqlite: the OMDb cache cannot be used"):
         find(Omdb(FILMS))
     assert (tmp_path / "omdb.sqlite").read_bytes() == b"rubbish" * 100
+
+
+@pytest.mark.parametrize("column", ["answer", "fetched"])
+def test_a_damaged_row_of_the_cache_is_named(find, tmp_path, column):
+    find(Omdb(FILMS))
+    with closing(sqlite3.connect(tmp_path / "omdb.sqlite")) as database, database:
+        database.execute(f"UPDATE answers SET {column} = '{{' WHERE query = 'i=tt02'")
+    with pytest.raises(InputError, match="omdb.sqlite: .*the answer to i=tt02 is damaged"):
+        find(Omdb(FILMS))
 
 
 def test_unknown_countries_are_listed_and_overrides_settle_them(write):

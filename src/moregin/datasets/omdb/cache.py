@@ -9,13 +9,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
+from moregin.datasets.omdb.answers import Answer
 from moregin.errors import InputError
 from moregin.files.atomic import PathLike
 
 FORMAT = 1
-Answer = dict[str, Any]
 
 
 class Cache:
@@ -29,8 +28,12 @@ class Cache:
         found = self._database.execute(
             "SELECT answer, fetched FROM answers WHERE query = ?", [query]
         )
-        row = found.fetchone()
-        return row and (json.loads(row[0]), datetime.fromisoformat(row[1]))
+        if not (row := found.fetchone()):
+            return None
+        try:
+            return json.loads(row[0]), datetime.fromisoformat(row[1])
+        except ValueError:
+            raise sqlite3.DataError(f"the answer to {query} is damaged") from None
 
     def put(self, query: str, answer: Answer) -> None:
         """Store an answer with the current time, replacing any earlier answer to the query."""

@@ -3,14 +3,15 @@
 No message here may hold a request's address, because the API key is part of it.
 """
 
-import json
 import logging
 import time
 from collections.abc import Mapping
 
 import requests
+from requests.exceptions import InvalidSchema, InvalidURL, MissingSchema
 
-from moregin.datasets.omdb.cache import Answer
+from moregin.datasets.omdb.answers import Answer, parse_answer
+from moregin.datasets.tls import certificate_fault
 from moregin.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -39,8 +40,8 @@ class Client:
     def ask(self, query: Mapping[str, str]) -> Answer:
         """Return OMDb's answer, which is a film or an error that says why there is none.
 
-        Raise `Interrupted` if the key is not set, the daily limit is reached or no usable answer
-        comes. Raise `InputError` if OMDb refuses the key.
+        Raise `Interrupted` if the key is not set, the address or its certificate is bad, the daily
+        limit is reached or no usable answer comes. Raise `InputError` if OMDb refuses the key.
         """
         if not self._key:
             raise Interrupted("OMDB_API_KEY is not set")
@@ -49,7 +50,11 @@ class Client:
             try:
                 parameters = {**query, "apikey": self._key}
                 response = self._session.get(self._url, params=parameters, timeout=self._timeout)
+            except (InvalidSchema, InvalidURL, MissingSchema):
+                raise Interrupted("omdb.url is not an HTTP or HTTPS address") from None
             except requests.RequestException as error:
+                if fault := certificate_fault(error):
+                    raise Interrupted(f"OMDb was not asked, since {fault}") from None
                 trouble = f"OMDb did not answer ({type(error).__name__})"
             else:
                 if response.status_code != 429 and response.status_code < 500:
@@ -65,15 +70,8 @@ class Client:
     def _parse(self, response: requests.Response) -> Answer:
         """Turn a response into an answer that is safe to store, or raise as `ask` describes."""
         text = response.content.decode(errors="replace")
-        try:
-            answer = json.loads(text)
-        except ValueError:
-            answer = None
-        if (
-            response.status_code == 200
-            and isinstance(answer, dict)
-            and answer.get("Response") == "True"
-        ):
+        answer = parse_answer(text)
+        if response.status_code == 200 and answer.get("Response") == "True":
             return answer
         # An error's body may be invalid JSON, or echo the key: only its known phrases are kept.
         if "Request limit reached" in text:

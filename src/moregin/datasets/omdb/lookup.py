@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
-from moregin.datasets.omdb.cache import Answer, Cache
+from moregin.datasets.omdb.answers import Answer
+from moregin.datasets.omdb.cache import Cache
 from moregin.datasets.omdb.client import TRANSIENT_ERROR, Client, Interrupted
 from moregin.datasets.omdb.countries import countries_in
 from moregin.datasets.omdb.titles import Film
