@@ -1,11 +1,14 @@
 import json
 import os
+import venv
 
 import pytest
 
+from moregin.elliot.checkout import REQUIRED_MODULES, check_checkout
+from moregin.errors import InputError
 from support.workflow import ROOT, TINY, read_rows, rules_to_run, snakemake
 
-pytestmark = [pytest.mark.slow, pytest.mark.elliot]
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -17,6 +20,44 @@ def config():
     }
 
 
+@pytest.fixture
+def home(write, tmp_path):
+    """This folder has just enough to pass for a checkout."""
+    write("elliot/run.py", "")
+    write("elliot/__init__.py", "__version__ = '0.3.1'")
+    return str(tmp_path)
+
+
+def test_the_check_sees_only_the_packages_that_the_run_sees(home, write, tmp_path, monkeypatch):
+    venv.create(tmp_path / "env", symlinks=True)
+    elliot = {"home": home, "python": str(tmp_path / "env/bin/python")}
+    for name in REQUIRED_MODULES:
+        write(f"elsewhere/{name}.py", "")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "elsewhere"))
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    with pytest.raises(InputError, match="lacks tensorflow hyperopt.*PYTHONPATH"):
+        check_checkout(elliot, with_conda=False)
+
+    (installed,) = tmp_path.glob("env/lib/*/site-packages")
+    for name in REQUIRED_MODULES[1:]:
+        (installed / f"{name}.py").touch()
+    with pytest.raises(InputError, match="lacks tensorflow;"):
+        check_checkout(elliot, with_conda=False)
+
+
+def test_a_python_that_cannot_start_is_named(home, write):
+    os.chmod(python := write("python", "#!/gone/bin/python3.8\n"), 0o755)
+    with pytest.raises(InputError, match="elliot.python: .* cannot be started"):
+        check_checkout({"home": home, "python": python}, with_conda=False)
+
+
+def test_the_conda_environment_is_refused_where_tensorflow_has_no_wheels(home, monkeypatch):
+    monkeypatch.setattr("platform.machine", lambda: "aarch64")
+    with pytest.raises(InputError, match="aarch64 machine.*x86-64 only"):
+        check_checkout({"home": home}, with_conda=True)
+
+
+@pytest.mark.elliot
 def test_all_five_models_and_the_parity_table(tmp_path, config):
     models = ["ItemKNN", "UserKNN", "BPRMF", "SVDpp", "NeuMF"]
     snakemake(tmp_path, config | {"models": models}, "results/metrics.csv", "parity")
@@ -30,6 +71,7 @@ def test_all_five_models_and_the_parity_table(tmp_path, config):
     ] == ["yes"] * 6
 
 
+@pytest.mark.elliot
 def test_a_grid_search(tmp_path, config):
     grid = "results/demo/elliot/ItemKNN/grid.json"
     config |= {"settings": {"ItemKNN": {"neighbors": [1, 30, 2]}}}

@@ -1,5 +1,6 @@
 """This module checks Elliot's checkout and its Python before any job starts."""
 
+import platform
 import re
 import shutil
 import subprocess
@@ -41,16 +42,25 @@ def check_checkout(elliot: Mapping[str, str | None], with_conda: bool) -> None:
             "elliot.python: name a Python that has Elliot's requirements, or add `--sdm conda` "
             "to have Snakemake create the environment in envs/elliot.yaml"
         )
+    elif (machine := platform.machine()) != "x86_64":
+        raise InputError(
+            f"elliot.python: envs/elliot.yaml cannot be installed on this {machine} machine, since "
+            "TensorFlow 2.3 has wheels for x86-64 only; name a Python that has Elliot's requirements"
+        )
 
 
 def _check_python(python: str) -> None:
     if not shutil.which(python):
         raise InputError(f"elliot.python: {python} is not a program")
-    result = subprocess.run(
-        [python, "-c", FIND_MISSING, *REQUIRED_MODULES], capture_output=True, text=True
-    )
+    # The run uses -I too, which hides PYTHONPATH, the user's packages and the current folder.
+    command = [python, "-I", "-c", FIND_MISSING, *REQUIRED_MODULES]
+    try:
+        result = subprocess.run(command, capture_output=True, text=True)
+    except OSError as error:
+        raise InputError(f"elliot.python: {python} cannot be started: {error.strerror}") from None
     if result.returncode or result.stdout.strip():
         lacking = result.stdout.strip() or "a working Python 3"
         raise InputError(
-            f"elliot.python: {python} lacks {lacking}; envs/elliot.yaml lists what it needs"
+            f"elliot.python: {python} lacks {lacking}; envs/elliot.yaml lists what it needs. "
+            "Packages on PYTHONPATH or from `pip install --user` do not count"
         )
