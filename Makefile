@@ -2,6 +2,18 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
+# Without wheels, pip would try to compile these libraries, and fail far from the cause.
+define CHECK_PYTHON
+import platform, sys
+if not (3, 11) <= sys.version_info[:2] < (3, 15):
+    sys.exit("moregin needs Python 3.11 to 3.14, for which its pinned numpy and scipy have wheels. "
+             "This is %d.%d; name another, as in `make demo PYTHON=python3.13`." % sys.version_info[:2])
+if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+    sys.exit("moregin does not install on Intel Macs, for which llvmlite has no wheels. "
+             "On Apple silicon, name an arm64 Python: `make demo PYTHON=PATH`.")
+endef
+export CHECK_PYTHON
+
 .PHONY: demo paper test lint slurm-check
 
 demo: .venv/installed
@@ -23,6 +35,7 @@ lint: .venv/installed-dev
 	$(BIN)/snakefmt --check Snakefile workflow
 
 .venv/installed: envs/requirements.txt pyproject.toml
+	@$(PYTHON) -c "$$CHECK_PYTHON"
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement envs/requirements.txt --editable .
 	touch $@

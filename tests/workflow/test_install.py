@@ -1,4 +1,4 @@
-"""The example of docs/own-methods.md, from a wheel, in a folder of the user's."""
+"""These tests check what is installed, and run the example of docs/own-methods.md from a wheel."""
 
 import ast
 import json
@@ -7,9 +7,13 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib import metadata
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from support.workflow import ROOT, read_rows
 
@@ -20,6 +24,45 @@ BLOCKS = re.findall(
 )
 METHODS, CONFIG, CONTRACT = BLOCKS
 METRICS = "results/metrics.csv"
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+PINNED = re.findall(r"^\w.*", (ROOT / "envs/requirements.txt").read_text(), re.M)
+
+
+@pytest.mark.parametrize("lines", [PROJECT["dependencies"], PINNED], ids=["wheel", "make"])
+def test_snakemakes_report_needs_nothing_that_only_pytest_brings(lines):
+    (snakemake,) = (one for one in map(Requirement, lines) if one.name == "snakemake")
+    brought = {
+        needed.name
+        for needed in map(Requirement, metadata.requires("snakemake"))
+        for extra in ("", *snakemake.extras)
+        if not needed.marker or needed.marker.evaluate({"extra": extra})
+    }
+    assert "pygments" in brought
+
+
+@pytest.mark.parametrize(
+    ("version", "system", "machine", "said"),
+    [
+        ((3, 10), "Linux", "x86_64", "needs Python 3.11 to 3.14"),
+        ((3, 11), "Linux", "x86_64", "installing"),
+        ((3, 14), "Darwin", "arm64", "installing"),
+        ((3, 15), "Linux", "x86_64", "needs Python 3.11 to 3.14"),
+        ((3, 12), "Darwin", "x86_64", "Intel Macs"),
+    ],
+)
+def test_make_installs_only_where_there_are_wheels(write, tmp_path, version, system, machine, said):
+    other_python = f"""
+import platform, sys
+sys.version_info = {version}
+platform.system, platform.machine = lambda: {system!r}, lambda: {machine!r}
+exec(sys.argv[2]) if sys.argv[1] == "-c" else sys.exit("installing")
+"""
+    for name in ("Makefile", "pyproject.toml", "envs/requirements.txt"):
+        write(name, (ROOT / name).read_bytes())
+    command = ["make", "demo", f"PYTHON={sys.executable} {write('python.py', other_python)}"]
+    assert said in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    claimed = "{}.{}".format(*version) in SpecifierSet(PROJECT["requires-python"])
+    assert claimed == ("needs Python" not in said)
 
 
 @pytest.fixture(scope="module")
