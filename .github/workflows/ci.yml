@@ -14,5 +14,5 @@ jobs:
     container: python:3.11-bookworm  # Debian, whose chromium is a plain package
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: bash .ci/run
