@@ -1,4 +1,4 @@
-from moregin.components import Context, Metric
+from moregin.components import Context, Metric, builtin
 from moregin.components.loading import Instance
 from moregin.files.atomic import read_json, write_json
 from moregin.files.output import read_written_lists, write_columns
@@ -12,12 +12,14 @@ with job(snakemake) as notes:
     params, given = snakemake.params, snakemake.input
     dataset, _ = load_dataset(given.split)
     candidates, training = load_candidates(given.candidates)
-    record.warn_if_no_better_than_random(dataset, candidates, params.k)
+    metrics = [Instance.load(Metric, **spec) for spec in params.metrics]
+    accuracy = next(metric for metric in metrics if metric.name == builtin.ACCURACY)
+    threshold = accuracy.settings.relevant_from
+    record.warn_if_no_better_than_random(dataset, candidates, params.k, threshold)
     # A re-ranker's job counts the lists that are shorter than their candidates allow.
     health.warn_of_short_lists(candidates, params.k)
     targets = targets_of(dataset, **params.targets)
     context = Context(dataset, targets, params.k, int(snakemake.wildcards.seed))
-    metrics = [Instance.load(Metric, **spec) for spec in params.metrics]
     evaluations, rerankers = {}, {}
     for name, path, reported in zip(params.rerankers, given.lists, given.facts, strict=True):
         lists, facts = read_written_lists(path, dataset), read_json(reported)

@@ -7,7 +7,7 @@ a `user` column, and any others as the users' attributes.
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -20,7 +20,7 @@ from moregin.components.loading import Instance
 from moregin.components.lookup import Use, instance_of, name_of
 from moregin.components.settings import validated
 from moregin.core import Dataset
-from moregin.datasets.catalogue import ITEMS, catalogue_of
+from moregin.datasets.catalogue import ITEMS, MissingLabels, catalogue_of
 from moregin.datasets.label_warnings import warn_if_one_label_counts
 from moregin.datasets.lists import CANDIDATES, FINAL_LISTS, candidates_of, final_lists_of
 from moregin.datasets.ratings import RATINGS, dataset_of
@@ -49,11 +49,12 @@ def recommend(
     seed: int = 42,
     columns: ColumnNames | None = None,
     separator: str = "|",
+    missing_labels: Mapping[str, Sequence[str]] | None = None,
 ) -> pd.DataFrame:
     """Train a model, and return each user's candidates as rows of user, item, score and rank."""
     instance, names = instance_of(Model, model, settings), _checked_columns(columns)
     top_n, seed = _whole("top_n", top_n, 1, limits.TOP_N), _whole("seed", seed, 0, limits.SEED)
-    dataset = _dataset(train, None, items, users, None, names, separator)
+    dataset = _dataset(train, None, items, users, None, names, separator, missing_labels)
     return pd.DataFrame(
         list_columns(dataset, running.recommend(instance, dataset, seed, top_n), {})
     )
@@ -73,6 +74,7 @@ def rerank(
     category_counting: str = "first",
     columns: ColumnNames | None = None,
     separator: str = "|",
+    missing_labels: Mapping[str, Sequence[str]] | None = None,
 ) -> pd.DataFrame:
     """Return each user's final list, as rows of user, item, score and rank.
 
@@ -82,7 +84,7 @@ def rerank(
     instance, names = instance_of(Reranker, method, settings), _checked_columns(columns)
     k, seed = _whole("k", k, 1, limits.K), _whole("seed", seed, 0, limits.SEED)
     table = _table(candidates, "candidates", CANDIDATES, with_usual_id_names(names))
-    dataset = _dataset(train, None, items, users, table, names, separator)
+    dataset = _dataset(train, None, items, users, table, names, separator, missing_labels)
     context = Context(dataset, targets_of(dataset, group_targets, category_counting), k, seed)
     ranked = candidates_of(table, dataset)
     warn_if_one_label_counts(dataset, category_counting, ranked.items)
@@ -109,6 +111,7 @@ def evaluate(
     category_counting: str = "first",
     columns: ColumnNames | None = None,
     separator: str = "|",
+    missing_labels: Mapping[str, Sequence[str]] | None = None,
 ) -> pd.DataFrame:
     """Measure each user's first k items, and return rows of metric and value.
 
@@ -124,7 +127,7 @@ def evaluate(
     names = _checked_columns(columns)
     k, seed = _whole("k", k, 1, limits.K), _whole("seed", seed, 0, limits.SEED)
     table = _table(lists, "lists", FINAL_LISTS, with_usual_id_names(names))
-    dataset = _dataset(train, test, items, users, table, names, separator)
+    dataset = _dataset(train, test, items, users, table, names, separator, missing_labels)
     context = Context(dataset, targets_of(dataset, group_targets, category_counting), k, seed)
     ranked = final_lists_of(table, dataset, k, order)
     warn_if_one_label_counts(dataset, category_counting, ranked.items)
@@ -182,9 +185,14 @@ def _dataset(
     listed: Table | None,
     names: ColumnNames,
     separator: str,
+    missing_labels: Mapping[str, Sequence[str]] | None,
 ) -> Dataset:
+    try:
+        missing = validated(MissingLabels, missing_labels or {})
+    except KeyedError as error:
+        raise KeyedError(["missing_labels", *error.keys], error.cause) from None
     dataset = dataset_of(
-        catalogue_of(_table(items, "items", ITEMS, names), separator),
+        catalogue_of(_table(items, "items", ITEMS, names), separator, missing),
         _table(train, "train", RATINGS, names),
         None if test is None else _table(test, "test", RATINGS, names),
         () if listed is None else cells.ids(listed, "user").values,

@@ -18,7 +18,7 @@ TABLE_HELP = {
     "train": "ratings: user, item[, rating]",
     "test": "held-out ratings: user, item[, rating]",
     "items": "item, groups, categories",
-    "candidates": "user, item, score; or Elliot's file, as it is",
+    "candidates": "user, item, score[, rank]; or Elliot's file, as it is",
     "lists": "user, item, and rank or score; or Elliot's file, as it is",
 }
 
@@ -103,7 +103,12 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         action="extend",
         metavar="NAME",
-        help="more metrics, such as your own FILE.py:NAME or MODULE:NAME; may repeat",
+        help="more metrics, such as ndcg_linear or your own FILE.py:NAME or MODULE:NAME; may repeat",
+    )
+    evaluate.add_argument(
+        "--relevant-from",
+        metavar="RATING",
+        help="a test rating below this is no hit (default: any above 0 is one)",
     )
     _add_pairs(evaluate, "--set", "METRIC.NAME=VALUE", "a setting of one of those metrics")
     _add_shared(evaluate)
@@ -132,6 +137,7 @@ def _add_pairs(parser: Any, flag: str, form: str, meaning: str) -> None:
 
 
 def _add_shared(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--users", metavar="F", help="user, and the users' attributes")
     parser.add_argument("--k", type=int, default=10, help="the length of a list (default: 10)")
     parser.add_argument(
         "--seed", type=int, default=42, help="for a function that takes one (default: 42)"
@@ -146,19 +152,27 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--separator", default="|", help="between the values of one cell (default: |)"
     )
+    _add_pairs(
+        parser, "--missing-label", "ROLE=LABEL", "a label that means none, such as categories=NA"
+    )
 
 
 def _shared_options(given: argparse.Namespace) -> dict[str, Any]:
     columns: dict[str, list[str]] = {}
     for role, name in given.column:
         columns.setdefault(role, []).extend([name] if name else [])
+    missing_labels: dict[str, list[str]] = {}
+    for role, label in given.missing_label:
+        missing_labels.setdefault(role, []).append(label)
     return {
         "k": given.k,
+        "users": given.users,
         "seed": given.seed,
         "group_targets": dict(given.share) or given.group_targets,
         "category_counting": given.category_counting,
         "columns": columns,
         "separator": given.separator,
+        "missing_labels": missing_labels,
     }
 
 
@@ -187,7 +201,7 @@ def _rerank(given: argparse.Namespace) -> None:
     from moregin.files.output import write_in_format
 
     inputs = given.train, given.items, given.candidates
-    out = checked_destination(given.out, inputs)
+    out = checked_destination(given.out, [*inputs, *filter(None, [given.users])])
     lists = api.rerank(
         *inputs, given.method, settings=from_text(dict(given.set)), **_shared_options(given)
     )
@@ -208,7 +222,9 @@ def _evaluate(given: argparse.Namespace) -> None:
         settings.setdefault(metric or name_of(Metric, given.metric[0]), {})[name] = value
     inputs = given.train, given.test, given.items, given.lists
     options = {"metrics": given.metric, "settings": from_text(settings), "order": given.order}
-    found = api.evaluate(*inputs, **options | _shared_options(given))
+    found = api.evaluate(
+        *inputs, relevant_from=given.relevant_from, **options | _shared_options(given)
+    )
     _print(found.to_csv(index=False))
 
 

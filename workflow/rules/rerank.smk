@@ -43,7 +43,9 @@ rule sweep_weights:
         targets=setting("targets"),
         weights=setting("sweep_weights"),
         reranker=lambda wildcards: experiment_of(wildcards).curves[wildcards.reranker].spec,
-        metrics=lambda wildcards: [metric.spec for metric in standard_metrics(wildcards)],
+        metrics=lambda wildcards: [
+            experiment_of(wildcards).metrics[name].spec for name in builtin.STANDARD_METRICS
+        ],
         code=code(
             "sweep",
             lambda wildcards: [

@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -25,6 +26,14 @@ NO_LABEL = {"", "n/a", "#n/a", "null", "nan", "\\n", "(no genres listed)"}
 
 
 @dataclass(frozen=True)
+class MissingLabels:
+    """These further labels mean "missing". Each role has its own, since `NA` may be a place."""
+
+    groups: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Catalogue:
     """A catalogue holds the items and their labels. Its fields are those of a `Dataset`."""
 
@@ -35,16 +44,20 @@ class Catalogue:
     separator: str
 
 
-def catalogue_of(table: Table, separator: str = "|") -> Catalogue:
+def catalogue_of(
+    table: Table, separator: str = "|", missing_labels: Mapping[str, Collection[str]] | None = None
+) -> Catalogue:
     """Build a catalogue of the table's items that have both a group and a category.
 
     An item may appear on several rows, provided that they give it the same labels.
+    `missing_labels` holds the fields of `MissingLabels`.
     """
     if not separator:
         raise InputError("separator: it cannot be empty")
     items = cells.ids(table, "item")
     groups, categories = (
-        _labels(table, role, items, separator) for role in ("groups", "categories")
+        _labels(table, role, items, separator, (missing_labels or {}).get(role, ()))
+        for role in ("groups", "categories")
     )
     for role, item_labels in (("groups", groups), ("categories", categories)):
         if unlabelled := [item for item, names in item_labels.items() if not names]:
@@ -81,13 +94,17 @@ def _attributes(
     return attributes
 
 
-def _labels(table: Table, role: str, items: cells.Coded, separator: str) -> dict[str, list[str]]:
+def _labels(
+    table: Table, role: str, items: cells.Coded, separator: str, missing: Collection[str]
+) -> dict[str, list[str]]:
     """Return each item's labels for one role, refusing rows that contradict one another."""
     column = cells.texts(table, role, separator)
+    no_label = NO_LABEL | {name.strip().lower() for name in missing}
     # A space as the separator must not make labels of the words of "(no genres listed)".
-    filled = ("" if text.lower() in NO_LABEL else text for text in column.values)
+    filled = ("" if text.lower() in no_label else text for text in column.values)
     parts = [[name.strip() for name in text.split(separator)] for text in filled]
-    canonical = _canonical_spellings(table, role, [name for names in parts for name in names])
+    present = [name for names in parts for name in names if name.lower() not in no_label]
+    canonical = _canonical_spellings(table, role, present)
     split = [
         list(dict.fromkeys(canonical[name] for name in names if name in canonical))
         for names in parts
@@ -117,7 +134,7 @@ def _labels(table: Table, role: str, items: cells.Coded, separator: str) -> dict
 
 
 def _canonical_spellings(table: Table, role: str, names: list[str]) -> dict[str, str]:
-    """Map each label to its most frequent spelling, leaving out those that mean "missing".
+    """Map each label to its most frequent spelling.
 
     Spellings are of one label if they differ only in case, spacing, character width, the
     composition of accents or a final full stop.
@@ -125,13 +142,8 @@ def _canonical_spellings(table: Table, role: str, names: list[str]) -> dict[str,
     by_normalised: dict[str, str] = {}
     canonical = {}
     for name, _ in Counter(names).most_common():
-        if name.lower() not in NO_LABEL:
-            normalised = " ".join(
-                unicodedata.normalize("NFKC", name).casefold().rstrip(".").split()
-            )
-            canonical[name] = by_normalised.setdefault(
-                normalised, unicodedata.normalize("NFC", name)
-            )
+        normalised = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+        canonical[name] = by_normalised.setdefault(normalised, unicodedata.normalize("NFC", name))
     if respelled := [
         name for name in canonical if canonical[name] != unicodedata.normalize("NFC", name)
     ]:

@@ -1,6 +1,7 @@
 """This module warns of labels that look misread. Each could be meant, so none is refused."""
 
 import logging
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import pairwise
@@ -44,7 +45,8 @@ def warn_of_misread_labels(
         count = sum(any(name in missing for name in labels) for labels in item_labels)
         log.warning(
             f"{where}: {count:,} items have {quoted(missing)}, which counts as one of the {role}. "
-            "If it means a missing value, empty those cells, or name another column under `columns`"
+            f"If it means a missing value, set `missing_labels: {{{role}: {missing}}}` "
+            f"(--missing-label {role}={shlex.quote(missing[0])})"
         )
 
 

@@ -62,7 +62,8 @@ def final_lists_of(table: Table, dataset: Dataset, k: int, order: str = "auto") 
     """Return each user's first k items.
 
     With the order `auto`, items are ranked by the `rank` column, or else by `score`, or else by the
-    order of the rows. With `file`, only the order of the rows counts.
+    order of the rows, which also breaks ties where there is no rank. With `file`, only the order
+    of the rows counts.
     """
     if order not in LIST_ORDERS:
         raise InputError(f"order: {order!r} is not one of {quoted(LIST_ORDERS)}")
@@ -123,12 +124,12 @@ def _ranked(table: Table, rows: Array, users: Array, items: Array, scores: Array
     if "rank" in table.columns:
         return ranking(users, items, scores, cells.numbers(table, "rank"), by_rank=True)
     if "score" in table.columns:
-        ranked = ranking(users, items, scores)
+        # These are lists already, so a row's place stands in for its rank.
+        ranked = ranking(users, items, scores, np.arange(len(table)))
         if (ranked != rows).any():
             log.warning(
-                f"{table.source}: rows are not in order of score, with ties in item order, and "
-                "have been sorted. If their order is the ranking, add a `rank` column or use "
-                "--order file"
+                f"{table.source}: rows are not in order of score, and have been sorted. If their "
+                "order is the ranking, add a `rank` column or use --order file"
             )
         return ranked
     if numeric := table.unused_numbers({}):

@@ -1,10 +1,10 @@
 """This source reads a user's own tables: ratings and items, which may be one file, and users."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass, replace
 
 from moregin.core import Dataset
-from moregin.datasets.catalogue import ITEMS, catalogue_of
+from moregin.datasets.catalogue import ITEMS, MissingLabels, catalogue_of
 from moregin.datasets.ratings import RATINGS, dataset_of
 from moregin.datasets.source import Inputs, Source
 from moregin.datasets.users import USERS, with_user_attributes
@@ -21,6 +21,7 @@ class Keys:
     items: str | None = None
     users: str | None = None
     separator: str = "|"
+    missing_labels: MissingLabels = MissingLabels()
 
 
 def inputs(keys: Keys, _: str) -> Inputs:
@@ -32,10 +33,16 @@ def inputs(keys: Keys, _: str) -> Inputs:
     files = {"ratings": keys.ratings, "items": keys.items or keys.ratings}
     if keys.users:
         files["users"] = keys.users
-    return Inputs(files, {"separator": keys.separator})
+    missing = {role: list(labels) for role, labels in asdict(keys.missing_labels).items()}
+    return Inputs(files, {"separator": keys.separator, "missing_labels": missing})
 
 
-def read(files: Mapping[str, str], columns: ColumnNames, separator: str = "|") -> Dataset:
+def read(
+    files: Mapping[str, str],
+    columns: ColumnNames,
+    separator: str = "|",
+    missing_labels: Mapping[str, Collection[str]] | None = None,
+) -> Dataset:
     """Join the ratings to the items and, if there is a table of them, to the users."""
     items = read_table(files["items"], ITEMS, columns)
     ratings = read_table(files["ratings"], RATINGS, columns)
@@ -44,7 +51,7 @@ def read(files: Mapping[str, str], columns: ColumnNames, separator: str = "|") -
         taken = ratings.headers.values()
         others = {name: column for name, column in items.others.items() if name not in taken}
         items = replace(items, others=others)
-    dataset = dataset_of(catalogue_of(items, separator), ratings, names=columns)
+    dataset = dataset_of(catalogue_of(items, separator, missing_labels), ratings, names=columns)
     if "users" not in files:
         return dataset
     users = read_table(files["users"], USERS, with_usual_id_names(columns))

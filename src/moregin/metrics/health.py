@@ -29,7 +29,7 @@ def warn_of_test_ratings(test: Interactions, relevant_from: float | None) -> Non
         log.warning(
             f"The exponential gain of `ndcg` does not suit these ratings: they reach "
             f"{highest.max():,g}, and those of {count:,} users lie more than {WIDEST_SCALE} apart, "
-            "so little but a user's top item counts. Add `ndcg_linear` to `metrics` (--metric)"
+            "so little but a user's top item counts. Use `ndcg_linear`, under `metrics` (--metric)"
         )
 
 

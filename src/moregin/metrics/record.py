@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from moregin.core import Array, Dataset, Lists
-from moregin.metrics.accuracy import ndcg, ndcg_of_random_lists
+from moregin.metrics.accuracy import ndcg, ndcg_of_random_lists, relevant
 from moregin.metrics.calibration import category_disparities
 from moregin.metrics.disparity import group_disparities
 from moregin.metrics.evaluation import Evaluation
@@ -37,8 +38,11 @@ def per_user_columns(dataset: Dataset, evaluations: Mapping[str, Evaluation]) ->
     }
 
 
-def warn_if_no_better_than_random(dataset: Dataset, candidates: Lists, k: int) -> None:
+def warn_if_no_better_than_random(
+    dataset: Dataset, candidates: Lists, k: int, relevant_from: float | None = None
+) -> None:
     """Warn unless the model's first k items beat random lists by two standard errors."""
+    dataset = replace(dataset, test=relevant(dataset.test, relevant_from))
     own, chance = ndcg(dataset.test, candidates.head(k), k), ndcg_of_random_lists(dataset, k)
     own, chance = own[~np.isnan(own)], chance[~np.isnan(own)]
     if len(own) and (own - chance).mean() <= 2 * (own - chance).std() / len(own) ** 0.5:

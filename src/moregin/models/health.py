@@ -33,6 +33,6 @@ def repair_scores(lists: Lists) -> Lists:
     if constant.any():
         log.warning(
             f"{constant.sum():,} of {len(starts):,} users have the same score for every "
-            "candidate, so their lists are arbitrary."
+            "candidate, so their lists go by `rank`, if given, or else by item order."
         )
     return Lists(lists.offsets, lists.items, scores)

@@ -15,6 +15,7 @@ PROTOCOL = {
     "top_n": 1000,
     "category_counting": "first",
     "group_targets": "training",
+    "relevant_from": None,
     "split.method": "user_temporal",
     "split.test_fraction": 0.2,
 }
