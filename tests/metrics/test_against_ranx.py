@@ -1,0 +1,71 @@
+"""This test holds the nDCGs to the ranx package, on seeded random runs."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from support.tables import measured, table
+
+ITEMS = pd.DataFrame({"item": [f"i{at}" for at in range(16)], "groups": "N", "categories": "X"})
+USERS = [f"u{at}" for at in range(8)]
+TRAIN = pd.DataFrame({"user": USERS, "item": "i0", "rating": 1})
+GAINS = {"ndcg": lambda rating: 2 ** (rating + 1) - 1, "ndcg_linear": lambda rating: rating}
+RANX = """
+import json, sys
+from ranx import Qrels, Run, evaluate
+cases = json.load(sys.stdin)
+print(json.dumps([evaluate(Qrels(qrels), Run(run), f"ndcg@{k}") for qrels, run, k in cases]))
+"""
+
+
+def random_run(random):
+    """Return test ratings with zeros, and shuffled lists of any length with tied scores."""
+    test, lists = [], []
+    for user in USERS:
+        rated, listed = (
+            random.permutation(ITEMS["item"][1:])[: random.integers(1, 12)] for _ in "ab"
+        )
+        scores = np.sort(random.integers(0, 3, len(listed)))[::-1]
+        test += [(user, item, random.integers(-1, 6)) for item in rated]
+        lists += [(user, item, scores[at], at + 1) for at, item in enumerate(listed)]
+    # The first user has no test ratings, and the last no list.
+    return (
+        table("user item rating", *test).query("user != 'u0'"),
+        table("user item score rank", *lists)
+        .query("user != 'u7'")
+        .sample(frac=1, random_state=random),
+    )
+
+
+def nested(frame, values):
+    """Return each item's value for the users who are on both sides, as ranx takes them."""
+    rows = list(zip(frame["user"], frame["item"], values, strict=True))
+    return {user: {item: value for own, item, value in rows if own == user} for user in USERS[1:-1]}
+
+
+def test_ndcg_agrees_with_ranx(tmp_path):
+    ours, cases = [], []
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        (test, lists), k = random_run(random), int(random.integers(1, 14))
+        threshold = [None, 4][seed % 2]
+        options = {"relevant_from": threshold, "metrics": ["ndcg_linear"]}
+        found = measured(test, lists, k, TRAIN, ITEMS, **options)
+        # ranx has no rule for ties, so its scores come from the ranks.
+        run = nested(lists, 1 / lists["rank"])
+        for name, gain in GAINS.items():
+            gains = [gain(one) if one >= (threshold or 1) else 0 for one in test["rating"]]
+            ours.append(found[name])
+            cases.append((nested(test, gains), run, k))
+    # Compiling ranx takes a minute, and importing it makes folders in the home directory.
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "IR_DATASETS_HOME": str(tmp_path)}
+    theirs = subprocess.check_output(
+        [sys.executable, "-c", RANX], input=json.dumps(cases), text=True, env=environment
+    )
+    assert ours == pytest.approx(json.loads(theirs), abs=1e-12)
+    assert len(set(ours)) > 60
