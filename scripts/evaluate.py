@@ -1,5 +1,6 @@
 from moregin.components import Context, Metric, builtin
 from moregin.components.loading import Instance
+from moregin.datasets.label_warnings import warn_if_one_label_counts
 from moregin.files.atomic import read_json, write_json
 from moregin.files.output import read_written_lists, write_columns
 from moregin.files.store import load_candidates, load_dataset
@@ -15,6 +16,8 @@ with job(snakemake) as notes:
     metrics = [Instance.load(Metric, **spec) for spec in params.metrics]
     accuracy = next(metric for metric in metrics if metric.name == builtin.ACCURACY)
     threshold = accuracy.settings.relevant_from
+    warn_if_one_label_counts(dataset, params.targets["category_counting"], candidates.items)
+    health.warn_of_test_ratings(dataset.test, threshold)
     record.warn_if_no_better_than_random(dataset, candidates, params.k, threshold)
     # A re-ranker's job counts the lists that are shorter than their candidates allow.
     health.warn_of_short_lists(candidates, params.k)

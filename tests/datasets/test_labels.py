@@ -5,9 +5,10 @@ import pytest
 
 from moregin import api
 from moregin.cli import main
-from moregin.datasets import synthetic
+from moregin.datasets import movielens, synthetic
 from moregin.datasets.label_warnings import warn_if_one_label_counts
 from support.tables import ITEMS, TRAIN, flags, measured, ranked, ratings
+from support.workflow import SHARED
 
 
 @pytest.fixture
@@ -80,6 +81,18 @@ def test_missing_labels_on_the_command_line(tmp_path, capsys):
     assert pd.read_csv(out)["item"].tolist() == ["c"]
     assert main([*command, "genres=NA"]) == 1
     assert "missing_labels.genres: unknown" in capsys.readouterr().err
+
+
+@pytest.mark.realdata
+@pytest.mark.parametrize("columns", [{}, {"groups": "country", "categories": "decade"}])
+def test_the_labels_of_movies_get_no_warning(columns, caplog):
+    data = SHARED / "data"
+    keys = movielens.Keys(str(data / "ml-1m"), authors_table=str(data / "movie-continents.csv"))
+    inputs = movielens.inputs(keys, "")
+    movies = movielens.read(inputs.files, columns, **inputs.label_options)
+    warn_if_one_label_counts(movies, "first")
+    assert not [record for record in caplog.records if record.name.endswith("label_warnings")]
+    assert movies.user_attributes["gender"].count("F") == 1709
 
 
 def test_the_demo_gets_no_warning(caplog):

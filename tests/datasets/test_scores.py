@@ -55,10 +55,8 @@ def test_an_unreadable_rank_does_not_stop_a_reranker(caplog):
 
 @pytest.mark.parametrize("score", [LOWEST, -3.4e38, np.finfo(float).min, -1e30, -(2.0**31)])
 def test_padding_does_not_change_the_lists(score, caplog):
-    assert api.rerank(TRAIN, ITEMS, padded("z", score=score), "Joint", 1)["item"].tolist() == [
-        "d",
-        "e",
-    ]
+    lists = api.rerank(TRAIN, ITEMS.assign(categories="X"), padded("z", score=score), "Joint", 1)
+    assert lists["item"].tolist() == ["d", "e"]
     assert "dropped 1 candidates scored" in caplog.text and "padding" in caplog.text
 
 

@@ -48,7 +48,6 @@ rule describe:
         runtime=grows(5, 0.01),
     params:
         targets=setting("targets"),
-        relevant_from=setting("relevant_from"),
         title=setting("title"),
         code=code("describe"),
     script:
