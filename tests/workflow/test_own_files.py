@@ -53,7 +53,7 @@ def test_ranks_padding_labels_thresholds_and_users_reach_the_results(tmp_path, w
     curve = read_rows(tmp_path / "results/tables/trade_off.csv")
     assert max(float(row["ndcg"]) for row in curve if row["dataset"] == "strict") <= 0.5
     notes = {
-        name: "".join(path.read_text() for path in (tmp_path / "results" / name).rglob("*.json"))
+        name: "".join(path.read_text() for path in (tmp_path / "logs" / name).rglob("*.log"))
         for name in config["run"]
     }
     for warning in ("which is padding", "`rank` disagrees with `score`"):
