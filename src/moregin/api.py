@@ -26,12 +26,13 @@ from moregin.datasets.lists import CANDIDATES, FINAL_LISTS, candidates_of, final
 from moregin.datasets.ratings import RATINGS, dataset_of
 from moregin.datasets.users import USERS, with_user_attributes
 from moregin.errors import InputError, KeyedError, quoted, unknown
+from moregin.fairness import GroupTargets
 from moregin.files import cells
 from moregin.files.columns import ROLES, ColumnNames, Layout, with_usual_id_names
 from moregin.files.output import list_columns
 from moregin.files.table import Table, read_table, table_of_frame
 from moregin.metrics import accuracy, evaluation, health
-from moregin.targets import GroupTargets, targets_of
+from moregin.targets import targets_of
 
 __all__ = ["InputError", "evaluate", "recommend", "rerank"]
 

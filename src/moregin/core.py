@@ -192,6 +192,14 @@ class Lists:
         """Return the first k entries of each list."""
         return self if self.lengths.max(initial=0) <= k else self.pick(self.first_positions(k))
 
+    def only(self, users: Array) -> "Lists":
+        """Return these users' lists, and empty ones for all others. `users` must ascend."""
+        lengths = np.zeros_like(self.lengths)
+        lengths[users] = self.lengths[users]
+        offsets = offsets_of(lengths)
+        taken = self.offsets[rows_of(offsets)] + ranks_of(offsets)
+        return Lists(offsets, self.items[taken], self.scores[taken])
+
     def positions_of(self, users: Array, items: Array) -> Array:
         """Return the position of each (user, item) in these lists, or -1 if it is absent.
 

@@ -9,3 +9,4 @@ TOP_N = 100_000
 SEEDS = 100
 SEED = 2**31 - 1
 GRID_POINTS = 500  # of one model
+FAIRNESS_ENTRIES = 10

@@ -17,12 +17,11 @@ from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.columns import Layout
 from moregin.files.table import Table
+from moregin.spellings import NO_LABEL, canonical_spellings
 
 log = logging.getLogger(__name__)
 
 ITEMS = Layout(required=("item", "groups", "categories"))
-# These cells mean that a label is missing. `NA` is not among them: it is North America.
-NO_LABEL = {"", "n/a", "#n/a", "null", "nan", "\\n", "(no genres listed)"}
 
 
 @dataclass(frozen=True)
@@ -134,16 +133,8 @@ def _labels(
 
 
 def _canonical_spellings(table: Table, role: str, names: list[str]) -> dict[str, str]:
-    """Map each label to its most frequent spelling.
-
-    Spellings are of one label if they differ only in case, spacing, character width, the
-    composition of accents or a final full stop.
-    """
-    by_normalised: dict[str, str] = {}
-    canonical = {}
-    for name, _ in Counter(names).most_common():
-        normalised = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
-        canonical[name] = by_normalised.setdefault(normalised, unicodedata.normalize("NFC", name))
+    """Map each label to its most frequent spelling, and warn of those that change."""
+    canonical = canonical_spellings(names)
     if respelled := [
         name for name in canonical if canonical[name] != unicodedata.normalize("NFC", name)
     ]:

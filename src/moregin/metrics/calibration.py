@@ -9,15 +9,14 @@ import numpy as np
 from moregin.components import Context, Metric
 from moregin.core import Array, Lists
 from moregin.targets import Targets
+from moregin.user_shares import UserShares
 
 
 def category_disparities(lists: Lists, targets: Targets) -> Array:
     """Return each category's share of a list minus its user's propensity, as a mean over users."""
-    return _user_disparities(lists, targets)[lists.lengths > 0].mean(axis=0)
-
-
-def _user_disparities(lists: Lists, targets: Targets) -> Array:
-    return targets.categories.list_shares(lists) - targets.user_shares
+    listed, n_categories = lists.lengths > 0, len(targets.categories.names)
+    found = UserShares.of_lists(targets.categories, lists).mean(listed, n_categories)
+    return found - targets.user_shares.mean(listed, n_categories)
 
 
 def _of_the_average_user(lists: Lists, context: Context, _: object) -> float:
@@ -25,7 +24,8 @@ def _of_the_average_user(lists: Lists, context: Context, _: object) -> float:
 
 
 def _of_each_user(lists: Lists, context: Context, _: object) -> Array:
-    distances = np.abs(_user_disparities(lists, context.targets)).sum(axis=1)
+    targets = context.targets
+    distances = targets.user_shares.distances(UserShares.of_lists(targets.categories, lists))
     return np.where(lists.lengths > 0, distances, np.nan)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array
 
+from moregin.combinations import Combinations
 from moregin.core import Dataset
 from moregin.targets import Targets
 
@@ -20,11 +21,8 @@ def describe(dataset: Dataset, targets: Targets) -> dict[str, Any]:
     # Each user's propensities sum to 1, and an item's part is divided among its labels.
     by_combination = coo_array(
         (1 / per_user[train.users], (groups.of_item[train.items], categories.of_item[train.items])),
-        shape=(len(groups.members), len(categories.members)),
+        shape=(len(groups.table), len(categories.table)),
     ).tocsr()
-    group_parts, category_parts = (
-        part.members / part.sizes[:, None] for part in (groups, categories)
-    )
     return {
         "users": int(np.count_nonzero(per_user)),
         "items": len(dataset.item_ids),
@@ -34,5 +32,12 @@ def describe(dataset: Dataset, targets: Targets) -> dict[str, Any]:
         "categories": categories.names,
         "training_shares": groups.shares(groups.tally(train.items)).tolist(),
         "target_shares": targets.group_shares.tolist(),
-        "propensity": (group_parts.T @ (by_combination @ category_parts)).tolist(),
+        "propensity": (_parts(groups).T @ by_combination @ _parts(categories)).toarray().tolist(),
     }
+
+
+def _parts(labels: Combinations) -> coo_array:
+    """Return a combinations x labels matrix that divides each combination among its labels."""
+    combinations, codes = labels.each_label(np.arange(len(labels.table)))
+    shape = len(labels.table), len(labels.names)
+    return coo_array((1 / labels.sizes[combinations], (combinations, codes)), shape=shape)

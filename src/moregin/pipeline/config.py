@@ -19,9 +19,9 @@ from moregin.components.settings import StrictModel, field_type, model_of
 from moregin.datasets import split as splits
 from moregin.datasets.sources import PUBLIC_FILES, SOURCES
 from moregin.errors import quoted
+from moregin.fairness import NAMED_TARGETS
 from moregin.files.columns import ROLES
 from moregin.metrics import accuracy
-from moregin.targets import NAMED_TARGETS
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.\-]{0,63}"
 

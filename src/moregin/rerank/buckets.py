@@ -10,11 +10,11 @@ fit the groups' quotas, and phase 3 fills the remaining slots by score.
 
 import logging
 from dataclasses import dataclass
-from functools import reduce
 from typing import Literal
 
 import numpy as np
 
+from moregin.combinations import kinds_of
 from moregin.compiled import Kernel
 from moregin.components import Context, Reranker, Reranking
 from moregin.core import Array, Lists, offsets_of, ranks_of, rows_of
@@ -49,22 +49,26 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
     shares = targets.set_shares if by_sets else targets.group_shares
     free_slots = np.minimum(candidates.lengths, k)
     group_quota = quotas(shares, int(free_slots.sum()))
-    # Sums of fractions carry errors, which must not decide a tie or the rounding of a half.
-    user_shares = targets.user_shares.round(12)
-    category_quota = np.round((targets.user_shares * k).round(9))
+    user_shares, category_quota = targets.user_shares, targets.user_shares.as_quotas(k)
 
     # Each of MOReGIn's buckets reads the entries of one candidate bucket, its source, and charges
     # them to one quota: that of their set of groups or, with `each`, that of one of their groups.
-    by_labels = CandidateBuckets.by_both_labels(candidates, targets, k)
-    groups_of = np.arange(len(shares))[:, None] if by_sets else groups.table
-    source, group = _each_label(groups_of, groups.of_item[by_labels.items])
+    by_labels = CandidateBuckets.of(candidates, kinds_of([categories, groups])[0], k)
+    sets = groups.of_item[by_labels.items]
+    source, group = (np.arange(len(sets)), sets) if by_sets else groups.each_label(sets)
     user = rows_of(by_labels.user_offsets)[source]
     combination = categories.of_item[by_labels.items[source]]
+    # A bucket has a *part* for each of its categories.
+    bucket_of_part, category = categories.each_label(combination)
+    part_offsets = offsets_of(categories.sizes[combination].astype(np.int64))
+    quota_cells = category_quota.cells_of(user[bucket_of_part], category)
+    # The last cell stands for every quota of 0.
+    quota_left = np.append(category_quota.values, 0)
     # Small shares come first. Of an item's several categories, the user's least liked counts.
-    priority = _dense_ranks(shares)[group] << 32
-    priority |= _minimum_over_categories(
-        _dense_ranks(user_shares), user, categories.table, combination
-    )
+    # Sums of fractions carry errors, which must not decide a tie.
+    liking = _dense_ranks(np.append(user_shares.values.round(12), 0))
+    liking = liking[user_shares.cells_of(user[bucket_of_part], category)]
+    priority = _dense_ranks(shares)[group] << 32 | np.minimum.reduceat(liking, part_offsets[:-1])
 
     phases = np.zeros(len(candidates.items), np.int8)
     for phase in (1, 2):
@@ -73,18 +77,18 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
             np.diff(by_labels.starts)[source] * (group_quota[group] > 0) * (free_slots[user] > 0)
         )
         if phase == 1:
-            capacity = _minimum_over_categories(category_quota, user, categories.table, combination)
+            capacity = np.minimum.reduceat(quota_left[quota_cells], part_offsets[:-1])
             capacity *= categories.sizes[combination]
             n_eligible = np.minimum(n_eligible, capacity.astype(np.int64))
         else:
-            category_quota[:] = np.inf
+            quota_left[:] = np.inf
         offsets = offsets_of(n_eligible)
         bucket = rows_of(offsets)
         position = by_labels.positions[by_labels.starts[source[bucket]] + ranks_of(offsets)]
         order = np.lexsort((position, -candidates.scores[position], priority[bucket]))
         records = position[order], bucket[order]
-        labels = user, group, combination, categories.table, 1 / categories.sizes
-        _take(*records, *labels, free_slots, group_quota, category_quota, phases, phase)
+        labels = user, group, part_offsets, quota_cells
+        _take(*records, *labels, free_slots, group_quota, quota_left, phases, phase)
 
     # Phase 3 ignores all quotas, so that every list is full.
     best = candidates.first_positions(k)
@@ -100,7 +104,8 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
             f"MOReGIn: the candidates cannot fill every group's quota, so {by_phase[2]:,} of "
             f"{len(taken):,} items were taken by score alone"
         )
-    return Reranking(lists, {"phase": phases[taken]}, {"items_by_phase": by_phase.tolist()})
+    facts = {"items_by_phase": by_phase.tolist()}
+    return Reranking(lists, {"phase": phases[taken]}, facts, [targets.on_groups], calibrated=True)
 
 
 def quotas(shares: Array, slots: int) -> Array:
@@ -115,23 +120,9 @@ def quotas(shares: Array, slots: int) -> Array:
     return rounded
 
 
-def _each_label(labels_of: Array, combinations: Array) -> tuple[Array, Array]:
-    """Return two arrays that pair each index into `combinations` with each of its labels."""
-    index, column = np.nonzero((labels_of >= 0)[combinations])
-    return index, labels_of[combinations[index], column]
-
-
-def _minimum_over_categories(
-    by_category: Array, users: Array, categories_of: Array, combinations: Array
-) -> Array:
-    """Return, for each user and combination, the user's lowest value among its categories."""
-    padded = np.where(categories_of < 0, categories_of[:, :1], categories_of)
-    return reduce(np.minimum, (by_category[users, column[combinations]] for column in padded.T))
-
-
 def _dense_ranks(values: Array) -> Array:
     """Replace each value with its rank among the distinct values, counting from 0."""
-    return np.unique(values, return_inverse=True)[1].reshape(values.shape)
+    return np.unique(values, return_inverse=True)[1]
 
 
 @Kernel
@@ -140,9 +131,8 @@ def _take(
     buckets: Array,
     user_of: Array,
     group_of: Array,
-    combination_of: Array,
-    categories_of: Array,
-    fraction_of: Array,
+    part_offsets: Array,
+    quota_cells: Array,
     free_slots: Array,
     group_quota: Array,
     category_quota: Array,
@@ -155,23 +145,20 @@ def _take(
     """
     for record in range(len(positions)):
         bucket = buckets[record]
-        user, group, combination = user_of[bucket], group_of[bucket], combination_of[bucket]
+        user, group = user_of[bucket], group_of[bucket]
         if phases[positions[record]] or free_slots[user] <= 0 or group_quota[group] <= 0:
             continue
-        fits = True
-        for column in range(categories_of.shape[1]):
-            category = categories_of[combination, column]
-            fits &= (
-                category < 0 or category_quota[user, category] > fraction_of[combination] - EPSILON
-            )
+        first, stop = part_offsets[bucket], part_offsets[bucket + 1]
+        fraction, fits = 1 / (stop - first), True
+        for part in range(first, stop):
+            fits &= category_quota[quota_cells[part]] > fraction - EPSILON
         if not fits:
             continue
         phases[positions[record]] = phase
         free_slots[user] -= 1
         group_quota[group] -= 1
-        for column in range(categories_of.shape[1]):
-            if categories_of[combination, column] >= 0:
-                category_quota[user, categories_of[combination, column]] -= fraction_of[combination]
+        for part in range(first, stop):
+            category_quota[quota_cells[part]] -= fraction
 
 
 MOREGIN = Reranker(rerank, settings=Settings, needs=["groups", "categories"])

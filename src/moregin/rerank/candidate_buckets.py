@@ -10,7 +10,8 @@ import numpy as np
 
 from moregin.compiled import Kernel
 from moregin.core import Array, Lists
-from moregin.targets import Targets
+
+KEY_BLOCK = 16  # Where keys are many, a user has none in most blocks of this many.
 
 
 @dataclass(frozen=True)
@@ -36,24 +37,16 @@ class CandidateBuckets:
     def of(candidates: Lists, key_of_item: Array, k: int) -> "CandidateBuckets":
         """Put a user's candidates that have the same key in one bucket, and keep its best k."""
         user_offsets = np.zeros(candidates.n_users + 1, np.int64)
-        starts = np.zeros(len(candidates.items) + 1, np.int64)
-        positions = np.empty(len(candidates.items), np.int64)
-        counts, ends = np.zeros((2, key_of_item.max() + 1), np.int64)
+        starts = np.zeros(len(candidates.items) + 1, np.int32)
+        positions = np.empty(len(candidates.items), np.int32)
+        scratch = np.zeros((3, key_of_item.max() + KEY_BLOCK), np.int32)
         lists = candidates.offsets, candidates.items
-        _fill(
-            *lists, key_of_item.astype(np.int32), k, user_offsets, starts, positions, counts, ends
-        )
+        _fill(*lists, key_of_item, k, user_offsets, starts, positions, scratch)
         starts = starts[: user_offsets[-1] + 1]
         positions = positions[: starts[-1]]
         return CandidateBuckets(
             user_offsets, starts, positions, candidates.items[positions[starts[:-1]]]
         )
-
-    @staticmethod
-    def by_both_labels(candidates: Lists, targets: Targets, k: int) -> "CandidateBuckets":
-        """Make a bucket for each set of groups within each combination of categories."""
-        pairs = targets.categories.of_item.astype(np.int64) << 32 | targets.groups.of_item
-        return CandidateBuckets.of(candidates, np.unique(pairs, return_inverse=True)[1], k)
 
 
 @Kernel
@@ -65,22 +58,22 @@ def _fill(
     user_offsets: Array,
     starts: Array,
     positions: Array,
-    counts: Array,
-    ends: Array,
+    scratch: Array,
 ) -> None:
-    """Fill `user_offsets`, `starts` and `positions` by a counting sort within each user.
-
-    `counts` and `ends` are scratch space with one element for each key; `counts` must start at 0.
-    """
-    bucket = 0
+    """Fill `user_offsets`, `starts` and `positions` by a counting sort within each user."""
+    counts, ends, block_is_used, bucket = scratch[0], scratch[1], scratch[2], 0
     for user in range(len(offsets) - 1):
         for position in range(offsets[user], offsets[user + 1]):
-            counts[key_of_item[items[position]]] += 1
-        for key in range(len(counts)):
-            if counts[key]:
-                counts[key] = min(counts[key], k)
-                ends[key] = starts[bucket + 1] = starts[bucket] + counts[key]
-                bucket += 1
+            key = key_of_item[items[position]]
+            counts[key] += 1
+            block_is_used[key // KEY_BLOCK] = 1
+        for block in range(len(counts) // KEY_BLOCK):
+            for key in range(block * KEY_BLOCK, (block + block_is_used[block]) * KEY_BLOCK):
+                if counts[key]:
+                    counts[key] = min(counts[key], k)
+                    ends[key] = starts[bucket + 1] = starts[bucket] + counts[key]
+                    bucket += 1
+            block_is_used[block] = 0
         user_offsets[user + 1] = bucket
         for position in range(offsets[user], offsets[user + 1]):
             key = key_of_item[items[position]]

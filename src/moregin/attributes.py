@@ -1,0 +1,71 @@
+"""This module turns an attribute of the items into labels, and one of the users into groups."""
+
+import numpy as np
+
+from moregin import limits
+from moregin.core import Array, Dataset, Labels, offsets_of
+from moregin.errors import KeyedError, unknown
+from moregin.spellings import canonical_spellings
+
+POPULARITY, ACTIVITY = "popularity", "activity"
+POPULARITY_BANDS = ("head", "middle", "tail")
+POPULARITY_CUTS = (0.2, 0.8)  # These are shares of the training ratings.
+ACTIVITY_BANDS = ("high", "middle", "low")
+ACTIVITY_CUTS = (1 / 3, 2 / 3)  # These are shares of the users who have training ratings.
+
+
+def item_labels(dataset: Dataset, attribute: str) -> Labels:
+    """Return each item's labels in a column. `popularity`, unless it is a column, is computed."""
+    if attribute in ("groups", "categories"):
+        return getattr(dataset, attribute)
+    if attribute in dataset.item_attributes:
+        cells = [cell.split(dataset.separator) for cell in dataset.item_attributes[attribute]]
+        return _labels(cells, "attribute", attribute)
+    if attribute != POPULARITY:
+        known = ["groups", "categories", *dataset.item_attributes, POPULARITY]
+        raise KeyedError(["attribute"], unknown("column of the items", attribute, known))
+    ratings = np.bincount(dataset.train.items, minlength=len(dataset.item_ids))
+    bands = _bands(ratings, ratings, POPULARITY_CUTS)
+    return Labels(list(POPULARITY_BANDS), np.arange(len(bands) + 1), bands)
+
+
+def user_groups(dataset: Dataset, attribute: str) -> tuple[tuple[str, ...], Array]:
+    """Return the names of the groups of users in a column, and each user's group or -1.
+
+    `activity`, unless it is a column, is computed.
+    """
+    if attribute in dataset.user_attributes:
+        cells = [[cell] for cell in dataset.user_attributes[attribute]]
+        labels, groups = _labels(cells, "within", attribute), np.full(len(cells), -1, np.int32)
+        groups[np.diff(labels.offsets) > 0] = labels.codes
+        return tuple(labels.names), groups
+    if attribute != ACTIVITY:
+        cause = unknown("column of the users", attribute, [*dataset.user_attributes, ACTIVITY])
+        hint = "" if dataset.user_attributes else ". Other columns come from a `users` table"
+        raise KeyedError(["within"], cause + hint)
+    ratings = np.bincount(dataset.train.users, minlength=len(dataset.user_ids))
+    return ACTIVITY_BANDS, _bands(ratings, ratings > 0, ACTIVITY_CUTS)
+
+
+def _bands(counts: Array, weights: Array, cuts: tuple[float, float]) -> Array:
+    """Band by the share of the weight that lies at greater counts, so that equal counts stay together."""
+    _, level = np.unique(-counts, return_inverse=True)
+    at_level = np.bincount(level, weights)
+    above = (np.cumsum(at_level) - at_level) / at_level.sum()
+    return np.searchsorted(cuts, above, side="right")[level].astype(np.int32)
+
+
+def _labels(cells: list[list[str]], key: str, attribute: str) -> Labels:
+    spelling = canonical_spellings(part.strip() for cell in cells for part in cell)
+    names = sorted(set(spelling.values()))
+    if not 0 < len(names) <= limits.LABELS:
+        cause = f"{attribute!r} has {len(names):,} values, and needs 1 to {limits.LABELS}"
+        raise KeyedError([key], cause)
+    index = {name: code for code, name in enumerate(names)}
+    code_of = {written: index[name] for written, name in spelling.items()}
+    held = [
+        dict.fromkeys(code_of[part] for part in map(str.strip, cell) if part in code_of)
+        for cell in cells
+    ]
+    codes = np.array([code for own in held for code in own], np.int32)
+    return Labels(names, offsets_of(np.array([len(own) for own in held])), codes)

@@ -1,0 +1,120 @@
+"""This module defines a constraint on the shares that labels have of all lists together."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from moregin.combinations import Combinations
+from moregin.core import Array, Lists, discounts, ranks_of
+
+# Under `calibration`, every list counts the same, and an item with n labels counts 1/n for each.
+Measure = Literal["visibility", "exposure", "calibration"]
+
+NOTICEABLE = 0.001  # A smaller summed disparity gets no warning.
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """A constraint bounds each label's share of the lists, inside each group of users.
+
+    An item counts once for each of its labels, and a share is a label's count over the count of all
+    labels. A *disparity* is how far a share lies above its upper bound or, if negative, below its
+    lower one. For an exact target the two bounds are equal.
+
+    Attributes:
+        attribute: This names the items' attribute.
+        labels: These are the attribute's labels of each item. An item may have none.
+        low: This is each label's least share.
+        high: This is each label's greatest share.
+        measure: Under exposure, the item at rank r counts 1/log2(r + 1).
+        within: This names the users' attribute, where the bounds hold inside groups of users.
+        user_groups: These are the names of those groups.
+        group_of_user: This gives each user's group, or -1 for a user whom it does not cover.
+        tolerance: A share may lie this far beyond its bounds.
+    """
+
+    attribute: str
+    labels: Combinations
+    low: Array
+    high: Array
+    measure: Measure = "visibility"
+    within: str | None = None
+    user_groups: tuple[str, ...] = ("",)
+    group_of_user: Array | None = None
+    tolerance: float = 0.0
+
+    @property
+    def subject(self) -> str:
+        """This says whose shares are bounded, as in "country within age"."""
+        return self.attribute + (f" within {self.within}" if self.within else "")
+
+    @property
+    def name(self) -> str:
+        """This is what messages call the constraint."""
+        return ("exposure of " if self.measure == "exposure" else "") + self.subject
+
+    @cached_property
+    def amounts(self) -> Array:
+        """This is what an item of each combination adds to the count of each of its labels."""
+        sizes = self.labels.sizes
+        return 1 / np.maximum(sizes, 1) if self.measure == "calibration" else np.ones(len(sizes))
+
+    @property
+    def resolution(self) -> float:
+        """Items are whole, so a count can be asked to come only this near its target."""
+        # An item that is split among categories moves several counts at once.
+        return 2.0 if self.measure == "calibration" and self.labels.table.shape[1] > 1 else 0.5
+
+    def by_exposure(self) -> "Constraint":
+        """Return the constraint with the same bounds on the shares of exposure."""
+        return replace(self, measure="exposure")
+
+    def same_as(self, other: "Constraint") -> bool:
+        """Tell whether two constraints bound the same shares alike, whatever their tolerances."""
+        return self.name == other.name and np.array_equal(
+            [self.low, self.high], [other.low, other.high]
+        )
+
+    def groups_of(self, users: Array) -> Array:
+        """Return these users' groups. Users whom it does not cover get one after the last."""
+        if self.group_of_user is None:
+            return np.zeros(len(users), np.int32)
+        return self.group_of_user[users] % (len(self.user_groups) + 1)
+
+    def counts(self, lists: Lists, k: int) -> Array:
+        """Return a matrix of each label's count in the lists of each group of users."""
+        combinations = self.labels.of_item[lists.items]
+        weights = self.amounts[combinations]
+        if self.measure == "exposure":
+            weights = weights * rank_weights(k)[ranks_of(lists.offsets)]
+        elif self.measure == "calibration":
+            weights = weights * k / lists.lengths[lists.users]
+        index, labels = self.labels.each_label(combinations)
+        shape = len(self.user_groups) + 1, len(self.labels.names)
+        cells = self.groups_of(lists.users)[index] * shape[1] + labels
+        return np.bincount(cells, weights[index], shape[0] * shape[1]).reshape(shape)[:-1]
+
+    def disparities(self, lists: Lists, k: int) -> tuple[Array, Array]:
+        """Return the disparities in each group of users, and each group's count of all labels.
+
+        A group of users who have no lists has no disparity.
+        """
+        counts, n_groups = self.counts(lists, k), len(self.user_groups)
+        totals = counts.sum(axis=1)
+        shares = counts / np.where(totals > 0, totals, 1)[:, None]
+        served = np.bincount(self.groups_of(np.flatnonzero(lists.lengths)), minlength=n_groups) > 0
+        return (shares - np.clip(shares, self.low, self.high)) * served[:n_groups, None], totals
+
+    def label_name(self, user_group: int, label: int) -> str:
+        """Name one share for a message, as in "exposure of country 'Peru' within age '18'"."""
+        noun = {"groups": "group", "categories": "category"}.get(self.attribute, self.attribute)
+        measure = "exposure of " if self.measure == "exposure" else ""
+        within = f" within {self.within} {self.user_groups[user_group]!r}" if self.within else ""
+        return f"{measure}{noun} {self.labels.names[label]!r}{within}"
+
+
+def rank_weights(k: int) -> Array:
+    """Return the exposure of each of k ranks, scaled so that the mean rank counts as one item."""
+    return discounts(k) / discounts(k).mean()

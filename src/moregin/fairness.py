@@ -1,0 +1,184 @@
+"""This module checks the entries of `fairness`, and makes each a constraint on a dataset."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+
+from moregin import limits
+from moregin.attributes import item_labels, user_groups
+from moregin.combinations import Combinations
+from moregin.constraints import Constraint
+from moregin.core import Array, Dataset
+from moregin.errors import KeyedError, quoted, unknown
+
+GroupTargets = str | Mapping[str, float]
+NAMED_TARGETS = ("training", "catalogue", "equal")
+MEASURES = ("visibility", "exposure")
+SUM_TOLERANCE = 0.0101  # Shares such as 0.33, 0.33 and 0.33 count as summing to 1.
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An entry of `fairness` says which shares the lists should have.
+
+    Attributes:
+        attribute: This is `groups`, any other column of the items, or `popularity`.
+        measure: This says whether a listed item counts 1, or more the higher it ranks.
+        targets: These are exact shares: `training`, `catalogue`, `equal` or one for each label.
+            Without these or bounds, `groups` gets `group_targets`, and any other `training`.
+        at_least: These are the least shares of some labels.
+        at_most: These are the greatest shares of some labels.
+        within: The shares must hold inside each group of users, by this column or by `activity`.
+    """
+
+    attribute: str
+    measure: Literal["visibility", "exposure"] = "visibility"
+    targets: GroupTargets | None = None
+    at_least: Mapping[str, float] | None = None
+    at_most: Mapping[str, float] | None = None
+    within: str | None = None
+
+
+DEFAULT_ENTRIES = (Entry("groups"),)
+
+
+def entries_of(given: Any) -> list[Entry]:
+    """Check all of `fairness` that can be checked without the data. None stands for the default."""
+    if given is None:
+        return list(DEFAULT_ENTRIES)
+    if not isinstance(given, list | tuple):
+        raise KeyedError(["fairness"], "it should be a list, as in [{attribute: groups}]")
+    if len(given) > limits.FAIRNESS_ENTRIES:
+        cause = f"{len(given)} entries is above the limit of {limits.FAIRNESS_ENTRIES}"
+        raise KeyedError(["fairness"], cause)
+    entries = [_entry(one, ["fairness", number]) for number, one in enumerate(given)]
+    for number, entry in enumerate(entries):
+        if entry in entries[:number]:
+            raise KeyedError(["fairness", number], "the same entry is listed twice")
+    return entries
+
+
+def constraints_of(
+    entries: Sequence[Entry], dataset: Dataset, group_targets: GroupTargets
+) -> list[Constraint]:
+    """Make each entry a constraint, and refuse an attribute or a label that the data lacks."""
+    constraints = []
+    for number, entry in enumerate(entries):
+        try:
+            constraints.append(_constraint(entry, dataset, group_targets))
+        except KeyedError as error:
+            raise KeyedError(["fairness", number, *error.keys], error.cause) from None
+    return constraints
+
+
+def target_shares(labels: Combinations, dataset: Dataset, targets: Any, key: str) -> Array:
+    """Return each label's target share. `key` names the setting in an error."""
+    targets = checked_targets(targets, [key])
+    if isinstance(targets, Mapping):
+        shares = _by_label(targets, labels.names, np.nan, key)
+        if missing := [name for name in labels.names if name not in targets]:
+            raise KeyedError([key], f"give a share, 0 if need be, for {quoted(missing)} too")
+        return shares / shares.sum()
+    if targets == "equal":
+        return np.full(len(labels.names), 1 / len(labels.names))
+    tally = labels.tally(counted_items(dataset, targets))
+    if not tally @ labels.sizes:
+        raise KeyedError([key], "no item with a label has training ratings")
+    return labels.shares(tally)
+
+
+def counted_items(dataset: Dataset, targets: Any) -> Array:
+    """Return the items that targets are counted on: the catalogue, or else the training ratings."""
+    whole_catalogue = isinstance(targets, str) and targets == "catalogue"
+    return np.arange(len(dataset.item_ids)) if whole_catalogue else dataset.train.items
+
+
+def checked_targets(given: Any, place: list[Any]) -> GroupTargets:
+    """Return exact targets as a name, or as shares that sum to 1."""
+    if not hasattr(given, "items"):
+        if not isinstance(given, str) or given not in NAMED_TARGETS:
+            cause = f"{given!r} is not one of {quoted(NAMED_TARGETS)} or a share per group"
+            raise KeyedError(place, cause)
+        return given
+    shares = _numbers(given, place)
+    total = sum(shares.values())
+    if min(shares.values(), default=0) < 0 or not math.isclose(total, 1, abs_tol=SUM_TOLERANCE):
+        raise KeyedError(place, f"shares must be at least 0 and sum to 1; these sum to {total:g}")
+    return shares
+
+
+def _entry(given: Any, place: list[Any]) -> Entry:
+    if not isinstance(given, Mapping):
+        raise KeyedError(place, f"{given!r} should be a mapping, as in {{attribute: groups}}")
+    keys = [field.name for field in fields(Entry)]
+    for key in given.keys() - keys:
+        raise KeyedError([*place, key], unknown("key", key, keys))
+    values = {key: value for key, value in given.items() if value is not None}
+    if "attribute" not in values:
+        raise KeyedError(place, "it needs an `attribute`, such as groups or popularity")
+    for key in values.keys() & {"attribute", "within"}:
+        if not isinstance(values[key], str) or not values[key]:
+            raise KeyedError([*place, key], f"{values[key]!r} is not the name of one column")
+    if values.get("measure", MEASURES[0]) not in MEASURES:
+        cause = f"{values['measure']!r} is not one of {quoted(MEASURES)}"
+        raise KeyedError([*place, "measure"], cause)
+    for key in values.keys() & {"at_least", "at_most"}:
+        if "targets" in values:
+            raise KeyedError(place, f"give exact `targets` or `{key}`, not both")
+        values[key] = _bounds(values[key], [*place, key])
+    if "targets" in values:
+        values["targets"] = checked_targets(values["targets"], [*place, "targets"])
+    floors, caps = values.get("at_least", {}), values.get("at_most", {})
+    if (total := sum(floors.values())) > 1 + 1e-9:
+        raise KeyedError([*place, "at_least"], f"the floors sum to {total:g}, which is past 1")
+    if crossed := [name for name in floors if floors[name] > caps.get(name, 1)]:
+        raise KeyedError(place, f"the floor of {quoted(crossed)} is above its cap")
+    return Entry(**values)
+
+
+def _bounds(given: Any, place: list[Any]) -> dict[str, float]:
+    if not hasattr(given, "items") or not len(given):
+        raise KeyedError(place, f"{given!r} should give labels their shares, as in {{EU: 0.3}}")
+    shares = _numbers(given, place)
+    for name, share in shares.items():
+        if not 0 <= share <= 1:
+            raise KeyedError([*place, name], f"{share:g} is not a share from 0 to 1")
+    return shares
+
+
+def _numbers(given: Any, place: list[Any]) -> dict[str, float]:
+    """Read a mapping or a pandas series, whose keys need not be text."""
+    try:
+        if any(
+            isinstance(share, bool) or not isinstance(share, Real | str)
+            for _, share in given.items()
+        ):
+            raise ValueError
+        return {str(name): float(share) for name, share in given.items()}
+    except ValueError:
+        shares = quoted(share for _, share in given.items())
+        raise KeyedError(place, f"{shares} are not all numbers") from None
+
+
+def _constraint(entry: Entry, dataset: Dataset, group_targets: GroupTargets) -> Constraint:
+    labels = Combinations.of(item_labels(dataset, entry.attribute))
+    if entry.at_least or entry.at_most:
+        low = _by_label(entry.at_least or {}, labels.names, 0, "at_least")
+        high = _by_label(entry.at_most or {}, labels.names, 1, "at_most")
+        if high.sum() < 1 - 1e-9:
+            raise KeyedError(["at_most"], f"every label has a cap, and they sum to {high.sum():g}")
+    else:
+        default = group_targets if entry.attribute == "groups" else "training"
+        low = high = target_shares(labels, dataset, entry.targets or default, "targets")
+    within = user_groups(dataset, entry.within) if entry.within else ()
+    return Constraint(entry.attribute, labels, low, high, entry.measure, entry.within, *within)
+
+
+def _by_label(shares: Mapping[str, float], names: list[str], default: float, key: str) -> Array:
+    if strangers := [name for name in shares if name not in names]:
+        raise KeyedError([key], f"no item is in {quoted(strangers)}; there are {quoted(names)}")
+    return np.array([shares.get(name, default) for name in names], np.float64)

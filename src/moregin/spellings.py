@@ -1,0 +1,27 @@
+"""This module decides which spellings are of one label, and which cells hold no label."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+# These cells mean that a label is missing. `NA` is not among them: it is North America.
+NO_LABEL = {"", "n/a", "#n/a", "null", "nan", "\\n", "(no genres listed)"}
+
+
+def canonical_spellings(names: Iterable[str]) -> dict[str, str]:
+    """Map each label to its most frequent spelling, leaving out those that mean "missing".
+
+    Spellings are of one label if they differ only in case, spacing, character width, the
+    composition of accents or a final full stop.
+    """
+    by_normalised: dict[str, str] = {}
+    canonical = {}
+    for name, _ in Counter(names).most_common():
+        if name.lower() not in NO_LABEL:
+            normalised = " ".join(
+                unicodedata.normalize("NFKC", name).casefold().rstrip(".").split()
+            )
+            canonical[name] = by_normalised.setdefault(
+                normalised, unicodedata.normalize("NFC", name)
+            )
+    return canonical
