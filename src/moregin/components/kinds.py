@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 if TYPE_CHECKING:
+    from moregin.constraints import Constraint
     from moregin.core import Array, Dataset, Lists
     from moregin.targets import Targets
 
@@ -42,11 +43,21 @@ class Context:
 
 @dataclass(frozen=True)
 class Reranking:
-    """A re-ranker returns its lists, more columns about their items, and facts fit for JSON."""
+    """This is what a re-ranker returns.
+
+    Attributes:
+        lists: These are the final lists.
+        columns: These hold more about each listed item.
+        facts: These are about the whole result, and fit for JSON.
+        aims: The re-ranker tried to meet these constraints, which are then recounted.
+        calibrated: It tried to give each list its user's category shares, which is recounted too.
+    """
 
     lists: Lists
     columns: dict[str, Array] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
+    aims: Sequence[Constraint] = ()
+    calibrated: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from moregin.components import checks
+from moregin.components import aims, checks
 from moregin.components.kinds import Context, Metric, Model, Reranker, Reranking
 from moregin.components.loading import Instance
 from moregin.core import Array, Dataset, Lists, ranks_of
@@ -59,7 +59,8 @@ def rerank(reranker: Instance[Reranker], candidates: Lists, context: Context) ->
         )
     kept = ranks_of(lists.offsets) < k
     columns = {name: column[kept] for name, column in result.columns.items()}
-    return Reranking(lists.head(k), columns, result.facts)
+    result = replace(result, lists=lists.head(k), columns=columns)
+    return replace(result, facts=result.facts | aims.recount(reranker.name, result, context))
 
 
 def measure(metric: Instance[Metric], lists: Lists, context: Context) -> float | Array:

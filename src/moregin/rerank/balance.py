@@ -6,12 +6,16 @@ collaborative recommender systems".
 A group's *disparity* is its share minus its target share. An item can have several groups, and the
 disparity of such a set of groups is the sum of theirs. A swap replaces an item whose set has a
 positive disparity with one whose set has a negative disparity, and is made only if it lowers the
-sum of the groups' absolute disparities.
+sum of the groups' absolute disparities. Where items have several groups, that rule can stop far
+from the targets, and wider rules then go on.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 
 from moregin.compiled import Kernel
+from moregin.constraints import NOTICEABLE
 from moregin.core import Array, Lists, discounts
 from moregin.rerank.candidate_buckets import CandidateBuckets
 from moregin.rerank.queue import Swap, swap_cheapest_first
@@ -22,6 +26,10 @@ EPSILON = 1e-10  # A smaller difference between shares is a rounding error.
 # The state is one array, which is cheap to pass to a kernel. It has a column for each group, and
 # these rows: the group's count (or exposure) in all lists, its target share, and its disparity.
 COUNT, TARGET, DISPARITY = range(3)
+
+# The rules for a useful swap are the paper's; any that lowers the summed absolute disparity; and
+# any that lowers the summed squared disparity.
+PAPER, ABSOLUTE, SQUARED = range(3)
 
 
 def balance_visibility(candidates: Lists, targets: Targets, k: int) -> Array:
@@ -60,13 +68,16 @@ def balance_visibility(candidates: Lists, targets: Targets, k: int) -> Array:
             1.0,
         )
 
-    swap_cheapest_first(
-        candidates.n_users,
-        lambda user: _best_visibility_swap(
-            user, *arguments, state, set_disparities, groups.members
-        ),
-        apply_swap,
-    )
+    def swap_by(rule: int) -> None:
+        swap_cheapest_first(
+            candidates.n_users,
+            lambda user: _best_visibility_swap(
+                user, *arguments, state, set_disparities, groups.members, rule
+            ),
+            apply_swap,
+        )
+
+    _swap_by_widening_rules(swap_by, state, [set_disparities, heads, listed], 0)
     positions = candidates.first_positions(k)
     positions[positions >= 0] = buckets.positions[listed]
     # As unsigned numbers, the -1s of a short list sort last.
@@ -103,13 +114,42 @@ def balance_exposure(
 
     # Ever finer swaps would go on for long, so half an item's exposure is accepted.
     stopping_tolerance = max(tolerance, 0.5 * weights.mean() / state[COUNT].sum())
-    swap_cheapest_first(
-        len(positions),
-        lambda user: _best_exposure_swap(user, *arguments),
-        apply_swap,
-        finished=lambda: np.abs(state[DISPARITY]).max() <= stopping_tolerance,
-    )
+
+    def swap_by(rule: int) -> None:
+        swap_cheapest_first(
+            len(positions),
+            lambda user: _best_exposure_swap(user, *arguments, rule),
+            apply_swap,
+            finished=lambda: np.abs(state[DISPARITY]).max() <= stopping_tolerance,
+        )
+
+    changing = [set_disparities, positions, sets, scores]
+    _swap_by_widening_rules(swap_by, state, changing, stopping_tolerance)
     return positions
+
+
+def _swap_by_widening_rules(
+    swap_by: Callable[[int], None], state: Array, changing: list[Array], tolerance: float
+) -> None:
+    """Swap by the paper's rule, and then by wider ones while the disparity is noticeable.
+
+    `changing` holds the arrays beside `state` that a swap changes, so that swaps can be undone.
+    """
+
+    def disparity() -> float:
+        return float(np.maximum(np.abs(state[DISPARITY]) - tolerance, 0).sum())
+
+    swap_by(PAPER)
+    if disparity() > NOTICEABLE:
+        swap_by(ABSOLUTE)
+    if (before := disparity()) > NOTICEABLE:
+        # Some gains take two swaps, of which the first only spreads the disparity more evenly.
+        saved = [(array, array.copy()) for array in (state, *changing)]
+        swap_by(SQUARED)
+        swap_by(ABSOLUTE)
+        if disparity() > before - NOTICEABLE:
+            for array, copy in saved:
+                array[:] = copy
 
 
 def _initial_state(targets: Targets, tally: Array) -> tuple[Array, Array]:
@@ -138,7 +178,13 @@ def _transfer(
 
 @Kernel
 def _lowers_disparity(
-    state: Array, members: Array, old_set: int, new_set: int, amount: float, tolerance: float
+    state: Array,
+    members: Array,
+    old_set: int,
+    new_set: int,
+    amount: float,
+    tolerance: float,
+    rule: int,
 ) -> bool:
     """Tell whether moving `amount` between two sets lowers the disparity beyond `tolerance`."""
     total, change = 0.0, 0.0
@@ -146,8 +192,9 @@ def _lowers_disparity(
         total += state[COUNT, group] + amount * (members[new_set, group] - members[old_set, group])
     for group in range(members.shape[1]):
         count = state[COUNT, group] + amount * (members[new_set, group] - members[old_set, group])
-        change += max(abs(count / total - state[TARGET, group]), tolerance)
-        change -= max(abs(state[DISPARITY, group]), tolerance)
+        after = max(abs(count / total - state[TARGET, group]), tolerance)
+        before = max(abs(state[DISPARITY, group]), tolerance)
+        change += (after - before) * (after + before if rule == SQUARED else 1.0)
     return change < -EPSILON
 
 
@@ -162,19 +209,26 @@ def _best_visibility_swap(
     state: Array,
     set_disparities: Array,
     members: Array,
+    rule: int,
 ) -> Swap:
     """Return the user's cheapest useful swap: the score lost, and the old and the new bucket."""
     best = np.inf, -1, -1
     for leaving in range(user_offsets[user], user_offsets[user + 1]):
         old_set = set_of_bucket[leaving]
-        if heads[leaving] == starts[leaving] or set_disparities[old_set] <= EPSILON:
+        if heads[leaving] == starts[leaving] or (
+            rule == PAPER and set_disparities[old_set] <= EPSILON
+        ):
             continue
         for entering in range(user_offsets[user], user_offsets[user + 1]):
             new_set = set_of_bucket[entering]
-            if heads[entering] == starts[entering + 1] or set_disparities[new_set] >= -EPSILON:
+            if heads[entering] == starts[entering + 1]:
+                continue
+            if rule == PAPER and set_disparities[new_set] >= -EPSILON:
                 continue
             loss = scores[heads[leaving] - 1] - scores[heads[entering]]
-            if loss < best[0] and _lowers_disparity(state, members, old_set, new_set, 1.0, 0.0):
+            if loss < best[0] and _lowers_disparity(
+                state, members, old_set, new_set, 1.0, 0.0, rule
+            ):
                 best = loss, leaving, entering
     return best
 
@@ -190,18 +244,19 @@ def _best_exposure_swap(
     set_disparities: Array,
     members: Array,
     tolerance: float,
+    rule: int,
 ) -> Swap:
     """Return the user's cheapest useful swap: the score difference, and the two ranks."""
     best = np.inf, -1, -1
     for upper in range(lengths[user]):
         old_set = sets[user, upper]
-        if set_disparities[old_set] <= EPSILON:
+        if rule == PAPER and set_disparities[old_set] <= EPSILON:
             continue
         for lower in range(upper + 1, lengths[user]):
             new_set, loss = sets[user, lower], scores[user, upper] - scores[user, lower]
-            if set_disparities[new_set] >= -EPSILON or loss >= best[0]:
+            if loss >= best[0] or (rule == PAPER and set_disparities[new_set] >= -EPSILON):
                 continue
             amount = weights[upper] - weights[lower]
-            if _lowers_disparity(state, members, old_set, new_set, amount, tolerance):
+            if _lowers_disparity(state, members, old_set, new_set, amount, tolerance, rule):
                 best = loss, upper, lower
     return best

@@ -37,7 +37,9 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
     if settings.exposure:
         items, scores = candidates.items[positions], candidates.scores[positions]
         positions = balance_exposure(positions, items, scores, targets)
-    return Reranking(candidates.pick(positions))
+    aim = context.targets.on_groups
+    aims = [aim, aim.by_exposure()] if settings.exposure else [aim]
+    return Reranking(candidates.pick(positions), aims=aims)
 
 
 PF = Reranker(rerank, settings=Settings, needs=["groups"])

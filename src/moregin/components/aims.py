@@ -1,0 +1,82 @@
+"""This module recounts a re-ranker's aims from its lists, and says where they fall short."""
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from moregin.components.kinds import Context, Reranking
+from moregin.constraints import NOTICEABLE, Constraint
+from moregin.core import Lists
+from moregin.user_shares import UserShares
+
+log = logging.getLogger(__name__)
+
+POOR_CALIBRATION = 0.5  # A quarter of the average list is then in the wrong categories.
+NAMED_MISSES = 5
+
+
+def recount(name: str, result: Reranking, context: Context) -> dict[str, Any]:
+    """Return facts on how far the lists are from their aims, and log what was missed.
+
+    `misses` gives the disparity of each share that is off by an item or more, and `shortfall` sums
+    their sizes. `ignored` names the entries of `fairness` that the re-ranker did not aim at.
+    """
+    facts: dict[str, Any] = {}
+    if result.aims:
+        facts["misses"] = {}
+        for aim in result.aims:
+            misses = _misses(aim, result.lists, context.k)
+            facts["misses"] |= misses
+            _log_misses(f"{name} ends short of its aim for {aim.name}", misses)
+        facts["shortfall"] = sum(map(abs, facts["misses"].values()), 0.0)
+    if result.calibrated:
+        facts["calibration_shortfall"] = short = _calibration_shortfall(result.lists, context)
+        log.log(
+            logging.WARNING if short > POOR_CALIBRATION else logging.INFO,
+            f"{name}: the users' miscalibration is {short:.2g} more than rounding to whole items "
+            "explains",
+        )
+    # The default entry is the paper's setting, in which the baselines are known to ignore it.
+    if context.targets.fairness_is_stated:
+        for entry in context.targets.fairness:
+            if not any(aim.same_as(entry) for aim in result.aims):
+                facts.setdefault("ignored", []).append(entry.name)
+                total = np.abs(entry.disparities(result.lists, context.k)[0]).sum(axis=1).max()
+                log.warning(
+                    f"{name} cannot aim at the `fairness` entry for {entry.name}. "
+                    f"Its lists have a summed disparity of {total:.2g} there"
+                )
+    return facts
+
+
+def _misses(aim: Constraint, lists: Lists, k: int) -> dict[str, float]:
+    """Return the missed shares' disparities by name, with the largest shortfall first."""
+    disparities, totals = aim.disparities(lists, k)
+    # An exact share can only be met to within an item. A floor or a cap can be met outright.
+    one_item = np.where(aim.low == aim.high, 2 * aim.resolution / np.maximum(totals, 1)[:, None], 0)
+    missed = np.argwhere(np.abs(disparities) > np.maximum(aim.tolerance, one_item) + 1e-9)
+    named = [(aim.label_name(*cell), float(disparities[tuple(cell)])) for cell in missed]
+    return dict(sorted(named, key=lambda miss: miss[1]))
+
+
+def _log_misses(heading: str, misses: dict[str, float]) -> None:
+    if not misses:
+        return
+    # A surplus is only the other side of a shortfall, where there is one.
+    parts = [f"{name} falls short by {-by:.2g}" for name, by in misses.items() if by < 0]
+    parts = parts or [f"{name} is over by {by:.2g}" for name, by in reversed(misses.items())]
+    if len(parts) > NAMED_MISSES:
+        parts[NAMED_MISSES:] = [f"and {len(parts) - NAMED_MISSES} more"]
+    total = sum(map(abs, misses.values()))
+    log.log(
+        logging.WARNING if total > NOTICEABLE else logging.INFO,
+        f"{heading}, by {total:.2g} in all: {'; '.join(parts)}",
+    )
+
+
+def _calibration_shortfall(lists: Lists, context: Context) -> float:
+    """Return the users' mean miscalibration, less that of their shares rounded to k items."""
+    wanted, listed = context.targets.user_shares, lists.lengths > 0
+    distances = wanted.distances(UserShares.of_lists(context.targets.categories, lists))
+    return float(np.maximum(distances - wanted.rounding_errors(context.k), 0)[listed].mean())

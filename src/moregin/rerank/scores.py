@@ -1,0 +1,69 @@
+"""This module scales each user's scores to 0..1, so that a weight means the same for any model."""
+
+import logging
+from typing import Literal
+
+import numpy as np
+
+from moregin.compiled import Kernel
+from moregin.core import Array, Lists
+
+log = logging.getLogger(__name__)
+
+Scaling = Literal["range", "rank"]
+FLATTENING_GAP = 0.99  # One gap that takes this much of a user's range flattens the other scores.
+
+
+def scaled_scores(candidates: Lists, positions: Array, scaling: Scaling) -> Array:
+    """Return the scaled scores at these positions, which must be in order of user.
+
+    A user's best candidate gets 1, and their worst 0. Those between lie in proportion to their
+    scores under `range`, and evenly under `rank`. Under `range`, scores that are all equal get 0.
+    """
+    values = np.empty(len(positions))
+    _scale(candidates.offsets, candidates.scores, positions, scaling == "rank", values)
+    return values
+
+
+def warn_of_outliers(candidates: Lists, user_ids: list[str], method: str) -> None:
+    """Warn if scaling by range would leave some user's other scores nearly equal."""
+    flattened = np.zeros(candidates.n_users, np.bool_)
+    _find_flattened(candidates.offsets, candidates.scores, flattened)
+    if flattened.any():
+        log.warning(
+            f"{method}: for {flattened.sum():,} users, such as {user_ids[flattened.argmax()]!r}, "
+            f"an outlying score squeezes the others into {1 - FLATTENING_GAP:.0%} of the range, so "
+            "that they hardly count. Remove it, or use the setting `scores: rank`"
+        )
+
+
+@Kernel
+def _scale(offsets: Array, scores: Array, positions: Array, by_rank: bool, values: Array) -> None:
+    entry = 0
+    for user in range(len(offsets) - 1):
+        first, last = offsets[user], offsets[user + 1] - 1
+        if last < first:
+            continue
+        # Halves keep the difference of two huge scores finite.
+        bottom = np.float64(scores[last]) / 2
+        spread = np.float64(scores[first]) / 2 - bottom
+        while entry < len(positions) and positions[entry] <= last:
+            if by_rank:
+                values[entry] = (last - positions[entry]) / max(last - first, 1)
+            else:
+                above = np.float64(scores[positions[entry]]) / 2 - bottom
+                values[entry] = above / spread if spread > 0 else 0.0
+            entry += 1
+
+
+@Kernel
+def _find_flattened(offsets: Array, scores: Array, flattened: Array) -> None:
+    for user in range(len(offsets) - 1):
+        first, last = offsets[user], offsets[user + 1] - 1
+        for above in range(first, last):
+            gap = np.float64(scores[above]) / 2 - np.float64(scores[above + 1]) / 2
+            spread = np.float64(scores[first]) / 2 - np.float64(scores[last]) / 2
+            if gap > FLATTENING_GAP * spread:
+                flattened[user] = scores[first] > scores[above] or scores[above + 1] > scores[last]
+            if np.float64(scores[above + 1]) / 2 - np.float64(scores[last]) / 2 < spread / 2:
+                break  # No later gap can be wide enough.
