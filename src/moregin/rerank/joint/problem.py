@@ -1,153 +1,275 @@
-"""This module states Joint's optimisation problem, and measures how well lists solve it.
+"""This module states Joint's optimisation problem, in arrays that its kernels can read.
 
-Lists are a users x k array of bucket entries, padded with -1. There is one constraint for each
-group and each category, and a vector over the constraints holds the groups first. A *disparity* is
-a share minus its target, and a *violation* is the part of it that lies beyond the tolerance.
+Lists are held as *slots*: a users x k array that gives the bucket of each rank, padded with -1. A
+bucket's first slot holds its best entry, its second slot the next best, and so on.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from moregin.core import Array, Lists
+from moregin.combinations import Combinations, kinds_of
+from moregin.compiled import Kernel
+from moregin.constraints import Constraint, rank_weights
+from moregin.core import Array, Lists, offsets_of, ranks_of, rows_of
 from moregin.rerank.candidate_buckets import CandidateBuckets
-from moregin.targets import Targets
+from moregin.rerank.joint.variables import Bounds, Variables
+from moregin.rerank.scores import Scaling, scaled_scores
+from moregin.user_shares import UserShares
+
+# The objective ignores order. Where exposure is constrained, this part of each score is weighted
+# by its rank, so that better items stay on top unless exposure needs their place.
+ORDER_WEIGHT = 0.25
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """An outcome holds what one choice of lists achieves.
+class Items(NamedTuple):
+    """This describes the kinds of item, whose labels are the same in every constraint.
 
     Attributes:
-        objective: This is the summed scaled score, minus weight x the summed miscalibration.
-        disparities: This gives each constraint's share minus its target.
-        group_counts: This gives the number of listed items in each group.
-        user_disparities: This users x categories array gives each list's share minus its user's.
+        combinations: This kinds x constraints array gives each kind's combination of labels.
+        by_exposure: This tells for each constraint whether it measures exposure.
+        category_offsets: Kind i has `categories[category_offsets[i]:category_offsets[i + 1]]`.
+        categories: These are the kinds' categories. Without calibration there are none.
+        fractions: An item of each kind counts this much for each of its categories.
+        masks: Two kinds whose masks have no common bit have no common category.
+        n_categories: This is the number of categories.
     """
 
-    objective: float
-    disparities: Array
-    group_counts: Array
-    user_disparities: Array
+    combinations: Array
+    by_exposure: Array
+    category_offsets: Array
+    categories: Array
+    fractions: Array
+    masks: Array
+    n_categories: int
+
+
+class Users(NamedTuple):
+    """This describes the users who have candidates.
+
+    Attributes:
+        lengths: This gives the length of each list: k, or less if candidates are few.
+        top_scores: This gives the summed scaled score of each user's first k candidates.
+        blocks: This users x constraints array gives the blocks that each list counts in.
+        share_starts: With `share_stops`, this gives each user's cells in the next two arrays.
+        share_stops: See `share_starts`.
+        categories: This gives the category of each cell.
+        shares: This gives the user's target share in each cell.
+    """
+
+    lengths: Array
+    top_scores: Array
+    blocks: Array
+    share_starts: Array
+    share_stops: Array
+    categories: Array
+    shares: Array
+
+    @staticmethod
+    def of(lengths: Array, top_scores: Array, blocks: Array, shares: UserShares) -> "Users":
+        """Describe users who have these target shares."""
+        starts, stops = shares.offsets[shares.row_of_user], shares.offsets[shares.row_of_user + 1]
+        return Users(lengths, top_scores, blocks, starts, stops, shares.categories, shares.values)
+
+    def only(self, users: Array) -> "Users":
+        """Return some of the users."""
+        return Users(*(column[users] for column in self[:-2]), *self[-2:])
+
+
+class Buckets(NamedTuple):
+    """These are the users' candidates, in a bucket for each kind of item.
+
+    Attributes:
+        user_offsets: User u owns the buckets `user_offsets[u]:user_offsets[u + 1]`.
+        kinds: This gives each bucket's kind.
+        starts: Bucket b holds the entries `starts[b]:stops[b]`, best first.
+        stops: See `starts`.
+        first_values: These are copies of each bucket's first value, which save cache misses.
+        values: This gives each entry's scaled score.
+        positions: This gives each entry's position among the candidates.
+    """
+
+    user_offsets: Array
+    kinds: Array
+    starts: Array
+    stops: Array
+    first_values: Array
+    values: Array
+    positions: Array
+
+    @staticmethod
+    def of(candidates: Lists, kind_of_item: Array, k: int, scaling: Scaling) -> "Buckets":
+        """Scale the scores and fill the buckets. Every user must have a candidate."""
+        found = CandidateBuckets.of(candidates, kind_of_item, k)
+        values, starts = scaled_scores(candidates, found.positions, scaling), found.starts[:-1]
+        kinds, stops = kind_of_item[found.items], found.starts[1:]
+        return Buckets(
+            found.user_offsets, kinds, starts, stops, values[starts], values, found.positions
+        )
+
+    def only(self, buckets: Array, user_offsets: Array) -> "Buckets":
+        """Return some of the buckets, given where each user's begin among them."""
+        return Buckets(user_offsets, *(column[buckets] for column in self[1:-2]), *self[-2:])
+
+    def positions_in(self, slots: Array) -> Array:
+        """Return the position among the candidates of the entry in each slot, or -1."""
+        positions = np.full(slots.shape, -1)
+        _find_positions(self.starts, self.positions, slots, positions)
+        return positions
+
+
+class Objective(NamedTuple):
+    """This holds the numbers that define the worth of a list.
+
+    Attributes:
+        weight: This is the weight of miscalibration.
+        keep: A list must have this share of its user's `top_scores`.
+        order_weight: This part of each score is weighted by its rank.
+        rank_weights: This gives the exposure of each rank.
+    """
+
+    weight: float
+    keep: float
+    order_weight: float
+    rank_weights: Array
+
+    @staticmethod
+    def of(items: Items, k: int, weight: float, keep: float) -> "Objective":
+        """Define the objective, without any term that these items have no use for."""
+        order_weight = ORDER_WEIGHT if items.by_exposure.any() else 0.0
+        weight = float(weight) if items.n_categories else 0.0
+        return Objective(weight, float(keep), order_weight, rank_weights(k))
+
+
+def classify(constraints: Sequence[Constraint], n_items: int) -> tuple[Array, Items]:
+    """Return each item's kind, and the kinds. A constraint on calibration must come last."""
+    unlabelled = Combinations([], np.zeros(n_items, np.int32), np.zeros((1, 0), np.int32))
+    calibrated = bool(constraints) and constraints[-1].measure == "calibration"
+    categories = constraints[-1].labels if calibrated else unlabelled
+    kind_of_item, combinations = kinds_of([categories, *(one.labels for one in constraints)])
+    masks = np.bitwise_or.reduce((categories.table >= 0) << categories.table % 63, axis=1)
+    return kind_of_item, Items(
+        np.ascontiguousarray(combinations[:, 1:]),
+        np.array([one.measure == "exposure" for one in constraints], np.bool_),
+        offsets_of(categories.sizes[combinations[:, 0]]),
+        categories.each_label(combinations[:, 0])[1],
+        1 / np.maximum(categories.sizes, 1)[combinations[:, 0]],
+        masks[combinations[:, 0]],
+        len(categories.names),
+    )
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A problem holds the candidates, the objective and the constraints of one run of Joint.
+    """A problem holds the constraints, the candidates and the objective of one run of Joint.
 
     Attributes:
-        targets: These are the shares that the lists should meet.
-        buckets: These hold each user's candidates, by combination of categories and set of groups.
-        values: This gives each entry's score, scaled to 0..1 within its user's candidates.
-        items: This gives each entry's item.
-        lengths: This gives the length of each user's list: k, or less if candidates are few.
-        k: This is the length of a full list.
-        weight: This is the weight of miscalibration in the objective.
-        items_per_share: For each constraint, this many items make a share of 1.
-        resolution: This gives the smallest tolerance that each constraint can be held to.
-        tolerances: This gives how far each share may lie from its target.
+        variables: These are the constraints.
+        items: These are the kinds of item.
+        users: These are the users who have candidates.
+        buckets: These are their candidates.
+        objective: This defines the worth of a list.
+        totals: For each variable, about this many items make a share of 1.
     """
 
-    targets: Targets
-    buckets: CandidateBuckets
-    values: Array
-    items: Array
-    lengths: Array
-    k: int
-    weight: float
-    items_per_share: Array
-    resolution: Array
-    tolerances: Array
+    variables: Variables
+    items: Items
+    users: Users
+    buckets: Buckets
+    objective: Objective
+    totals: Array
 
     @staticmethod
     def of(
-        candidates: Lists, targets: Targets, k: int, weight: float, tolerance: float
+        candidates: Lists,
+        constraints: Sequence[Constraint],
+        user_shares: UserShares,
+        n_items: int,
+        k: int,
+        scaling: Scaling,
     ) -> "Problem":
-        """Build the problem, raising `tolerance` wherever it is below the resolution."""
-        buckets = CandidateBuckets.by_both_labels(candidates, targets, k)
-        listed, lengths = candidates.lengths > 0, np.minimum(candidates.lengths, k)
-        entries = np.diff(buckets.starts[buckets.user_offsets])[listed]
-        top = candidates.scores[candidates.offsets[:-1][listed]].astype(np.float64)
-        bottom = candidates.scores[candidates.offsets[1:][listed] - 1].astype(np.float64)
-        values = candidates.scores[buckets.positions] - np.repeat(bottom, entries)
-        values /= np.repeat(np.where(top > bottom, top - bottom, 1), entries)
-
-        groups = targets.groups
-        group_units = lengths.sum() * (targets.set_shares @ groups.sizes)
-        sizes = len(groups.names), len(targets.categories.names)
-        items_per_share = np.repeat([group_units, listed.sum() * k], sizes)
-        # Items are whole, so a count can miss its target by half an item. Items with several
-        # categories move several counts at once, and need a wider margin.
-        overlapping = targets.categories.sizes.max() > 1
-        resolution = np.repeat([0.5, 2.0 if overlapping else 0.5], sizes) / items_per_share
-        tolerances = np.maximum(tolerance, resolution)
-        items = candidates.items[buckets.positions]
+        """Build the problem in which a list is worth its summed score."""
+        variables, (kind_of_item, items) = Variables.of(constraints), classify(constraints, n_items)
+        listed = np.flatnonzero(candidates.lengths)
+        packed = replace(candidates, offsets=np.unique(candidates.offsets))
+        first, lengths = packed.first_positions(k), np.minimum(packed.lengths, k)
+        top_scores = np.add.reduceat(
+            scaled_scores(packed, first[first >= 0], scaling), offsets_of(lengths)[:-1]
+        )
+        users = Users.of(
+            lengths, top_scores, variables.blocks_of(listed), user_shares.of_users(listed)
+        )
+        original = candidates.head(k)
+        totals = [np.append(one.counts(original, k).sum(axis=1), 0) for one in constraints]
         return Problem(
-            targets,
-            buckets,
-            values,
+            variables,
             items,
-            lengths,
-            k,
-            weight,
-            items_per_share,
-            resolution,
-            tolerances,
+            users,
+            Buckets.of(packed, kind_of_item, k, scaling),
+            Objective.of(items, k, 0, 0),
+            np.maximum(np.concatenate([[], *totals]), 1)[variables.block_of],
         )
 
     @cached_property
-    def bucket_arrays(self) -> tuple[Array, ...]:
-        """Return the buckets as a tuple of arrays that a kernel can take.
-
-        They are the user offsets, the bucket starts, each bucket's set of groups and combination of
-        categories, each entry's value, and each bucket's first value. The first values are copied
-        together because that saves cache misses.
-        """
-        buckets, targets = self.buckets, self.targets
-        labels = targets.groups.of_item[buckets.items], targets.categories.of_item[buckets.items]
-        return (
-            buckets.user_offsets,
-            buckets.starts,
-            *labels,
-            self.values,
-            self.values[buckets.starts[:-1]],
-        )
-
-    @property
-    def n_groups(self) -> int:
-        """Return the number of groups, which is also the index of the first category."""
-        return len(self.targets.groups.names)
-
-    @property
-    def names(self) -> list[str]:
-        """Return the name of each constraint, as a warning gives it."""
-        groups, categories = self.targets.groups.names, self.targets.categories.names
-        return [f"group {name!r}" for name in groups] + [
-            f"category {name!r}" for name in categories
-        ]
+    def bounds(self) -> Bounds:
+        """These are the targets with their tolerance, widened where whole items could miss them."""
+        variables, (low, high) = self.variables, self.variables.targets
+        tolerance = variables.by_variable([one.tolerance for one in variables.constraints])
+        resolution = variables.by_variable([one.resolution for one in variables.constraints])
+        # A floor or a cap alone stays where it is, however near to 1 or 0 it lies.
+        two_sided = (low == high) | ((low > 0) & (high < 1))
+        slack = np.maximum(tolerance, (resolution / self.totals - (high - low) / 2) * two_sided)
+        return Bounds(low - slack, high + slack)
 
     @property
     def exact(self) -> bool:
-        """Tell whether each item has one category, which makes a greedy list optimal."""
-        return bool(self.targets.categories.sizes.max() == 1)
+        """Tell whether no item has several categories, which makes a greedy list optimal."""
+        return bool(np.diff(self.items.category_offsets).max() <= 1)
 
-    def outcome(self, entries: Array) -> Outcome:
-        """Compute the objective and the disparities of these lists."""
-        targets, listed = self.targets, self.lengths > 0
-        taken = entries[entries >= 0]
-        users, items = np.repeat(np.arange(len(entries)), self.lengths), self.items[taken]
-        counts = targets.groups.tally(items) @ targets.groups.members
-        user_disparities = targets.categories.user_shares(users, items, len(entries))
-        user_disparities -= targets.user_shares
-        user_disparities[~listed] = 0
-        objective = self.values[taken].sum() - self.weight * np.abs(user_disparities).sum()
-        disparities = (
-            counts / counts.sum() - targets.group_shares,
-            user_disparities.sum(axis=0) / listed.sum(),
+    def shares(self, counts: Array) -> Array:
+        """Turn the variables' counts into shares."""
+        return counts / np.maximum(self.variables.totals(counts), 1e-9)
+
+    def disparities(self, counts: Array) -> Array:
+        """Return how far each share lies beyond its bounds, with 0 in a block that has no users."""
+        return self.bounds.disparities(self.shares(counts)) * self.has_users
+
+    @cached_property
+    def has_users(self) -> Array:
+        """This tells for each variable whether any list counts in its block."""
+        n_blocks = self.variables.first_block[-1]
+        return (
+            np.bincount(self.users.blocks.ravel(), minlength=n_blocks)[self.variables.block_of] > 0
         )
-        return Outcome(float(objective), np.concatenate(disparities), counts, user_disparities)
 
-    def violations(self, outcome: Outcome) -> Array:
-        """Return by how many items each constraint is violated, beyond its tolerance."""
-        return np.maximum(np.abs(outcome.disparities) - self.tolerances, 0) * self.items_per_share
+    def only(self, buckets: Array) -> "Problem":
+        """Return the problem with only these buckets, whose numbers must ascend."""
+        user_offsets = np.searchsorted(buckets, self.buckets.user_offsets)
+        return replace(self, buckets=self.buckets.only(buckets, user_offsets))
+
+    def sample(self, n_users: int) -> "Problem":
+        """Return the problem of this many users, drawn with a fixed seed."""
+        everyone = len(self.users.lengths)
+        users = np.sort(np.random.default_rng(0).choice(everyone, n_users, replace=False))
+        offsets = offsets_of(np.diff(self.buckets.user_offsets)[users])
+        buckets = self.buckets.user_offsets[users][rows_of(offsets)] + ranks_of(offsets)
+        return replace(
+            self,
+            users=self.users.only(users),
+            buckets=self.buckets.only(buckets, offsets),
+            totals=np.maximum(self.totals * n_users / everyone, 1),
+        )
+
+
+@Kernel
+def _find_positions(starts: Array, positions: Array, slots: Array, found: Array) -> None:
+    for user in range(len(slots)):
+        for rank in range(slots.shape[1]):
+            bucket, earlier = slots[user, rank], 0
+            for above in range(rank):
+                earlier += slots[user, above] == bucket
+            if bucket >= 0:
+                found[user, rank] = positions[starts[bucket] + earlier]

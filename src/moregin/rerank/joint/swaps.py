@@ -1,0 +1,361 @@
+"""These kernels find and make single changes to lists.
+
+A *swap* replaces the item at one rank with the head of another bucket. Where exposure is
+constrained, it may also exchange the items at two ranks. Its *loss* is the fall in the penalised
+objective. A *violation* is a disparity counted in items, and a swap's *reduction* is the fall in
+the weighted sum of all violations.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from moregin.compiled import Kernel
+from moregin.core import Array
+from moregin.rerank.joint.greedy import ROUNDING
+from moregin.rerank.joint.problem import Buckets, Items, Objective, Problem, Users
+
+EPSILON = 1e-7  # A smaller change in a violation is a rounding error.
+SWAP_COST = 1e-6  # Every swap loses this too, so that among free swaps the most useful is cheapest.
+
+# A user's buckets have these rows of scratch space. A SLOPE is how fast an item in the bucket
+# raises the weighted violations, for each unit of visibility (FLAT) or of exposure (RANKED).
+TAKEN, VALUE, CALIBRATION, FLAT_PENALTY, RANKED_PENALTY, FLAT_SLOPE, RANKED_SLOPE = range(7)
+# The variables have these rows of state, and the blocks the next.
+COUNT, LOW, HIGH, SLOPE, CHANGE = range(5)
+TOTAL, ITEMS, WEIGHT, VIOLATION = range(4)
+
+
+class Neighbourhood(NamedTuple):
+    """This holds some lists, and all that is needed to compute the losses of their swaps."""
+
+    items: Items
+    users: Users
+    buckets: Buckets
+    objective: Objective
+    first_cell: Array
+    penalties: Array
+    slots: Array
+    by_bucket: Array
+    deficits: Array
+    losses: Array
+
+    @staticmethod
+    def of(problem: Problem, penalties: Array, slots: Array) -> "Neighbourhood":
+        """Add scratch space to the problem. Swaps will change `slots` in place."""
+        n_buckets = np.diff(problem.buckets.user_offsets).max()
+        return Neighbourhood(
+            problem.items,
+            problem.users,
+            problem.buckets,
+            problem.objective,
+            problem.variables.first_cell,
+            penalties,
+            slots,
+            np.zeros((7, n_buckets)),
+            np.zeros(problem.items.n_categories),
+            np.zeros((slots.shape[1], n_buckets)),
+        )
+
+
+class Violations(NamedTuple):
+    """This holds the counts of all variables, which swaps keep up to date. See `Variables`."""
+
+    block_offsets: Array
+    cell_offsets: Array
+    term_variables: Array
+    term_amounts: Array
+    by_variable: Array
+    by_block: Array
+
+    @staticmethod
+    def of(problem: Problem, counts: Array, weights: Array) -> "Violations":
+        """Start from these counts. `weights` gives the weight of each constraint's violations."""
+        variables, zeros = problem.variables, np.zeros(len(counts))
+        by_block = np.array(
+            [zeros, problem.totals * problem.has_users, variables.by_variable(weights), zeros]
+        )
+        return Violations(
+            variables.block_offsets,
+            variables.cell_offsets,
+            variables.term_variables,
+            variables.term_amounts,
+            np.array([counts, *problem.bounds, zeros, zeros]),
+            np.ascontiguousarray(by_block[:, variables.block_offsets[:-1]]),
+        )
+
+    @property
+    def counts(self) -> Array:
+        """These are the variables' current counts."""
+        return self.by_variable[COUNT]
+
+
+@Kernel
+def least_losses(near: Neighbourhood, least: Array) -> None:
+    """Find for each bucket the least loss of a swap that brings it in, or -inf if it is listed."""
+    for user in range(len(near.slots)):
+        first = near.buckets.user_offsets[user]
+        n_buckets = _find_losses(user, near)
+        for bucket in range(n_buckets):
+            least[first + bucket] = -np.inf if near.by_bucket[TAKEN, bucket] else np.inf
+        for rank in range(near.users.lengths[user]):
+            for bucket in range(n_buckets):
+                least[first + bucket] = min(least[first + bucket], near.losses[rank, bucket])
+
+
+@Kernel
+def swap_pass(near: Neighbourhood, state: Violations, limit: float) -> tuple[int, float]:
+    """Visit each user, and make their swaps that lose at most `limit` for each unit of reduction.
+
+    The pass ends early once nothing is violated. With a negative limit, it makes instead the swaps
+    that raise the objective and have a reduction of at least 0. Return the number of swaps made,
+    and the least cost of a useful swap that was left, or infinity.
+    """
+    for block in range(state.by_block.shape[1]):
+        _update_block(block, state)
+    n_swaps, cheapest_left, violated = 0, np.inf, state.by_block[VIOLATION].any()
+    for user in range(len(near.slots)):
+        for _ in range(4 * near.slots.shape[1]):
+            if limit >= 0 and not violated:
+                return n_swaps, np.inf
+            ceiling = -SWAP_COST if limit < 0 else max(limit, cheapest_left)
+            cost, rank, other_rank, entering = _cheapest_swap(user, near, state, ceiling)
+            if rank < 0:
+                break
+            if cost > limit >= 0:
+                cheapest_left = cost
+                break
+            leaving = near.slots[user, rank]
+            _reduction(user, rank, other_rank, entering, near, state, True)
+            near.slots[user, rank] = entering
+            if other_rank >= 0:
+                near.slots[user, other_rank] = leaving
+            n_swaps, violated = n_swaps + 1, state.by_block[VIOLATION].any()
+    return n_swaps, cheapest_left
+
+
+@Kernel
+def _find_losses(user: int, near: Neighbourhood) -> int:
+    """Fill `near.losses` by rank and entering bucket, and return the user's number of buckets.
+
+    The loss is infinite for a swap that is impossible, breaks `keep` or repeats another.
+    """
+    items, users, buckets, objective, _, _, slots, by_bucket, deficits, losses = near
+    first, length = buckets.user_offsets[user], users.lengths[user]
+    n_buckets, kinds = buckets.user_offsets[user + 1] - first, buckets.kinds[first:]
+    by_bucket[:, :n_buckets], deficits[:] = 0, 0
+    for cell in range(users.share_starts[user], users.share_stops[user]):
+        deficits[users.categories[cell]] = users.shares[cell] * length
+    spare = ROUNDING - objective.keep * users.top_scores[user]
+    for rank in range(length):
+        bucket = slots[user, rank] - first
+        spare += buckets.values[buckets.starts[first + bucket] + int(by_bucket[TAKEN, bucket])]
+        by_bucket[TAKEN, bucket] += 1
+        _add_to_deficits(kinds[bucket], -1.0, items, deficits)
+    for constraint in range(len(items.by_exposure)):
+        row = RANKED_PENALTY if items.by_exposure[constraint] else FLAT_PENALTY
+        cells = near.first_cell[users.blocks[user, constraint]]
+        for bucket in range(n_buckets):
+            by_bucket[row, bucket] += near.penalties[
+                cells + items.combinations[kinds[bucket], constraint]
+            ]
+    calibration = objective.weight / length
+    for bucket in range(n_buckets):
+        head = buckets.starts[first + bucket] + int(by_bucket[TAKEN, bucket])
+        if not by_bucket[TAKEN, bucket]:
+            by_bucket[VALUE, bucket] = buckets.first_values[first + bucket]
+        else:
+            has_more = head < buckets.stops[first + bucket]
+            by_bucket[VALUE, bucket] = buckets.values[head] if has_more else -np.inf
+        by_bucket[CALIBRATION, bucket] = calibration * _calibration(kinds[bucket], items, deficits)
+
+    for rank in range(length):
+        leaving, exposure = slots[user, rank] - first, objective.rank_weights[rank]
+        repeated = False
+        for below in range(rank + 1, length):
+            repeated |= slots[user, below] == first + leaving
+        if repeated and not objective.order_weight:
+            losses[rank, :n_buckets] = np.inf
+            continue
+        factor = 1 + objective.order_weight * (exposure - 1)
+        value = buckets.values[buckets.starts[first + leaving] + int(by_bucket[TAKEN, leaving]) - 1]
+        _add_to_deficits(kinds[leaving], 1.0, items, deficits)
+        worth = factor * value + calibration * _calibration(kinds[leaving], items, deficits)
+        worth -= by_bucket[FLAT_PENALTY, leaving] + exposure * by_bucket[RANKED_PENALTY, leaving]
+        mask = items.masks[kinds[leaving]]
+        for bucket in range(n_buckets):
+            gain = by_bucket[CALIBRATION, bucket]
+            if mask & items.masks[kinds[bucket]]:
+                gain = calibration * _calibration(kinds[bucket], items, deficits)
+            gain += factor * by_bucket[VALUE, bucket] - by_bucket[FLAT_PENALTY, bucket]
+            gain -= exposure * by_bucket[RANKED_PENALTY, bucket]
+            allowed = value - by_bucket[VALUE, bucket] <= spare
+            losses[rank, bucket] = worth - gain if allowed else np.inf
+        losses[rank, leaving] = np.inf
+        _add_to_deficits(kinds[leaving], -1.0, items, deficits)
+    return n_buckets
+
+
+@Kernel
+def _add_to_deficits(kind: int, sign: float, items: Items, deficits: Array) -> None:
+    for part in range(items.category_offsets[kind], items.category_offsets[kind + 1]):
+        deficits[items.categories[part]] += sign * items.fractions[kind]
+
+
+@Kernel
+def _calibration(kind: int, items: Items, deficits: Array) -> float:
+    """Return by how many items one more of this kind would lower a list's miscalibration."""
+    fall = 0.0
+    for part in range(items.category_offsets[kind], items.category_offsets[kind + 1]):
+        deficit = deficits[items.categories[part]]
+        fall += abs(deficit) - abs(deficit - items.fractions[kind])
+    return fall
+
+
+@Kernel
+def _cheapest_swap(
+    user: int, near: Neighbourhood, state: Violations, ceiling: float
+) -> tuple[float, int, int, int]:
+    """Return a user's cheapest swap below `ceiling`, or a rank of -1 if there is none.
+
+    A swap is its cost, a rank, the other rank of an exchange or -1, and the entering bucket. The
+    cost is the loss for each unit of reduction or, under a negative ceiling, the loss itself.
+    """
+    items, users, buckets, objective, _, _, slots, by_bucket, _, losses = near
+    first, length, weights = buckets.user_offsets[user], users.lengths[user], objective.rank_weights
+    n_buckets = _find_losses(user, near)
+    for constraint in range(len(items.by_exposure)):
+        block = users.blocks[user, constraint]
+        row = RANKED_SLOPE if items.by_exposure[constraint] else FLAT_SLOPE
+        for bucket in range(n_buckets if state.by_block[VIOLATION, block] else 0):
+            cell = (
+                near.first_cell[block]
+                + items.combinations[buckets.kinds[first + bucket], constraint]
+            )
+            for term in range(state.cell_offsets[cell], state.cell_offsets[cell + 1]):
+                slope = state.by_variable[SLOPE, state.term_variables[term]]
+                by_bucket[row, bucket] += slope * state.term_amounts[term]
+
+    best = ceiling, -1, -1, -1
+    for rank in range(length):
+        leaving = slots[user, rank] - first
+        n_exchanges = length - rank - 1 if objective.order_weight else 0
+        for option in range(n_buckets + n_exchanges):
+            if option < n_buckets:
+                entering, other_rank, loss = option, -1, losses[rank, option]
+                exposure = weights[rank]
+                most = by_bucket[FLAT_SLOPE, leaving] - by_bucket[FLAT_SLOPE, entering]
+            else:
+                other_rank = rank + 1 + option - n_buckets
+                entering, most = slots[user, other_rank] - first, 0.0
+                exposure = weights[rank] - weights[other_rank]
+                loss = exposure * (_priority(user, rank, near) - _priority(user, other_rank, near))
+            # Violations are convex, so their slopes say how much a swap can reduce them at most.
+            most += exposure * (
+                by_bucket[RANKED_SLOPE, leaving] - by_bucket[RANKED_SLOPE, entering]
+            )
+            if ceiling < 0:
+                if loss < best[0] and most > -EPSILON and entering != leaving:
+                    arguments = user, rank, other_rank, first + entering, near, state, False
+                    if _reduction(*arguments) >= 0:
+                        best = loss, rank, other_rank, first + entering
+            elif most > EPSILON and max(loss, 0.0) + SWAP_COST < best[0] * most:
+                reduction = _reduction(user, rank, other_rank, first + entering, near, state, False)
+                if reduction > EPSILON and max(loss, 0.0) + SWAP_COST < best[0] * reduction:
+                    cost = (max(loss, 0.0) + SWAP_COST) / reduction
+                    best = cost, rank, other_rank, first + entering
+    return best
+
+
+@Kernel
+def _priority(user: int, rank: int, near: Neighbourhood) -> float:
+    """Return what the item at a rank adds to the penalised objective, per unit of exposure."""
+    bucket = near.slots[user, rank]
+    entry = near.buckets.starts[bucket]
+    for above in range(rank):
+        entry += near.slots[user, above] == bucket
+    penalty = near.by_bucket[RANKED_PENALTY, bucket - near.buckets.user_offsets[user]]
+    return near.objective.order_weight * near.buckets.values[entry] - penalty
+
+
+@Kernel
+def _reduction(
+    user: int,
+    rank: int,
+    other_rank: int,
+    entering: int,
+    near: Neighbourhood,
+    state: Violations,
+    commit: bool,
+) -> float:
+    """Return a swap's reduction. With `commit`, also bring the state up to date."""
+    items, weights, by_variable = near.items, near.objective.rank_weights, state.by_variable
+    old_kind, new_kind = near.buckets.kinds[near.slots[user, rank]], near.buckets.kinds[entering]
+    visibility = 1.0 if other_rank < 0 else 0.0
+    exposure = weights[rank] - (0.0 if other_rank < 0 else weights[other_rank])
+    reduction = 0.0
+    for constraint in range(len(items.by_exposure)):
+        block = near.users.blocks[user, constraint]
+        old = near.first_cell[block] + items.combinations[old_kind, constraint]
+        new = near.first_cell[block] + items.combinations[new_kind, constraint]
+        amount = exposure if items.by_exposure[constraint] else visibility
+        if old == new or not amount:
+            continue
+        growth, total = 0.0, state.by_block[TOTAL, block]
+        for cell, sign in ((old, -amount), (new, amount)):
+            for term in range(state.cell_offsets[cell], state.cell_offsets[cell + 1]):
+                by_variable[CHANGE, state.term_variables[term]] += sign * state.term_amounts[term]
+                growth += sign * state.term_amounts[term]
+        fall, per_before, per_after = 0.0, 1 / max(total, EPSILON), 1 / max(total + growth, EPSILON)
+        if abs(growth) > EPSILON:
+            for variable in range(state.block_offsets[block], state.block_offsets[block + 1]):
+                fall += _change(variable, per_before, per_after, by_variable, commit)
+        else:
+            # The total stays, so only the two items' own labels change their shares.
+            for cell in (old, new):
+                for term in range(state.cell_offsets[cell], state.cell_offsets[cell + 1]):
+                    variable = state.term_variables[term]
+                    fall += _change(variable, per_before, per_before, by_variable, commit)
+        fall *= state.by_block[ITEMS, block]
+        if abs(fall) > EPSILON:
+            reduction += state.by_block[WEIGHT, block] * fall
+        if commit:
+            _update_block(block, state)
+    return reduction
+
+
+@Kernel
+def _change(
+    variable: int, per_before: float, per_after: float, by_variable: Array, commit: bool
+) -> float:
+    """Use up a variable's pending change, and return the fall in the size of its disparity."""
+    low, high, count = (
+        by_variable[LOW, variable],
+        by_variable[HIGH, variable],
+        by_variable[COUNT, variable],
+    )
+    changed = count + by_variable[CHANGE, variable]
+    by_variable[CHANGE, variable] = 0
+    if commit:
+        by_variable[COUNT, variable] = changed
+    before, after = count * per_before, changed * per_after
+    return max(before - high, low - before, 0.0) - max(after - high, low - after, 0.0)
+
+
+@Kernel
+def _update_block(block: int, state: Violations) -> None:
+    """Compute a block's total, its violation and its variables' slopes from its counts."""
+    by_variable, by_block = state.by_variable, state.by_block
+    first, stop = state.block_offsets[block], state.block_offsets[block + 1]
+    total = max(by_variable[COUNT, first:stop].sum(), EPSILON)
+    violation, mean_sign = 0.0, 0.0
+    for variable in range(first, stop):
+        share = by_variable[COUNT, variable] / total
+        nearest = min(max(share, by_variable[LOW, variable]), by_variable[HIGH, variable])
+        excess = (share - nearest) * by_block[ITEMS, block]
+        by_variable[SLOPE, variable] = sign = np.sign(excess) if abs(excess) > EPSILON else 0.0
+        violation, mean_sign = violation + sign * excess, mean_sign + sign * share
+    scale = by_block[WEIGHT, block] * by_block[ITEMS, block] / max(total, 1.0)
+    for variable in range(first, stop):
+        by_variable[SLOPE, variable] = scale * (by_variable[SLOPE, variable] - mean_sign)
+    by_block[TOTAL, block], by_block[VIOLATION, block] = total, violation

@@ -1,0 +1,126 @@
+"""This module lays all of Joint's constraints end to end, with a dual variable for each share.
+
+A *block* is one constraint inside one group of users, and has a *variable* for each label. It also
+has a *cell* for each combination of labels, which is what an item has. Penalties and tallies are
+kept by cell, so that an item needs one lookup for each constraint. The users whom a constraint does
+not cover get a last block that has no bounds.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from moregin.constraints import Constraint
+from moregin.core import Array, offsets_of, rows_of
+
+
+class Bounds(NamedTuple):
+    """These are the least and the greatest share of each variable."""
+
+    low: Array
+    high: Array
+
+    def disparities(self, shares: Array) -> Array:
+        """Return how far each share lies above its bounds or, if negative, below them."""
+        return shares - np.clip(shares, self.low, self.high)
+
+    def binding(self, duals: Array) -> Array:
+        """Return the bound that each dual variable enforces: the upper one if it is positive."""
+        return np.where(duals > 0, self.high, self.low)
+
+
+@dataclass(frozen=True)
+class Variables:
+    """This numbers the blocks, variables and cells of some constraints.
+
+    Attributes:
+        constraints: These come in order of priority.
+        first_block: This gives each constraint's first block, and then the number of blocks.
+        block_offsets: Block b has the variables `block_offsets[b]:block_offsets[b + 1]`.
+        block_of: This gives each variable's block.
+        first_cell: This gives each block's first cell.
+        cell_offsets: An item of cell c has the *terms* `cell_offsets[c]:cell_offsets[c + 1]`.
+        term_cells: This gives each term's cell.
+        term_variables: This gives the variable that each term counts for.
+        term_amounts: This gives how much each term counts.
+        targets: These are the bounds as they were stated, without any tolerance.
+    """
+
+    constraints: Sequence[Constraint]
+    first_block: Array
+    block_offsets: Array
+    block_of: Array
+    first_cell: Array
+    cell_offsets: Array
+    term_cells: Array
+    term_variables: Array
+    term_amounts: Array
+    targets: Bounds
+
+    @staticmethod
+    def of(constraints: Sequence[Constraint]) -> "Variables":
+        """Number the blocks, variables and cells of these constraints."""
+        n_blocks = [len(one.user_groups) + 1 for one in constraints]
+        blocks = [
+            (one, group < len(one.user_groups))
+            for one, n in zip(constraints, n_blocks, strict=True)
+            for group in range(n)
+        ]
+        block_offsets = offsets_of(np.array([len(one.low) for one, _ in blocks]))
+        sizes = _joined([one.labels.sizes for one, _ in blocks], np.int64)
+        cell_offsets = offsets_of(sizes)
+        variables = [
+            first + one.labels.table[one.labels.table >= 0]
+            for first, (one, _) in zip(block_offsets, blocks, strict=False)
+        ]
+        return Variables(
+            constraints,
+            offsets_of(np.array(n_blocks)),
+            block_offsets,
+            rows_of(block_offsets),
+            offsets_of(np.array([len(one.labels.table) for one, _ in blocks])),
+            cell_offsets,
+            rows_of(cell_offsets),
+            _joined(variables, np.int64),
+            np.repeat(_joined([one.amounts for one, _ in blocks], np.float64), sizes),
+            Bounds(
+                _joined([one.low * covered for one, covered in blocks], np.float64),
+                _joined([np.maximum(one.high, not covered) for one, covered in blocks], np.float64),
+            ),
+        )
+
+    def __len__(self) -> int:
+        return len(self.block_of)
+
+    def by_variable(self, by_constraint: Sequence[float] | Array) -> Array:
+        """Repeat a value for each constraint into one for each variable."""
+        return np.repeat(by_constraint, np.diff(self.block_offsets[self.first_block]))
+
+    def blocks_of(self, users: Array) -> Array:
+        """Return a users x constraints array of the blocks that the users' lists count in."""
+        blocks = np.empty((len(users), len(self.constraints)), np.int32)
+        for number, constraint in enumerate(self.constraints):
+            blocks[:, number] = self.first_block[number] + constraint.groups_of(users)
+        return blocks
+
+    def counts(self, tally: Array) -> Array:
+        """Turn a tally of items by cell into each variable's count."""
+        amounts = tally[self.term_cells] * self.term_amounts
+        return np.bincount(self.term_variables, amounts, len(self))
+
+    def totals(self, values: Array) -> Array:
+        """Return for each variable the sum of these values over its block."""
+        return np.bincount(self.block_of, values)[self.block_of]
+
+    def penalties(self, duals: Array, bounds: Bounds) -> Array:
+        """Return the penalty of an item in each cell."""
+        # Each label of an item also adds to the total that the shares are taken of.
+        net = duals - self.totals(duals * bounds.binding(duals))
+        amounts = net[self.term_variables] * self.term_amounts
+        return np.bincount(self.term_cells, amounts, len(self.cell_offsets) - 1).astype(np.float64)
+
+
+def _joined(parts: list[Array], dtype: type) -> Array:
+    return np.concatenate([[], *parts]).astype(dtype)
