@@ -1,11 +1,12 @@
 from moregin.components import Context, Metric, builtin
 from moregin.components.loading import Instance
-from moregin.datasets.label_warnings import warn_if_one_label_counts
+from moregin.datasets.label_warnings import warn_if_one_label_counts, warn_of_items_without_value
 from moregin.files.atomic import read_json, write_json
 from moregin.files.output import read_written_lists, write_columns
 from moregin.files.store import load_candidates, load_dataset
 from moregin.metrics import health, record
-from moregin.metrics.evaluation import evaluate
+from moregin.metrics.evaluation import evaluate, warn_of_left_out
+from moregin.metrics.user_groups import by_user_group, groupings_of
 from moregin.pipeline.job import job
 from moregin.targets import targets_of
 
@@ -23,13 +24,16 @@ with job(snakemake) as notes:
     health.warn_of_short_lists(candidates, params.k)
     targets = targets_of(dataset, **params.targets)
     context = Context(dataset, targets, params.k, int(snakemake.wildcards.seed))
-    evaluations, rerankers = {}, {}
+    warn_of_items_without_value(targets.fairness)
+    warn_of_left_out(metrics, context)
+    evaluations, rerankers, groupings = {}, {}, groupings_of(context)
     for name, path, reported in zip(params.rerankers, given.lists, given.facts, strict=True):
         lists, facts = read_written_lists(path, dataset), read_json(reported)
         evaluations[name] = evaluate(metrics, lists, context)
         rerankers[name] = {
             "metrics": evaluations[name].metrics,
             "disparities": record.disparities(lists, targets),
+            "user_groups": by_user_group(groupings, evaluations[name].per_user),
             "notes": facts.pop("notes"),
             "facts": facts,
         }

@@ -1,7 +1,9 @@
 from importlib import import_module
 
+from moregin.fairness import check_names
 from moregin.files.checksums import checksum
 from moregin.files.store import save_dataset
+from moregin.outline import Outline
 from moregin.pipeline.job import job, log
 
 with job(snakemake) as notes:
@@ -9,6 +11,8 @@ with job(snakemake) as notes:
     dataset = import_module(params.source).SOURCE.read(
         params.files, params.columns, **params.options
     )
+    targets = snakemake.config["targets_to_check"][snakemake.wildcards.dataset]
+    check_names(Outline.of(dataset), targets["fairness"], targets["group_targets"])
     log.info(
         f"Joined {len(dataset.train):,} ratings, {len(dataset.user_ids):,} users and "
         f"{len(dataset.item_ids):,} items, in {len(dataset.groups.names)} groups and "

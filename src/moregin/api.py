@@ -3,40 +3,38 @@
 A model, a re-ranker or a metric is a built-in name, `FILE.py:NAME`, `MODULE:NAME`, or your own
 function. Ids are text, and come back as text. What is dropped or assumed is logged as a warning on
 the `moregin` logger, and what cannot be used raises `InputError`. The optional `users` table has
-a `user` column, and any others as the users' attributes.
+a `user` column, and any others as the users' attributes. `fairness` is a list of entries, as in the
+config; see docs/fairness.md.
 """
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
 from moregin import limits
+from moregin.arguments import Source, checked_columns, read_dataset, table_of, whole
 from moregin.components import Context, Metric, Model, Reranker, builtin, running
 from moregin.components.loading import Instance
 from moregin.components.lookup import Use, instance_of, name_of
+from moregin.components.needs import needed_columns
 from moregin.components.settings import validated
-from moregin.core import Dataset
-from moregin.datasets.catalogue import ITEMS, MissingLabels, catalogue_of
-from moregin.datasets.label_warnings import warn_if_one_label_counts
+from moregin.core import Lists
+from moregin.datasets.label_warnings import warn_if_one_label_counts, warn_of_items_without_value
 from moregin.datasets.lists import CANDIDATES, FINAL_LISTS, candidates_of, final_lists_of
-from moregin.datasets.ratings import RATINGS, dataset_of
-from moregin.datasets.users import USERS, with_user_attributes
-from moregin.errors import InputError, KeyedError, quoted, unknown
+from moregin.errors import InputError, KeyedError, unknown
 from moregin.fairness import GroupTargets
-from moregin.files import cells
-from moregin.files.columns import ROLES, ColumnNames, Layout, with_usual_id_names
+from moregin.files.columns import ColumnNames, with_usual_id_names
 from moregin.files.output import list_columns
-from moregin.files.table import Table, read_table, table_of_frame
 from moregin.metrics import accuracy, evaluation, health
+from moregin.metrics.disparity import entry_metrics
+from moregin.metrics.user_groups import by_user_group, groupings_of
 from moregin.targets import targets_of
 
 __all__ = ["InputError", "evaluate", "recommend", "rerank"]
 
-Source = pd.DataFrame | str | os.PathLike[str]
+Fairness = Sequence[Mapping[str, Any]] | None
 
 
 def recommend(
@@ -53,9 +51,12 @@ def recommend(
     missing_labels: Mapping[str, Sequence[str]] | None = None,
 ) -> pd.DataFrame:
     """Train a model, and return each user's candidates as rows of user, item, score and rank."""
-    instance, names = instance_of(Model, model, settings), _checked_columns(columns)
-    top_n, seed = _whole("top_n", top_n, 1, limits.TOP_N), _whole("seed", seed, 0, limits.SEED)
-    dataset = _dataset(train, None, items, users, None, names, separator, missing_labels)
+    instance, names = instance_of(Model, model, settings), checked_columns(columns)
+    top_n, seed = whole("top_n", top_n, 1, limits.TOP_N), whole("seed", seed, 0, limits.SEED)
+    needed = needed_columns([instance])
+    dataset = read_dataset(
+        train, None, items, users, None, names, separator, missing_labels, needed
+    )
     return pd.DataFrame(
         list_columns(dataset, running.recommend(instance, dataset, seed, top_n), {})
     )
@@ -68,6 +69,7 @@ def rerank(
     method: Use = builtin.DEFAULT_RERANKER,
     k: int = 10,
     users: Source | None = None,
+    fairness: Fairness = None,
     *,
     settings: Mapping[str, Any] | None = None,
     seed: int = 42,
@@ -82,15 +84,24 @@ def rerank(
     `settings` are the method's own, and `seed` goes to a method that takes one. The frame's `attrs`
     hold what the method reports, such as an objective and its bound.
     """
-    instance, names = instance_of(Reranker, method, settings), _checked_columns(columns)
-    k, seed = _whole("k", k, 1, limits.K), _whole("seed", seed, 0, limits.SEED)
-    table = _table(candidates, "candidates", CANDIDATES, with_usual_id_names(names))
-    dataset = _dataset(train, None, items, users, table, names, separator, missing_labels)
-    context = Context(dataset, targets_of(dataset, group_targets, category_counting), k, seed)
-    ranked = candidates_of(table, dataset)
-    warn_if_one_label_counts(dataset, category_counting, ranked.items)
+    instance, context, ranked = _prepared(
+        train,
+        items,
+        candidates,
+        method,
+        k,
+        users,
+        fairness,
+        settings=settings,
+        seed=seed,
+        group_targets=group_targets,
+        category_counting=category_counting,
+        columns=columns,
+        separator=separator,
+        missing_labels=missing_labels,
+    )
     result = running.rerank(instance, ranked, context)
-    frame = pd.DataFrame(list_columns(dataset, result.lists, result.columns))
+    frame = pd.DataFrame(list_columns(context.data, result.lists, result.columns))
     frame.attrs.update(result.facts)
     return frame
 
@@ -103,6 +114,7 @@ def evaluate(
     k: int = 10,
     metrics: Use | Iterable[Use] | Mapping[str, Use] | None = None,
     users: Source | None = None,
+    fairness: Fairness = None,
     *,
     settings: Mapping[str, Mapping[str, Any]] | None = None,
     seed: int = 42,
@@ -116,34 +128,85 @@ def evaluate(
 ) -> pd.DataFrame:
     """Measure each user's first k items, and return rows of metric and value.
 
-    The six standard metrics come first, and then `metrics`, which a mapping may give names.
-    `settings` holds each metric's settings under its name. Lists are ranked by their `rank`
-    column, else by `score`; with `order="file"`, as they stand. A test rating is a hit if it is
-    above 0, and at least `relevant_from`.
+    The six standard metrics come first, then `metrics`, which a mapping may give names, and then
+    those of `fairness`. `settings` holds each metric's settings under its name. Lists are ranked by
+    their `rank` column, else by `score`; with `order="file"`, as they stand. A test rating is a hit
+    if it is above 0, and at least `relevant_from`.
+
+    With `users` or an entry's `within`, the frame's `attrs["user_groups"]` lists the means of the
+    per-user metrics in each group of users, and the gaps between groups.
     """
     threshold = validated(accuracy.Settings, {"relevant_from": relevant_from})["relevant_from"]
+    named = _named(metrics)
     instances = [
-        evaluation.with_threshold(metric, threshold) for metric in _metrics(metrics, settings or {})
+        evaluation.with_threshold(metric, threshold) for metric in _metrics(named, settings or {})
     ]
-    names = _checked_columns(columns)
-    k, seed = _whole("k", k, 1, limits.K), _whole("seed", seed, 0, limits.SEED)
-    table = _table(lists, "lists", FINAL_LISTS, with_usual_id_names(names))
-    dataset = _dataset(train, test, items, users, table, names, separator, missing_labels)
-    context = Context(dataset, targets_of(dataset, group_targets, category_counting), k, seed)
+    asked_for = [metric for metric in instances if metric.name in dict(named)]
+    needed = needed_columns(asked_for, fairness, group_targets)
+    names = checked_columns(columns)
+    k, seed = whole("k", k, 1, limits.K), whole("seed", seed, 0, limits.SEED)
+    table = table_of(lists, "lists", FINAL_LISTS, with_usual_id_names(names))
+    dataset = read_dataset(
+        train, test, items, users, table, names, separator, missing_labels, needed
+    )
+    targets = targets_of(dataset, group_targets, category_counting, fairness)
+    context = Context(dataset, targets, k, seed)
+    instances += entry_metrics(fairness, group_targets)
     ranked = final_lists_of(table, dataset, k, order)
     warn_if_one_label_counts(dataset, category_counting, ranked.items)
+    warn_of_items_without_value(targets.fairness)
+    evaluation.warn_of_left_out(instances, context)
     health.warn_of_test_ratings(dataset.test, threshold)
     health.warn_of_short_lists(ranked, k)
     found = evaluation.evaluate(instances, ranked, context)
-    return pd.DataFrame({"metric": list(found.metrics), "value": list(found.metrics.values())})
+    frame = pd.DataFrame({"metric": list(found.metrics), "value": list(found.metrics.values())})
+    if users is not None or any(entry.within for entry in targets.entries):
+        frame.attrs["user_groups"] = by_user_group(groupings_of(context), found.per_user)
+    return frame
 
 
-def _metrics(given: Any, settings: Mapping[str, Mapping[str, Any]]) -> list[Instance[Metric]]:
+def _prepared(
+    train: Source,
+    items: Source,
+    candidates: Source,
+    method: Use,
+    k: int,
+    users: Source | None = None,
+    fairness: Fairness = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 42,
+    group_targets: GroupTargets = "training",
+    category_counting: str = "first",
+    columns: ColumnNames | None = None,
+    separator: str = "|",
+    missing_labels: Mapping[str, Sequence[str]] | None = None,
+) -> tuple[Instance[Reranker], Context, Lists]:
+    """Check the arguments of `rerank`, and return the re-ranker, its context and the candidates."""
+    instance, names = instance_of(Reranker, method, settings), checked_columns(columns)
+    k, seed = whole("k", k, 1, limits.K), whole("seed", seed, 0, limits.SEED)
+    needed = needed_columns([instance], fairness, group_targets)
+    table = table_of(candidates, "candidates", CANDIDATES, with_usual_id_names(names))
+    dataset = read_dataset(
+        train, None, items, users, table, names, separator, missing_labels, needed
+    )
+    targets = targets_of(dataset, group_targets, category_counting, fairness)
+    ranked = candidates_of(table, dataset)
+    warn_if_one_label_counts(dataset, category_counting, ranked.items, roles=needed)
+    warn_of_items_without_value(targets.fairness)
+    return instance, Context(dataset, targets, k, seed), ranked
+
+
+def _named(given: Any) -> list[tuple[str, Use]]:
     if isinstance(given, Mapping):
-        named = list(given.items())
-    else:
-        alone = isinstance(given, str) or callable(given)
-        named = [(name_of(Metric, use), use) for use in ([given] if alone else given or [])]
+        return list(given.items())
+    alone = isinstance(given, str) or callable(given)
+    return [(name_of(Metric, use), use) for use in ([given] if alone else given or [])]
+
+
+def _metrics(
+    named: list[tuple[str, Use]], settings: Mapping[str, Mapping[str, Any]]
+) -> list[Instance[Metric]]:
     uses: dict[str, Use] = {name: name for name in builtin.STANDARD_METRICS}
     for name, use in named:
         if uses.setdefault(name, use) != use and str(use).lower() != name.lower():
@@ -154,51 +217,3 @@ def _metrics(given: Any, settings: Mapping[str, Mapping[str, Any]]) -> list[Inst
         replace(instance_of(Metric, use, settings.get(name)), name=name)
         for name, use in uses.items()
     ]
-
-
-def _whole(name: str, given: object, low: int, high: int) -> int:
-    if not isinstance(given, Integral) or not low <= int(given) <= high:
-        raise InputError(f"{name}: {given!r} is not a whole number from {low} to {high}")
-    return int(given)
-
-
-def _checked_columns(columns: ColumnNames | None) -> ColumnNames:
-    if strangers := [role for role in columns or {} if role not in ROLES]:
-        raise InputError(f"columns: {quoted(strangers)} is not one of {quoted(ROLES)}")
-    for role, name in (columns or {}).items():
-        several = isinstance(name, list | tuple) and all(isinstance(one, str) for one in name)
-        if not (name is None or isinstance(name, str) or several):
-            raise InputError(f"columns: {role} needs a column's name as text, not {name!r}")
-    return columns or {}
-
-
-def _table(source: Source, name: str, layout: Layout, names: ColumnNames) -> Table:
-    if isinstance(source, str | os.PathLike):
-        return read_table(source, layout, names)
-    return table_of_frame(source, name, layout, names)
-
-
-def _dataset(
-    train: Source,
-    test: Source | None,
-    items: Source,
-    users: Source | None,
-    listed: Table | None,
-    names: ColumnNames,
-    separator: str,
-    missing_labels: Mapping[str, Sequence[str]] | None,
-) -> Dataset:
-    try:
-        missing = validated(MissingLabels, missing_labels or {})
-    except KeyedError as error:
-        raise KeyedError(["missing_labels", *error.keys], error.cause) from None
-    dataset = dataset_of(
-        catalogue_of(_table(items, "items", ITEMS, names), separator, missing),
-        _table(train, "train", RATINGS, names),
-        None if test is None else _table(test, "test", RATINGS, names),
-        () if listed is None else cells.ids(listed, "user").values,
-        names,
-    )
-    if users is None:
-        return dataset
-    return with_user_attributes(dataset, _table(users, "users", USERS, with_usual_id_names(names)))

@@ -1,11 +1,14 @@
 """This module turns an attribute of the items into labels, and one of the users into groups."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from moregin import limits
 from moregin.core import Array, Dataset, Labels, offsets_of
 from moregin.errors import KeyedError, unknown
-from moregin.spellings import canonical_spellings
+from moregin.outline import Outline
+from moregin.spellings import NO_LABEL, canonical_spellings
 
 POPULARITY, ACTIVITY = "popularity", "activity"
 POPULARITY_BANDS = ("head", "middle", "tail")
@@ -16,14 +19,11 @@ ACTIVITY_CUTS = (1 / 3, 2 / 3)  # These are shares of the users who have trainin
 
 def item_labels(dataset: Dataset, attribute: str) -> Labels:
     """Return each item's labels in a column. `popularity`, unless it is a column, is computed."""
-    if attribute in ("groups", "categories"):
-        return getattr(dataset, attribute)
+    if attribute in dataset.labels:
+        return dataset.labels[attribute]
     if attribute in dataset.item_attributes:
-        cells = [cell.split(dataset.separator) for cell in dataset.item_attributes[attribute]]
-        return _labels(cells, "attribute", attribute)
-    if attribute != POPULARITY:
-        known = ["groups", "categories", *dataset.item_attributes, POPULARITY]
-        raise KeyedError(["attribute"], unknown("column of the items", attribute, known))
+        return _item_labels(dataset.item_attributes[attribute], dataset.separator, attribute)
+    _require_popularity(attribute, [*dataset.labels, *dataset.item_attributes])
     ratings = np.bincount(dataset.train.items, minlength=len(dataset.item_ids))
     bands = _bands(ratings, ratings, POPULARITY_CUTS)
     return Labels(list(POPULARITY_BANDS), np.arange(len(bands) + 1), bands)
@@ -39,12 +39,45 @@ def user_groups(dataset: Dataset, attribute: str) -> tuple[tuple[str, ...], Arra
         labels, groups = _labels(cells, "within", attribute), np.full(len(cells), -1, np.int32)
         groups[np.diff(labels.offsets) > 0] = labels.codes
         return tuple(labels.names), groups
-    if attribute != ACTIVITY:
-        cause = unknown("column of the users", attribute, [*dataset.user_attributes, ACTIVITY])
-        hint = "" if dataset.user_attributes else ". Other columns come from a `users` table"
-        raise KeyedError(["within"], cause + hint)
+    _require_activity(attribute, dataset.user_attributes)
     ratings = np.bincount(dataset.train.users, minlength=len(dataset.user_ids))
     return ACTIVITY_BANDS, _bands(ratings, ratings > 0, ACTIVITY_CUTS)
+
+
+def label_names(outline: Outline, attribute: str) -> list[str] | None:
+    """Return the labels that `item_labels` will find, or None if they are not known yet."""
+    if attribute not in outline.items:
+        _require_popularity(attribute, outline.items)
+        return list(POPULARITY_BANDS)
+    cells = outline.items[attribute]
+    return cells and _item_labels(cells, outline.separator, attribute).names
+
+
+def check_user_column(outline: Outline, attribute: str) -> None:
+    """Refuse an attribute that `user_groups` will refuse."""
+    if attribute not in outline.users:
+        _require_activity(attribute, outline.users)
+    elif cells := outline.users[attribute]:
+        _labels([[cell] for cell in cells], "within", attribute)
+
+
+def _require_popularity(attribute: str, columns: Collection[str]) -> None:
+    if attribute != POPULARITY:
+        cause = unknown("column of the items", attribute, [*columns, POPULARITY])
+        raise KeyedError(["attribute"], cause)
+
+
+def _require_activity(attribute: str, columns: Collection[str]) -> None:
+    if attribute != ACTIVITY:
+        cause = unknown("column of the users", attribute, [*columns, ACTIVITY])
+        hint = "" if columns else " (other columns come from a `users` table)"
+        raise KeyedError(["within"], cause + hint)
+
+
+def _item_labels(cells: list[str], separator: str, attribute: str) -> Labels:
+    # A space as the separator must not make labels of the words of "(no genres listed)".
+    parts = [[] if cell.lower() in NO_LABEL else cell.split(separator) for cell in cells]
+    return _labels(parts, "attribute", attribute)
 
 
 def _bands(counts: Array, weights: Array, cuts: tuple[float, float]) -> Array:

@@ -17,7 +17,7 @@ from moregin.errors import InputError, cause_of
 TABLE_HELP = {
     "train": "ratings: user, item[, rating]",
     "test": "held-out ratings: user, item[, rating]",
-    "items": "item, groups, categories",
+    "items": "item, and groups, categories or other attributes",
     "candidates": "user, item, score[, rank]; or Elliot's file, as it is",
     "lists": "user, item, and rank or score; or Elliot's file, as it is",
 }
@@ -110,6 +110,11 @@ def _parser() -> argparse.ArgumentParser:
         metavar="RATING",
         help="a test rating below this is no hit (default: any above 0 is one)",
     )
+    evaluate.add_argument(
+        "--user-groups",
+        action="store_true",
+        help="print the metrics of each group of users instead; needs --users or an entry's within",
+    )
     _add_pairs(evaluate, "--set", "METRIC.NAME=VALUE", "a setting of one of those metrics")
     _add_shared(evaluate)
     evaluate.set_defaults(act=_evaluate)
@@ -138,6 +143,12 @@ def _add_pairs(parser: Any, flag: str, form: str, meaning: str) -> None:
 
 def _add_shared(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--users", metavar="F", help="user, and the users' attributes")
+    parser.add_argument(
+        "--fairness",
+        action="append",
+        metavar="YAML",
+        help="an entry or a list of them, such as '{attribute: country, within: age}'; may repeat",
+    )
     parser.add_argument("--k", type=int, default=10, help="the length of a list (default: 10)")
     parser.add_argument(
         "--seed", type=int, default=42, help="for a function that takes one (default: 42)"
@@ -167,6 +178,7 @@ def _shared_options(given: argparse.Namespace) -> dict[str, Any]:
     return {
         "k": given.k,
         "users": given.users,
+        "fairness": given.fairness and [one for text in given.fairness for one in _entries(text)],
         "seed": given.seed,
         "group_targets": dict(given.share) or given.group_targets,
         "category_counting": given.category_counting,
@@ -174,6 +186,18 @@ def _shared_options(given: argparse.Namespace) -> dict[str, Any]:
         "separator": given.separator,
         "missing_labels": missing_labels,
     }
+
+
+def _entries(text: str) -> list[Any]:
+    """Read the value of one --fairness."""
+    import yaml
+
+    try:
+        read = yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError) as error:
+        cause = getattr(error, "problem", error)
+        raise InputError(f"--fairness {text!r}: not valid YAML or JSON: {cause}") from None
+    return read if isinstance(read, list) else [read]
 
 
 def _run(options: list[str]) -> NoReturn:
@@ -210,6 +234,8 @@ def _rerank(given: argparse.Namespace) -> None:
 
 
 def _evaluate(given: argparse.Namespace) -> None:
+    import pandas as pd
+
     from moregin import api
     from moregin.components.lookup import name_of
     from moregin.components.settings import from_text
@@ -225,6 +251,10 @@ def _evaluate(given: argparse.Namespace) -> None:
     found = api.evaluate(
         *inputs, relevant_from=given.relevant_from, **options | _shared_options(given)
     )
+    if given.user_groups:
+        if "user_groups" not in found.attrs:
+            raise InputError("--user-groups needs --users, or an entry of --fairness with `within`")
+        found = pd.DataFrame(found.attrs["user_groups"])
     _print(found.to_csv(index=False))
 
 

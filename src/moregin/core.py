@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+LABEL_ROLES = ("groups", "categories")  # The items may lack either of these columns.
 LOOKUP_CELLS = 2**18  # A table of this many users x items stays in the cache.
 
 
@@ -80,7 +81,7 @@ class Interactions:
 
 @dataclass(frozen=True)
 class Labels:
-    """These are the groups, or the categories, of all items. Every item has at least one.
+    """These are all items' labels in one column. Where there is no such column, there are no names.
 
     Item i has the labels `codes[offsets[i]:offsets[i + 1]]`, in the order in which its file lists
     them. A code is an index into `names`.
@@ -89,6 +90,11 @@ class Labels:
     names: list[str]
     offsets: Array
     codes: Array
+
+    @staticmethod
+    def none(n_items: int) -> "Labels":
+        """Return the labels of a column that the items lack."""
+        return Labels([], np.zeros(n_items + 1, np.int64), np.zeros(0, np.int32))
 
     def of_each_item(self) -> list[list[int]]:
         """Return a list of label codes for each item."""
@@ -118,11 +124,16 @@ class Dataset:
     user_attributes: dict[str, list[str]] = field(default_factory=dict)
 
     @property
+    def labels(self) -> dict[str, Labels]:
+        """These are the groups and the categories, or those of the two that the items have."""
+        return {role: getattr(self, role) for role in LABEL_ROLES if getattr(self, role).names}
+
+    @property
     def column_names(self) -> list[str]:
         """These are the columns of the ratings, of the items and of the users."""
         timed = [] if self.train.times is None else ["timestamp"]
         attributes = self.item_attributes | self.user_attributes
-        return ["user", "item", "rating", *timed, "groups", "categories", *attributes]
+        return ["user", "item", "rating", *timed, *self.labels, *attributes]
 
     def item_columns(self) -> dict[str, list[str]]:
         """Return the catalogue as columns of text."""
@@ -131,7 +142,7 @@ class Dataset:
                 self.separator.join(kind.names[code] for code in codes)
                 for codes in kind.of_each_item()
             ]
-            for name, kind in (("groups", self.groups), ("categories", self.categories))
+            for name, kind in self.labels.items()
         }
         return {"item": self.item_ids, **labels, **self.item_attributes}
 

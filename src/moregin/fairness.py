@@ -1,7 +1,9 @@
 """This module checks the entries of `fairness`, and makes each a constraint on a dataset."""
 
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, Literal
@@ -9,16 +11,19 @@ from typing import Any, Literal
 import numpy as np
 
 from moregin import limits
-from moregin.attributes import item_labels, user_groups
+from moregin.attributes import check_user_column, item_labels, label_names, user_groups
 from moregin.combinations import Combinations
 from moregin.constraints import Constraint
 from moregin.core import Array, Dataset
 from moregin.errors import KeyedError, quoted, unknown
+from moregin.outline import Outline
 
 GroupTargets = str | Mapping[str, float]
 NAMED_TARGETS = ("training", "catalogue", "equal")
 MEASURES = ("visibility", "exposure")
 SUM_TOLERANCE = 0.0101  # Shares such as 0.33, 0.33 and 0.33 count as summing to 1.
+# Without quotes, YAML reads each of these labels as a truth value.
+YAML_WORDS = {"True": ("true", "yes", "on"), "False": ("false", "no", "off")}
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,12 @@ class Entry:
     at_least: Mapping[str, float] | None = None
     at_most: Mapping[str, float] | None = None
     within: str | None = None
+
+    def exact_targets(self, group_targets: GroupTargets) -> GroupTargets | None:
+        """Return the exact targets, with their default filled in, or None for floors and caps."""
+        if self.at_least or self.at_most:
+            return None
+        return self.targets or (group_targets if self.attribute == "groups" else "training")
 
 
 DEFAULT_ENTRIES = (Entry("groups"),)
@@ -68,21 +79,30 @@ def constraints_of(
     """Make each entry a constraint, and refuse an attribute or a label that the data lacks."""
     constraints = []
     for number, entry in enumerate(entries):
-        try:
+        with _in_entry(number):
             constraints.append(_constraint(entry, dataset, group_targets))
-        except KeyedError as error:
-            raise KeyedError(["fairness", number, *error.keys], error.cause) from None
     return constraints
+
+
+def check_names(outline: Outline, fairness: Any, group_targets: GroupTargets) -> None:
+    """Refuse the columns and labels that an outline already shows to be absent from the data."""
+    if isinstance(group_targets, Mapping) and (groups := outline.items.get("groups")):
+        _stated_shares(checked_targets(group_targets, ["group_targets"]), groups, "group_targets")
+    for number, entry in enumerate(entries_of(fairness or [])):
+        with _in_entry(number):
+            if names := label_names(outline, entry.attribute):
+                _floors_and_caps(entry, names)
+                if isinstance(entry.targets, Mapping):
+                    _stated_shares(entry.targets, names, "targets")
+            if entry.within:
+                check_user_column(outline, entry.within)
 
 
 def target_shares(labels: Combinations, dataset: Dataset, targets: Any, key: str) -> Array:
     """Return each label's target share. `key` names the setting in an error."""
     targets = checked_targets(targets, [key])
     if isinstance(targets, Mapping):
-        shares = _by_label(targets, labels.names, np.nan, key)
-        if missing := [name for name in labels.names if name not in targets]:
-            raise KeyedError([key], f"give a share, 0 if need be, for {quoted(missing)} too")
-        return shares / shares.sum()
+        return _stated_shares(targets, labels.names, key)
     if targets == "equal":
         return np.full(len(labels.names), 1 / len(labels.names))
     tally = labels.tally(counted_items(dataset, targets))
@@ -111,6 +131,14 @@ def checked_targets(given: Any, place: list[Any]) -> GroupTargets:
     return shares
 
 
+@contextmanager
+def _in_entry(number: int) -> Iterator[None]:
+    try:
+        yield
+    except KeyedError as error:
+        raise KeyedError(["fairness", number, *error.keys], error.cause) from None
+
+
 def _entry(given: Any, place: list[Any]) -> Entry:
     if not isinstance(given, Mapping):
         raise KeyedError(place, f"{given!r} should be a mapping, as in {{attribute: groups}}")
@@ -122,7 +150,8 @@ def _entry(given: Any, place: list[Any]) -> Entry:
         raise KeyedError(place, "it needs an `attribute`, such as groups or popularity")
     for key in values.keys() & {"attribute", "within"}:
         if not isinstance(values[key], str) or not values[key]:
-            raise KeyedError([*place, key], f"{values[key]!r} is not the name of one column")
+            cause = "is not the name of one column; put a name such as 2020 or on in quotes"
+            raise KeyedError([*place, key], f"{values[key]!r} {cause}")
     if values.get("measure", MEASURES[0]) not in MEASURES:
         cause = f"{values['measure']!r} is not one of {quoted(MEASURES)}"
         raise KeyedError([*place, "measure"], cause)
@@ -166,19 +195,40 @@ def _numbers(given: Any, place: list[Any]) -> dict[str, float]:
 
 def _constraint(entry: Entry, dataset: Dataset, group_targets: GroupTargets) -> Constraint:
     labels = Combinations.of(item_labels(dataset, entry.attribute))
-    if entry.at_least or entry.at_most:
-        low = _by_label(entry.at_least or {}, labels.names, 0, "at_least")
-        high = _by_label(entry.at_most or {}, labels.names, 1, "at_most")
-        if high.sum() < 1 - 1e-9:
-            raise KeyedError(["at_most"], f"every label has a cap, and they sum to {high.sum():g}")
+    if targets := entry.exact_targets(group_targets):
+        low = high = target_shares(labels, dataset, targets, "targets")
     else:
-        default = group_targets if entry.attribute == "groups" else "training"
-        low = high = target_shares(labels, dataset, entry.targets or default, "targets")
+        low, high = _floors_and_caps(entry, labels.names)
     within = user_groups(dataset, entry.within) if entry.within else ()
     return Constraint(entry.attribute, labels, low, high, entry.measure, entry.within, *within)
 
 
+def _floors_and_caps(entry: Entry, names: list[str]) -> tuple[Array, Array]:
+    low = _by_label(entry.at_least or {}, names, 0, "at_least")
+    high = _by_label(entry.at_most or {}, names, 1, "at_most")
+    if high.sum() < 1 - 1e-9:
+        raise KeyedError(["at_most"], f"every label has a cap, and they sum to {high.sum():g}")
+    return low, high
+
+
+def _stated_shares(targets: Any, names: list[str], key: str) -> Array:
+    shares = _by_label(targets, names, np.nan, key)
+    if missing := [name for name, share in zip(names, shares, strict=True) if np.isnan(share)]:
+        raise KeyedError([key], f"give a share, 0 if need be, for {quoted(missing)} too")
+    return shares / shares.sum()
+
+
 def _by_label(shares: Mapping[str, float], names: list[str], default: float, key: str) -> Array:
+    shares = {_label_meant(name, names): share for name, share in shares.items()}
     if strangers := [name for name in shares if name not in names]:
-        raise KeyedError([key], f"no item is in {quoted(strangers)}; there are {quoted(names)}")
+        misread = re.fullmatch(r"True|False|None|[-\d.]+", strangers[0])
+        hint = ". In YAML, put a label such as 007, 1.50 or NO in quotes" if misread else ""
+        cause = f"no item is in {quoted(strangers)}; there are {quoted(names)}{hint}"
+        raise KeyedError([key], cause)
     return np.array([shares.get(name, default) for name in names], np.float64)
+
+
+def _label_meant(name: str, names: list[str]) -> str:
+    """Return the one label that YAML would have read as this truth value, or else the name."""
+    meant = [label for label in names if label.lower() in YAML_WORDS.get(name, ())]
+    return meant[0] if len(meant) == 1 else name

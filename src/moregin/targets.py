@@ -14,7 +14,14 @@ from moregin.combinations import Combinations
 from moregin.constraints import Constraint
 from moregin.core import Array, Dataset, Interactions
 from moregin.errors import InputError, quoted
-from moregin.fairness import GroupTargets, constraints_of, counted_items, entries_of, target_shares
+from moregin.fairness import (
+    Entry,
+    GroupTargets,
+    constraints_of,
+    counted_items,
+    entries_of,
+    target_shares,
+)
 from moregin.user_shares import UserShares
 
 CATEGORY_COUNTINGS = ("first", "split")
@@ -30,7 +37,8 @@ class Targets:
         group_shares: This is each group's target share of all lists, the paper's R.
         set_shares: This is a share for each combination of groups. Together they give R, as nearly
             as the combinations allow.
-        fairness: There is a constraint for each entry of `fairness`, the most important first.
+        entries: These are the entries of `fairness`, the most important first.
+        fairness: There is a constraint for each entry. The default one has none without groups.
         train: These ratings give each user's target shares.
         n_users: This is the number of users.
     """
@@ -39,6 +47,7 @@ class Targets:
     categories: Combinations
     group_shares: Array
     set_shares: Array
+    entries: tuple[Entry, ...]
     fairness: tuple[Constraint, ...]
     train: Interactions
     n_users: int
@@ -76,19 +85,31 @@ def targets_of(
         raise InputError(
             f"category_counting: {category_counting!r} is not one of {quoted(CATEGORY_COUNTINGS)}"
         )
-    groups = Combinations.of(dataset.groups)
-    shares = target_shares(groups, dataset, group_targets, "group_targets")
-    tally = groups.tally(counted_items(dataset, group_targets))
-    counted = isinstance(group_targets, str) and group_targets != "equal"
+    groups, entries = Combinations.of(dataset.groups), tuple(entries_of(fairness))
+    shares, set_shares = _group_shares(groups, dataset, group_targets)
+    constrained = entries if groups.names or fairness is not None else ()
     return Targets(
         groups,
         Combinations.of(dataset.categories, first_only=category_counting == "first"),
         shares,
-        tally / tally.sum() if counted else _fit_sets(groups, tally, shares),
-        tuple(constraints_of(entries_of(fairness), dataset, group_targets)),
+        set_shares,
+        entries,
+        tuple(constraints_of(constrained, dataset, group_targets)),
         dataset.train,
         len(dataset.user_ids),
     )
+
+
+def _group_shares(
+    groups: Combinations, dataset: Dataset, group_targets: GroupTargets
+) -> tuple[Array, Array]:
+    """Return the target share of each group, and of each combination of groups."""
+    if not groups.names:
+        return np.zeros(0), np.ones(1)
+    shares = target_shares(groups, dataset, group_targets, "group_targets")
+    tally = groups.tally(counted_items(dataset, group_targets))
+    counted = isinstance(group_targets, str) and group_targets != "equal"
+    return shares, tally / tally.sum() if counted else _fit_sets(groups, tally, shares)
 
 
 def _fit_sets(groups: Combinations, tally: Array, wanted: Array) -> Array:

@@ -16,6 +16,7 @@ from moregin.elliot.checkout import check_checkout
 from moregin.errors import InputError, users_traceback
 from moregin.pipeline import fingerprints
 from moregin.pipeline.config import NAME_PATTERN
+from moregin.pipeline.data_checks import check_against_data
 from moregin.pipeline.headings import figure_files, heading_of, table_files
 from moregin.pipeline.paths import Paths
 from moregin.pipeline.plan import plan_of
@@ -67,7 +68,7 @@ with plain_errors():
 paths = Paths(plan)
 RECORDS = records_marker()
 DATASETS = [dataset.name for dataset in plan.datasets]
-TABLES, FIGURES = table_files(plan.datasets[0]), figure_files(plan.datasets[0])
+TABLES, FIGURES = table_files(*plan.datasets), figure_files(plan.datasets[0])
 # The claims are not judged on a replay, unless nothing else is run.
 JUDGED = [dataset.name for dataset in plan.datasets if not dataset.replay] or DATASETS
 VARIANTS = [experiment for experiment in plan.experiments if experiment.dataset in JUDGED]

@@ -1,3 +1,11 @@
+with plain_errors():
+    if workflow.is_main_process:
+        check_against_data(plan.datasets, given.configfiles, given.config)
+
+# `join` checks these in data that had to be fetched. As parameters, they would rerun the training.
+config["targets_to_check"] = {dataset.name: dataset.targets for dataset in plan.datasets}
+
+
 rule ask_omdb:
     """Ask OMDb for each movie's countries. The cache is no output, so Snakemake never deletes it."""
     input:
@@ -53,6 +61,7 @@ rule join:
         "results/{dataset}/data/joined.npz",
     log:
         "logs/{dataset}/join.log",
+    priority: 1
     threads: 1
     resources:
         mem_mb=grows(1500, 60),

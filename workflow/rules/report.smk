@@ -11,6 +11,7 @@ rule tables:
         ),
         csv=expand("results/tables/{table}.csv", table=TABLES),
         latex=expand("results/tables/{table}.tex", table=TABLES),
+        user_groups=multiext("results/tables/user_groups", ".md", ".csv", ".tex"),
     log:
         "logs/tables.log",
     threads: 1

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 if TYPE_CHECKING:
     from moregin.constraints import Constraint
     from moregin.core import Array, Dataset, Lists
+    from moregin.fairness import Entry
     from moregin.targets import Targets
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -67,12 +68,13 @@ class Component:
     Attributes:
         settings: This makes the settings from keywords. Its signature gives their names, types
             and defaults, so it is usually a frozen dataclass.
-        needs: These columns of the ratings, the items or the users must exist.
+        needs: These columns of the ratings, the items or the users must exist. A function
+            may name them, from the settings and the entries of `fairness`.
     """
 
     noun: ClassVar[str]
     settings: Callable[..., Any] = NoSettings
-    needs: Sequence[str] = ()
+    needs: Sequence[str] | Callable[[Any, Sequence[Entry]], Sequence[str]] = ()
 
 
 @dataclass(frozen=True)

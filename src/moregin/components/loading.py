@@ -1,7 +1,7 @@
 """This module finds a component by its address, `MODULE:NAME` or `FILE.py:NAME`."""
 
 import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -39,6 +39,11 @@ class Instance(Generic[Kind]):
     def settings(self) -> Any:
         """This is the object that the component's code takes as its settings."""
         return self.component.settings(**self.values)
+
+    def needs(self, entries: Sequence[Any] = ()) -> Sequence[str]:
+        """Return the columns that it needs, with its settings and these entries of `fairness`."""
+        needs = self.component.needs
+        return needs(self.settings, entries) if callable(needs) else needs
 
     def __str__(self) -> str:
         origin = "" if is_builtin(self.use) or self.use == self.name else f" ({self.use})"

@@ -1,7 +1,7 @@
 """This module calls components. It withholds the test set, and checks what comes back."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -48,7 +48,7 @@ def recommend_at_each_epoch(
 def rerank(reranker: Instance[Reranker], candidates: Lists, context: Context) -> Reranking:
     """Return each user's final list, of at most k of their candidates."""
     data, k = context.data.without_test(), context.k
-    with _calling(reranker, data):
+    with _calling(reranker, data, context.targets.entries):
         result = reranker.component.rerank(
             candidates, replace(context, data=data), reranker.settings
         )
@@ -65,15 +65,15 @@ def rerank(reranker: Instance[Reranker], candidates: Lists, context: Context) ->
 
 def measure(metric: Instance[Metric], lists: Lists, context: Context) -> float | Array:
     """Return a metric's value, or its value for each user."""
-    with _calling(metric, context.data):
+    with _calling(metric, context.data, context.targets.entries):
         measured = metric.component.measure(lists, context, metric.settings)
         checks.check_measurement(measured, context.data)
     return measured
 
 
 @contextmanager
-def _calling(instance: Instance[Any], data: Dataset) -> Iterator[None]:
-    if missing := [name for name in instance.component.needs if name not in data.column_names]:
+def _calling(instance: Instance[Any], data: Dataset, entries: Sequence[Any] = ()) -> Iterator[None]:
+    if missing := [name for name in instance.needs(entries) if name not in data.column_names]:
         raise InputError(
             f"{instance} needs the column {quoted(missing)}, but the data has only "
             f"{quoted(data.column_names, 30)}"

@@ -5,23 +5,23 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from moregin import limits
-from moregin.core import Labels, offsets_of
+from moregin.core import LABEL_ROLES, Labels, offsets_of
 from moregin.datasets.label_warnings import warn_of_misread_labels
 from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.columns import Layout
 from moregin.files.table import Table
+from moregin.outline import Cells, Outline
 from moregin.spellings import NO_LABEL, canonical_spellings
 
 log = logging.getLogger(__name__)
 
-ITEMS = Layout(required=("item", "groups", "categories"))
+ITEMS = Layout(required=("item",), optional=LABEL_ROLES)
 
 
 @dataclass(frozen=True)
@@ -42,55 +42,101 @@ class Catalogue:
     item_attributes: dict[str, list[str]]
     separator: str
 
+    def outline(self, users: Mapping[str, Cells]) -> Outline:
+        """Return the outline of a dataset with these items, and these columns of the users."""
+        labels = {role: names for role in LABEL_ROLES if (names := getattr(self, role).names)}
+        return Outline(labels | self.item_attributes, users, self.separator)
+
+
+def items_layout(needed_by: Mapping[str, str]) -> Layout:
+    """Return the layout of the items, in which groups and categories are required if needed."""
+    required = tuple(role for role in LABEL_ROLES if role in needed_by)
+    optional = tuple(role for role in LABEL_ROLES if role not in needed_by)
+    return Layout(ITEMS.required + required, optional, needed_by=needed_by)
+
 
 def catalogue_of(
-    table: Table, separator: str = "|", missing_labels: Mapping[str, Collection[str]] | None = None
+    table: Table,
+    separator: str = "|",
+    missing_labels: Mapping[str, Collection[str]] | None = None,
+    needed: Collection[str] = (),
 ) -> Catalogue:
-    """Build a catalogue of the table's items that have both a group and a category.
+    """Build a catalogue of the items that have a group and a category, where the table has those.
 
     An item may appear on several rows, provided that they give it the same labels.
-    `missing_labels` holds the fields of `MissingLabels`.
+    `missing_labels` holds the fields of `MissingLabels`. Any other column becomes an attribute if
+    it has one value for each item; if not, it is left out, or refused if it is `needed`.
     """
     if not separator:
         raise InputError("separator: it cannot be empty")
     items = cells.ids(table, "item")
-    groups, categories = (
-        _labels(table, role, items, separator, (missing_labels or {}).get(role, ()))
-        for role in ("groups", "categories")
-    )
-    for role, item_labels in (("groups", groups), ("categories", categories)):
+    labels = {
+        role: _labels(table, role, items, separator, (missing_labels or {}).get(role, ()))
+        for role in LABEL_ROLES
+        if role in table.columns
+    }
+    for role, item_labels in labels.items():
         if unlabelled := [item for item, names in item_labels.items() if not names]:
             log.warning(
                 f"{table.source}: {len(unlabelled):,} items are left out for want of a value in "
                 f"{table.headers[role]!r}: {quoted(unlabelled, 3)}"
             )
-    item_ids = cells.in_id_order(item for item in items.values if groups[item] and categories[item])
-    if not item_ids:
-        raise InputError(f"{table.source}: no item has both a group and a category")
-    return Catalogue(
-        item_ids,
-        _coded(table, "groups", [groups[item] for item in item_ids]),
-        _coded(table, "categories", [categories[item] for item in item_ids]),
-        _attributes(table, items, item_ids, separator),
-        separator,
+    item_ids = cells.in_id_order(
+        item for item in items.values if all(own[item] for own in labels.values())
     )
+    if not item_ids:
+        raise InputError(
+            f"{table.source}: no item has both a group and a category. If a column is empty and no "
+            "method needs it, remove it"
+        )
+    groups, categories = (
+        _coded(table, role, [labels[role][item] for item in item_ids])
+        if role in labels
+        else Labels.none(len(item_ids))
+        for role in LABEL_ROLES
+    )
+    attributes = _attributes(table, items, item_ids, separator, needed)
+    return Catalogue(item_ids, groups, categories, attributes, separator)
 
 
 def _attributes(
-    table: Table, items: cells.Coded, item_ids: list[str], separator: str
+    table: Table, items: cells.Coded, item_ids: list[str], separator: str, needed: Collection[str]
 ) -> dict[str, list[str]]:
     """Return the other columns that can be read as text and have one value for each item."""
     _, first_rows = np.unique(items.codes, return_index=True)
     first_row_of = dict(zip(items.values, first_rows.tolist(), strict=True))
     attributes = {}
-    for name, column in table.others.items():
-        with suppress(InputError):
-            one_column = Table(table.source, {name: column}, {name: name}, lambda _: "")
-            texts = cells.texts(one_column, name, separator)
-            constant = (texts.codes == texts.codes[first_rows][items.codes]).all()
-            if constant and name not in ("", *ITEMS.required):
-                attributes[name] = [texts.at(first_row_of[item]) for item in item_ids]
+    for name in (name for name in table.others if name not in ("", "item", *LABEL_ROLES)):
+        column = replace(table, columns={name: table.others[name]}, headers={name: name})
+        try:
+            texts = cells.texts(column, name, separator)
+            differs = texts.codes != texts.codes[first_rows][items.codes]
+            if differs.any():
+                row = int(differs.argmax())
+                first = first_row_of[items.at(row)]
+                raise _contradiction(column, name, items, texts, (first, row), separator)
+            attributes[name] = [texts.at(first_row_of[item]) for item in item_ids]
+        except InputError:
+            if name in needed:
+                raise
     return attributes
+
+
+def _contradiction(
+    table: Table,
+    role: str,
+    items: cells.Coded,
+    column: cells.Coded,
+    rows: tuple[int, int],
+    separator: str,
+) -> InputError:
+    first, row = rows
+    return table.error(
+        row,
+        role,
+        f"item {items.at(row)!r} has {column.at(row)!r} here and {column.at(first)!r} on "
+        f"{table.place(first)}; join several values with {separator!r} in one cell",
+    )
 
 
 def _labels(
@@ -113,12 +159,7 @@ def _labels(
     for row in np.sort(rows).tolist():
         first = first_rows.setdefault(items.at(row), row)
         if split[column.codes[first]] != split[column.codes[row]]:
-            raise table.error(
-                row,
-                role,
-                f"item {items.at(row)!r} has {column.at(row)!r} here and {column.at(first)!r} on "
-                f"{table.place(first)}; join several values with {separator!r} in one cell",
-            )
+            raise _contradiction(table, role, items, column, (first, row), separator)
     item_labels = {item: split[column.codes[row]] for item, row in first_rows.items()}
     if joined := _wrongly_joined({name for names in item_labels.values() for name in names}):
         row = next(row for item, row in first_rows.items() if joined in item_labels[item])

@@ -8,7 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from moregin.core import Array, Dataset, Labels
+from moregin.constraints import Constraint
+from moregin.core import LABEL_ROLES, Array, Dataset, Labels
 from moregin.errors import quoted
 
 log = logging.getLogger(__name__)
@@ -17,6 +18,10 @@ JOINERS = (" ", "/", ">", "+", "&", "-", "_", ":")
 MAYBE_MISSING = {"na", "<na>", "none", "nil", "?", "-"}
 LONGEST_CODE = 3  # Among labels no longer than this, the group `NA` is a place.
 NEARLY_ALL = 0.95
+NOUN_AND_AIM = {
+    "groups": ("group", "group disparity"),
+    "categories": ("category", "miscalibration"),
+}
 
 
 def warn_of_misread_labels(
@@ -50,15 +55,18 @@ def warn_of_misread_labels(
         )
 
 
-def warn_if_one_label_counts(dataset: Dataset, category_counting: str, *listed: Array) -> None:
-    """Warn if the rated and the `listed` items do not differ in their groups, or their categories."""
+def warn_if_one_label_counts(
+    dataset: Dataset, category_counting: str, *listed: Array, roles: Collection[str] = LABEL_ROLES
+) -> None:
+    """Warn if the rated and the `listed` items do not differ in their groups, or their categories.
+
+    Only the columns in `roles` are looked at.
+    """
     used = np.zeros(len(dataset.item_ids), bool)
     for items in (dataset.train.items, dataset.test.items, *listed):
         used[items] = True
-    for role, noun, labels, aim in (
-        ("groups", "group", dataset.groups, "group disparity"),
-        ("categories", "category", dataset.categories, "miscalibration"),
-    ):
+    for role in (role for role in dataset.labels if role in roles):
+        labels, (noun, aim) = dataset.labels[role], NOUN_AND_AIM[role]
         if shared := _labels_of_all(labels, used):
             log.warning(
                 f"Only one {noun} is counted: every item has {'|'.join(shared)!r}, so {aim} is "
@@ -67,6 +75,16 @@ def warn_if_one_label_counts(dataset: Dataset, category_counting: str, *listed: 
             )
         elif role == "categories" and category_counting == "first":
             _warn_if_one_comes_first(labels, used)
+
+
+def warn_of_items_without_value(constraints: Sequence[Constraint]) -> None:
+    """Warn of the items that have no label in an attribute that `fairness` names."""
+    for attribute, labels in {one.attribute: one.labels for one in constraints}.items():
+        if count := int((labels.sizes[labels.of_item] == 0).sum()):
+            log.warning(
+                f"{count:,} of {len(labels.of_item):,} items have no value in {attribute!r}. They "
+                "can be listed, and count for none of its shares"
+            )
 
 
 def _labels_of_all(labels: Labels, used: Array) -> list[str]:

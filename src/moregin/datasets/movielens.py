@@ -19,8 +19,9 @@ from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.archive import is_the_member, member_path, read_member
 from moregin.files.atomic import PathLike
-from moregin.files.columns import ColumnNames, Layout
+from moregin.files.columns import ColumnNames, Layout, stated_names
 from moregin.files.table import Table, read_table
+from moregin.outline import Outline
 from moregin.paper import authors_table
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,8 @@ CONTINENT_TABLE = Layout(required=("item", "continent"), optional=("country",))
 MOVIE_ID: ColumnNames = {"item": ("movie_id", "item")}
 USER_ATTRIBUTES = ("gender", "age", "occupation")
 AUTHORS_VERSIONS = ("realigned", "authors")  # `authors` is their table as published.
+AUTHORS_CONTINENTS = ("Africa", "Asia", "Europe", "North America", "Oceania", "South America")
+USUAL_COLUMNS = {"groups": "continent", "categories": "genre"}
 PUBLIC_FILES = {
     "ml-1m.zip": Download(
         "https://files.grouplens.org/datasets/movielens/ml-1m.zip",
@@ -133,6 +136,20 @@ def read(
         return dataset
 
 
+def outline(keys: Keys, columns: ColumnNames, _: Mapping[str, str]) -> Outline:
+    """Read the movies and their continents if both are on disk, or else say what is fixed."""
+    given = inputs(keys, "")
+    movies, table = given.files["movies"], given.files["continents"]
+    version = given.label_options["authors_version"]
+    users = dict.fromkeys(USER_ATTRIBUTES if "users" in given.files else ())
+    if keys.version != "omdb" and Path(movies).exists() and Path(table).exists():
+        items = item_table(read_movies(movies), read_continents(table, version), columns)
+        return catalogue_of(items).outline(users)
+    fixed = {"continent": list(AUTHORS_CONTINENTS)} if version else {}
+    labels = {role: fixed.get(name) for role, name in _label_columns(columns).items()}
+    return Outline(labels | {"country": None, "title": None}, users)
+
+
 def read_ratings(source: PathLike) -> Table:
     """Read ratings.dat, or the one in a zip, and warn if it is not the official file."""
     content = read_member(source, "ratings.dat")
@@ -181,19 +198,22 @@ def item_table(movies: Table, continents: Table, names: ColumnNames) -> Table:
     offered = {"genre": movies.columns["genre"], "decade": pa.array(decades, pa.string())}
     for role in continents.columns.keys() - {"item"}:
         offered[role] = continents.columns[role].take(pa.array(rows, mask=rows < 0))
-    headers = {"item": "movie_id"}
-    for role, default in (("groups", "continent"), ("categories", "genre")):
-        headers[role] = str(names.get(role, default)).lower()
-        if headers[role] not in offered:
-            raise InputError(
-                f"columns.{role}: {headers[role]!r} is not one of {quoted(sorted(offered))}"
-            )
+    for role, name in _label_columns(names).items():
+        if name not in offered:
+            raise InputError(f"columns.{role}: {name!r} is not one of {quoted(sorted(offered))}")
+    headers = {"item": "movie_id", **_label_columns(names)}
     columns = {role: offered.get(name, movies.columns["item"]) for role, name in headers.items()}
     others = {"country": offered["country"]} if "country" in offered else {}
     others["title"] = movies.columns["title"]
     return Table(
         f"{movies.source} with {continents.source}", columns, headers, movies.place, others
     )
+
+
+def _label_columns(names: ColumnNames) -> dict[str, str]:
+    """Return the column of the groups and of the categories, unless it is stated that there is none."""
+    stated = {role: stated_names({**USUAL_COLUMNS, **names}, role) for role in USUAL_COLUMNS}
+    return {role: own[0].lower() for role, own in stated.items() if own}
 
 
 def _file_in(source: str, name: str) -> str:
@@ -226,6 +246,7 @@ SOURCE = Source(
     Keys,
     inputs,
     read,
+    outline,
     path_keys={
         "movielens": (),
         "continents": (*AUTHORS_VERSIONS, "omdb"),

@@ -4,13 +4,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, replace
 
 from moregin.core import Dataset
-from moregin.datasets.catalogue import ITEMS, MissingLabels, catalogue_of
+from moregin.datasets.catalogue import ITEMS, MissingLabels, catalogue_of, items_layout
 from moregin.datasets.ratings import RATINGS, dataset_of
 from moregin.datasets.source import Inputs, Source
-from moregin.datasets.users import USERS, with_user_attributes
+from moregin.datasets.users import USERS, user_attributes, with_user_attributes
 from moregin.errors import KeyedError
+from moregin.files import cells
 from moregin.files.columns import ColumnNames, with_usual_id_names
-from moregin.files.table import read_table
+from moregin.files.table import check_header, read_table
+from moregin.outline import Outline
 
 
 @dataclass(frozen=True)
@@ -58,4 +60,23 @@ def read(
     return with_user_attributes(dataset, users)
 
 
-SOURCE = Source(Keys, inputs, read, path_keys={"ratings": (), "items": (), "users": ()})
+def outline(keys: Keys, columns: ColumnNames, needed_by: Mapping[str, str]) -> Outline:
+    """Read the items and the users."""
+    given = inputs(keys, "")
+    items = read_table(given.files["items"], items_layout(needed_by), columns)
+    catalogue = catalogue_of(items, needed=needed_by, **given.options)
+    if not keys.users:
+        return catalogue.outline({})
+    users = read_table(keys.users, USERS, with_usual_id_names(columns))
+    user_ids = cells.ids(users, "user").values
+    return catalogue.outline(user_attributes(users, user_ids, keys.separator))
+
+
+def check_columns(keys: Keys, columns: ColumnNames, needed_by: Mapping[str, str]) -> None:
+    """Refuse items whose header lacks the groups or the categories, where those are needed."""
+    check_header(inputs(keys, "").files["items"], items_layout(needed_by), columns)
+
+
+SOURCE = Source(
+    Keys, inputs, read, outline, check_columns, path_keys={"ratings": (), "items": (), "users": ()}
+)

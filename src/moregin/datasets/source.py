@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from moregin.core import Dataset
+from moregin.outline import Outline
 
 DOWNLOADS = "cache/downloads"
 
@@ -44,6 +45,9 @@ class Source:
         keys: This dataclass holds the entry's keys. Any of them selects the source.
         inputs: This is called with the keys, and the dataset's folder for files that rules make.
         read: This is called with the files, the `columns` of the config, and the options.
+        outline: This is called with the keys, the `columns`, and what needs each needed column. It
+            describes the items and the users without reading the ratings.
+        check_columns: This is called likewise before every run, so it reads no more than a header.
         path_keys: These keys hold a path, unless they hold one of the given words.
         downloads: The source may ask for these files, which lie under `DOWNLOADS`.
         caveat: The dataset's title ends with this.
@@ -52,6 +56,8 @@ class Source:
     keys: type
     inputs: Callable[[Any, str], Inputs]
     read: Callable[..., Dataset]
+    outline: Callable[[Any, Any, Mapping[str, str]], Outline]
+    check_columns: Callable[[Any, Any, Mapping[str, str]], None] | None = None
     path_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     downloads: Mapping[str, Download] = field(default_factory=dict)
     caveat: str | None = None

@@ -18,6 +18,7 @@ from moregin.datasets.source import Inputs, Source
 from moregin.errors import InputError
 from moregin.files.columns import ColumnNames
 from moregin.files.table import table_of_frame
+from moregin.outline import Outline
 
 CONTINENTS = ("NA", "EU", "AS", "OC", "AF", "SA")
 MINOR_CONTINENTS = np.array([0.5, 0.3, 0.12, 0.08])  # The last four share the rest like this.
@@ -192,6 +193,11 @@ def read(_: Mapping[str, str], columns: ColumnNames, **settings: Any) -> Dataset
     return replace(dataset, user_attributes=users)
 
 
+def outline(keys: Keys, columns: ColumnNames, _: Mapping[str, str]) -> Outline:
+    """Generate the dataset, since its labels depend on its ratings."""
+    return Outline.of(read({}, columns, **asdict(keys.synthetic)))
+
+
 SOURCE = Source(
-    Keys, lambda keys, _: Inputs(options=asdict(keys.synthetic)), read, caveat="synthetic"
+    Keys, lambda keys, _: Inputs(options=asdict(keys.synthetic)), read, outline, caveat="synthetic"
 )

@@ -18,7 +18,13 @@ USERS = Layout(required=("user",))
 
 
 def with_user_attributes(dataset: Dataset, table: Table) -> Dataset:
-    """Return the dataset with the table's other columns as attributes of its users.
+    """Return the dataset with the table's other columns as attributes of its users."""
+    attributes = user_attributes(table, dataset.user_ids, dataset.separator)
+    return replace(dataset, user_attributes=attributes)
+
+
+def user_attributes(table: Table, user_ids: list[str], separator: str) -> dict[str, list[str]]:
+    """Return the table's other columns, with a cell for each of these users.
 
     A user may appear on several rows, provided that they agree. A value is "" where the table
     lacks the user, or where the cell means "missing".
@@ -26,21 +32,21 @@ def with_user_attributes(dataset: Dataset, table: Table) -> Dataset:
     users = cells.ids(table, "user")
     _, first_rows = np.unique(users.codes, return_index=True)
     row_of = dict(zip(users.values, first_rows.tolist(), strict=True))
-    rows = np.array([row_of.get(user, -1) for user in dataset.user_ids])
+    rows = np.array([row_of.get(user, -1) for user in user_ids])
     if (absent := rows < 0).all():
         raise InputError(
             f"{table.source}: none of its users ({quoted(users.values, 3)}) is among those of the "
-            f"ratings ({quoted(dataset.user_ids, 3)}); do the ids match?"
+            f"ratings ({quoted(user_ids, 3)}); do the ids match?"
         )
     if absent.any():
         log.warning(
             f"{table.source}: {absent.sum():,} users are not in it, so their attributes are "
-            f"unknown: {quoted(np.array(dataset.user_ids, object)[absent], 3)}"
+            f"unknown: {quoted(np.array(user_ids, object)[absent], 3)}"
         )
     attributes = {}
     for name in (name for name in table.others if name not in ("", *USERS.required)):
         column = replace(table, columns={name: table.others[name]}, headers={name: name})
-        texts = cells.texts(column, name, dataset.separator)
+        texts = cells.texts(column, name, separator)
         known = ["" if text.lower() in NO_LABEL else text for text in texts.values]
         values = np.array(known, object)[texts.codes]
         if (differing := np.flatnonzero(values != values[first_rows][users.codes])).size:
@@ -51,4 +57,4 @@ def with_user_attributes(dataset: Dataset, table: Table) -> Dataset:
         if empty := int((values[rows[~absent]] == "").sum()):
             log.warning(f"{table.source}: {empty:,} users have no value in {name!r}")
         attributes[name] = np.where(absent, "", values[rows]).tolist()
-    return replace(dataset, user_attributes=attributes)
+    return attributes

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from moregin.errors import InputError, quoted
 
@@ -30,11 +30,13 @@ class Layout:
         required: The table must have a column for each of these roles.
         optional: The table may have a column for each of these roles.
         headerless: This is the order of the columns in a file without a header, such as Elliot's.
+        needed_by: This says what needs a required role, where that depends on the run.
     """
 
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
     headerless: tuple[str, ...] = ()
+    needed_by: Mapping[str, str] = field(default_factory=dict)
 
 
 def _normalised(name: str) -> str:
@@ -78,9 +80,12 @@ def find_columns(
         if matches:
             found[role] = matches[0]
         elif role in layout.required or names.get(role):
+            reason = (
+                f". It is needed by {layout.needed_by[role]}" if role in layout.needed_by else ""
+            )
             raise InputError(
                 f"{where}: no column {names.get(role) or role!r} among {quoted(header)}. Add or "
-                f"mend the header, or name the {role} column under `columns` or with --column"
+                f"mend the header, or name the {role} column under `columns` or with --column{reason}"
             )
     return found
 

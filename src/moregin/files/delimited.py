@@ -150,7 +150,8 @@ def open_delimited(path: Path, layout: Layout, names: ColumnNames) -> DelimitedF
     def n_required(row: list[str]) -> int:
         return sum(bool(columns_for(row, role, names)) for role in layout.required)
 
-    number, delimiter, header = max(parses, key=lambda parse: n_required(parse[2]))
+    # The width tells a header from a title that happens to be the one required name.
+    number, delimiter, header = max(parses, key=lambda parse: (n_required(parse[2]), len(parse[2])))
     if not n_required(header):
         for number, delimiter, row in parses[: len(DELIMITERS)]:
             roles = layout.headerless[: len(row) - (not row[-1].strip())]

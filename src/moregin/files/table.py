@@ -1,8 +1,8 @@
 """This module reads the wanted columns of a CSV, TSV or Parquet file, or of a pandas frame."""
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -62,17 +62,21 @@ class Table:
 def read_table(path: PathLike, layout: Layout, names: ColumnNames | None = None) -> Table:
     """Read a CSV, TSV or Parquet file, and find the columns of `layout` in it."""
     path = Path(path)
-    check_readable(path)
-    with path.open("rb") as file:
-        start = file.read(4)
-    if start == b"PAR1" or path.suffix.lower() == ".parquet":
+    if _is_parquet(path):
         return _not_empty(_read_parquet(path, layout, names or {}))
-    if re.match(WORKBOOK_OR_ARCHIVE, start):
-        raise InputError(f"{path}: a workbook or an archive; save it as CSV, TSV or Parquet")
-    try:
+    with _decoding(path):
         return _not_empty(_read_text(path, layout, names or {}))
-    except UnicodeDecodeError:
-        raise not_utf8(path) from None
+
+
+def check_header(path: PathLike, layout: Layout, names: ColumnNames) -> None:
+    """Raise what `read_table` would raise about a file's header, without reading its rows."""
+    path = Path(path)
+    if _is_parquet(path):
+        with _parquet_file(path) as file:
+            find_columns(str(path), file.schema_arrow.names, layout, names)
+    else:
+        with _decoding(path):
+            open_delimited(path, layout, names)
 
 
 def table_of_frame(
@@ -148,20 +152,46 @@ def _table(
     )
 
 
-def _read_parquet(path: Path, layout: Layout, names: ColumnNames) -> Table:
+def _is_parquet(path: Path) -> bool:
+    """Tell Parquet from text, and refuse a file that is neither."""
+    check_readable(path)
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"PAR1" or path.suffix.lower() == ".parquet":
+        return True
+    if re.match(WORKBOOK_OR_ARCHIVE, start):
+        raise InputError(f"{path}: a workbook or an archive; save it as CSV, TSV or Parquet")
+    return False
+
+
+@contextmanager
+def _decoding(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise not_utf8(path) from None
+
+
+@contextmanager
+def _parquet_file(path: Path) -> Iterator[Any]:
     import pyarrow.parquet
 
     try:
         # Arrow aborts the process if it lacks the memory for a thread, so none is started.
         with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
-            _check_rows(path, file.metadata.num_rows)
-            header = file.schema_arrow.names
-            found = find_columns(str(path), header, layout, names)
-            cells = file.read(use_threads=False)
+            yield file
     except (pa.ArrowException, OSError) as error:
         if is_out_of_memory(error):
             raise
         raise InputError(f"{path}: not a whole Parquet file ({error})") from None
+
+
+def _read_parquet(path: Path, layout: Layout, names: ColumnNames) -> Table:
+    with _parquet_file(path) as file:
+        _check_rows(path, file.metadata.num_rows)
+        header = file.schema_arrow.names
+        found = find_columns(str(path), header, layout, names)
+        cells = file.read(use_threads=False)
     return _table(str(path), header, found, cells.column, lambda row: f"row {row + 1}")
 
 

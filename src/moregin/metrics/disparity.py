@@ -4,11 +4,32 @@ Disparate visibility and exposure come from Gómez, Boratto and Salamó (2022), 
 across continents in collaborative recommender systems".
 """
 
+import itertools
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
 import numpy as np
 
 from moregin.components import Context, Metric
+from moregin.components.loading import Instance
 from moregin.core import Array, Lists, discounts, ranks_of
+from moregin.fairness import Entry, GroupTargets, checked_targets, entries_of
 from moregin.targets import Targets
+
+
+@dataclass(frozen=True)
+class EntrySettings:
+    """These say which entry of `fairness` is recounted, and how.
+
+    Attributes:
+        entry: This is its position in the list, from 0.
+        measure: This takes the place of its own measure.
+        all_users: If true, its `within` is disregarded.
+    """
+
+    entry: int
+    measure: Literal["visibility", "exposure"]
+    all_users: bool
 
 
 def group_disparities(lists: Lists, targets: Targets, weights: Array | None = None) -> Array:
@@ -26,6 +47,44 @@ def _exposure(lists: Lists, context: Context, _: object) -> float:
     return float(np.abs(group_disparities(lists, context.targets, weights)).sum())
 
 
+def _of_entry(lists: Lists, context: Context, settings: EntrySettings) -> float:
+    """Sum what lies beyond the entry's bounds, in the group of users where that is most."""
+    constraint = replace(context.targets.fairness[settings.entry], measure=settings.measure)
+    if settings.all_users:
+        constraint = replace(constraint, within=None, user_groups=("",), group_of_user=None)
+    return float(np.abs(constraint.disparities(lists, context.k)[0]).sum(axis=1).max())
+
+
+def entry_metrics(fairness: Any, group_targets: GroupTargets) -> list[Instance[Metric]]:
+    """Return the metrics that recount the entries of `fairness`, beyond the two plain ones.
+
+    Their names follow from the config alone, as in `delta_total[country within age]`.
+    """
+    entries, group_targets = entries_of(fairness), checked_targets(group_targets, ["group_targets"])
+    counted = [(number, entry, False) for number, entry in enumerate(entries)]
+    has_own = {"groups", *(entry.attribute for entry in entries if not entry.within)}
+    counted += [
+        (number, replace(entry, within=None), True)
+        for number, entry in enumerate(entries)
+        if entry.attribute not in has_own
+    ]
+    seen, subjects, metrics = [Entry("groups", targets=group_targets)], set(), []
+    for number, entry, all_users in counted:
+        bounds = replace(entry, measure="visibility", targets=entry.exact_targets(group_targets))
+        if bounds in seen:
+            continue
+        seen.append(bounds)
+        plain = entry.attribute + (f" within {entry.within}" if entry.within else "")
+        options = itertools.chain([plain], (f"{plain} ({count})" for count in itertools.count(2)))
+        subjects.add(subject := next(name for name in options if name not in subjects))
+        for name, measure in (("delta_total", "visibility"), ("delta_exposure", "exposure")):
+            values = {"entry": number, "measure": measure, "all_users": all_users}
+            metrics.append(Instance(f"{name}[{subject}]", ENTRY_ADDRESS, OF_ENTRY, values))
+    return metrics
+
+
+ENTRY_ADDRESS = f"{__name__}:OF_ENTRY"
+OF_ENTRY = Metric(_of_entry, "lower", settings=EntrySettings)
 DELTA_TOTAL = Metric(
     _visibility, "lower", "ΔTotal: disparate visibility of the groups", "ΔTotal", needs=["groups"]
 )

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from moregin.pipeline.experiment import Experiment
 
 PROTOCOL = {
+    "fairness": None,
     "k": 10,
     "top_n": 1000,
     "category_counting": "first",

@@ -30,8 +30,9 @@ def columns(metrics: Sequence[str]) -> list[str]:
 
 def rows_of(case: Case, by_epoch: ByEpoch) -> list[list[Any]]:
     """Return a row for each epoch. `used` marks the one that the dataset's tables show."""
+    names = [metric["name"] for metric in case["metrics"]]
     return [
-        [case["dataset"], case["model"], case["seed"], epoch, *metrics.values()]
+        [case["dataset"], case["model"], case["seed"], epoch, *map(metrics.get, names)]
         + [epoch == _best(by_epoch), epoch == case["used"], case["title"]]
         for epoch, metrics in enumerate(by_epoch, 1)
     ]
@@ -39,16 +40,16 @@ def rows_of(case: Case, by_epoch: ByEpoch) -> list[list[Any]]:
 
 def table_of(case: Case, by_epoch: ByEpoch) -> TextTable:
     """Lay out one training, with the printed row beneath it where the dataset has one."""
-    rows = []
+    rows, shown = [], {name: title for name, title in SHOWN.items() if name in by_epoch[0]}
     for epoch, metrics in enumerate(by_epoch, 1):
         marks = {"best": _best(by_epoch), "used": case["used"]}
         mark = ", ".join(name for name, marked in marks.items() if marked == epoch)
-        rows.append([str(epoch), mark, *(f"{metrics[name]:.4f}" for name in SHOWN)])
-    printed = [printed_value(case["paper"], case["model"], "OR", name) for name in SHOWN]
+        rows.append([str(epoch), mark, *(f"{metrics[name]:.4f}" for name in shown)])
+    printed = [printed_value(case["paper"], case["model"], "OR", name) for name in shown]
     if any(printed):
         rows.append(["paper", "", *("" if value is None else f"{value:.4f}" for value in printed)])
     title = f"{case['title']}: {case['model']} at each epoch"
-    return TextTable(title, NOTE.format(**case), ["Epoch", "Mark", *SHOWN.values()], rows, 2)
+    return TextTable(title, NOTE.format(**case), ["Epoch", "Mark", *shown.values()], rows, 2)
 
 
 def _best(by_epoch: ByEpoch) -> int:

@@ -6,7 +6,7 @@ A component's settings and a source's keys are declared in their own files, and 
 import inspect
 import re
 from collections.abc import Mapping
-from dataclasses import is_dataclass
+from dataclasses import asdict, is_dataclass
 from typing import Annotated, Any, Literal
 
 import pydantic
@@ -18,8 +18,8 @@ from moregin.components.loading import load
 from moregin.components.settings import StrictModel, field_type, model_of
 from moregin.datasets import split as splits
 from moregin.datasets.sources import PUBLIC_FILES, SOURCES
-from moregin.errors import quoted
-from moregin.fairness import NAMED_TARGETS
+from moregin.errors import KeyedError, quoted
+from moregin.fairness import MEASURES, NAMED_TARGETS, entries_of
 from moregin.files.columns import ROLES
 from moregin.metrics import accuracy
 
@@ -62,6 +62,15 @@ def _group_targets(given: Any) -> Any:
     return TypeAdapter(Shares).validate_python(given)
 
 
+def _fairness(given: Any) -> Any:
+    """Return the entries as plain values, with labels as text and without the keys left out."""
+    try:
+        entries = map(asdict, entries_of(given))
+    except KeyedError as error:
+        raise KeyedError(error.keys[1:], error.cause) from None  # pydantic adds the first key.
+    return given and [{key: value for key, value in one.items() if value} for one in entries]
+
+
 def _is_nested(annotation: Any) -> bool:
     return is_dataclass(annotation)
 
@@ -100,6 +109,20 @@ SomeNames: Any = _distinct(Name, 1)
 OmdbAddress: Any = _matching(r"https?://[^?#]+", "a web address without a query")
 
 
+class FairnessEntry(StrictModel):
+    """An entry of `fairness` says which shares the lists should have; see docs/fairness.md."""
+
+    attribute: Text
+    measure: Literal[MEASURES] = MEASURES[0]  # type: ignore[valid-type]
+    targets: GroupTargets | None = None
+    at_least: Shares | None = None
+    at_most: Shares | None = None
+    within: Text | None = None
+
+
+Fairness: Any = Annotated[Any, PlainValidator(_fairness, list[FairnessEntry] | None)]
+
+
 class Protocol(StrictModel):
     """These keys apply to all datasets, and a dataset's entry may override them."""
 
@@ -108,6 +131,7 @@ class Protocol(StrictModel):
     split: Split = Field(default_factory=Split)
     category_counting: Literal["first", "split"] = "first"
     group_targets: GroupTargets = "training"
+    fairness: Fairness = Field(None, description="Shares to meet, the most important first.")
     relevant_from: Threshold = Field(None, description="A test rating below this is no hit.")
     sweep_weights: Weights = [0.5, 1, 2, 4, 8, 16]
     settings: dict[Name, dict[str, Any]] = Field({}, description="The settings of each component.")

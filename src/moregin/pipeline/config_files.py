@@ -31,11 +31,18 @@ def locate(error: KeyedError, files: Sequence[Path]) -> InputError:
     for path in files:
         node = _tree(path)
         for depth, wanted in enumerate(error.keys, 1):
-            pairs = node.value if isinstance(node, yaml.MappingNode) else []
-            key, node = next((pair for pair in pairs if pair[0].value == str(wanted)), (None, None))
+            key, node = _child(node, wanted)
             if key is not None and depth >= deepest:
                 place, deepest = f"{path}, line {key.start_mark.line + 1}", depth
     return InputError(f"{place}: {error}")
+
+
+def _child(node: Any, wanted: Any) -> tuple[Any, Any]:
+    """Return the nodes of a key and of its value. An element of a list stands for both."""
+    if isinstance(node, yaml.SequenceNode) and wanted in range(len(node.value)):
+        return node.value[wanted], node.value[wanted]
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    return next((pair for pair in pairs if pair[0].value == str(wanted)), (None, None))
 
 
 def _tree(path: Path) -> Any:

@@ -8,9 +8,11 @@ from typing import Any
 
 from moregin.components import Metric, Model, Reranker, builtin
 from moregin.components.loading import Instance
+from moregin.components.needs import needed_columns
 from moregin.components.settings import checked_model, validated
 from moregin.datasets.sources import SOURCES
 from moregin.errors import KeyedError, quoted
+from moregin.metrics.disparity import entry_metrics
 from moregin.metrics.evaluation import with_threshold
 from moregin.paper.departures import printed_cells_of
 from moregin.pipeline import layers as layering
@@ -44,6 +46,13 @@ def experiment_of(name: str, config: Values) -> Experiment:
         rerankers.values(), entry.sweep_weights, layering.place_of("sweep_weights", layers)
     )
     metrics = instances.one_each(Metric, [*builtin.STANDARD_METRICS, *config["metrics"]])
+    needed_by = needed_columns(
+        [*rerankers.values(), *(metrics[metric] for metric in config["metrics"])],
+        entry.fairness,
+        entry.group_targets,
+    )
+    metrics |= {one.name: one for one in entry_metrics(entry.fairness, entry.group_targets)}
+    models = {model: instances.grid(Model, model) for model in config["models"]}
     caveats = filter(None, [SOURCES[source].caveat, entry.replay and REPLAY_CAVEAT])
     return Experiment(
         name=name,
@@ -60,16 +69,18 @@ def experiment_of(name: str, config: Values) -> Experiment:
         k=entry.k,
         top_n=entry.top_n,
         split=entry.split.model_dump(by_alias=True),
-        **{key: getattr(entry, key) for key in ("category_counting", "group_targets")},
+        **{key: getattr(entry, key) for key in ("category_counting", "group_targets", "fairness")},
         relevant_from=entry.relevant_from,
         sweep_weights=sorted(entry.sweep_weights),
         outside_models=entry.candidates,
-        models=(models := {model: instances.grid(Model, model) for model in config["models"]}),
+        models=models,
         shared_epochs=_shared_epochs(models, shared),
         rerankers=rerankers,
         curves=_curves(rerankers)
         or _curves(instances.one_each(Reranker, builtin.ADDRESSES[Reranker])),
         metrics={key: with_threshold(one, entry.relevant_from) for key, one in metrics.items()},
+        needed_by=needed_columns(itertools.chain(*models.values())) | needed_by,
+        places={key: layering.place_of(key, layers) for key in ("columns", *Protocol.model_fields)},
     )
 
 

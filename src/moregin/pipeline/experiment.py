@@ -27,6 +27,8 @@ class Experiment:
         models: Each name has an instance for every point of its grid.
         shared_epochs: These are the models' epochs before any dataset's entry overrides them.
         curves: These re-rankers are run at each of `sweep_weights`.
+        needed_by: This names the columns that it cannot run without, and what needs each.
+        places: These paths of keys lead to where the config gives each of its shared keys.
     """
 
     name: str
@@ -44,6 +46,7 @@ class Experiment:
     split: Values
     category_counting: str
     group_targets: Any
+    fairness: list[Values] | None
     relevant_from: float | None
     sweep_weights: list[float]
     outside_models: dict[str, str]
@@ -52,6 +55,8 @@ class Experiment:
     rerankers: dict[str, Instance[Reranker]]
     curves: dict[str, Instance[Reranker]]
     metrics: dict[str, Instance[Metric]]
+    needed_by: dict[str, str]
+    places: dict[str, list[str]]
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -74,7 +79,9 @@ class Experiment:
     @property
     def targets(self) -> Values:
         """These are the keywords of `targets_of`."""
-        return {"group_targets": self.group_targets, "category_counting": self.category_counting}
+        return {
+            key: getattr(self, key) for key in ("group_targets", "category_counting", "fairness")
+        }
 
     def trials(self, model: str) -> dict[str, Instance[Model]]:
         """Name a grid's points by their settings, so that a wider grid trains only what is new."""

@@ -3,10 +3,13 @@
 from typing import Any
 
 from moregin.components import Metric, builtin
+from moregin.metrics.disparity import ENTRY_ADDRESS
 from moregin.paper import names as paper
 from moregin.paper.departures import departures_of, summary_of
 from moregin.pipeline.experiment import Experiment
 from moregin.report.names import metric_figure, standard_figures
+
+ENTRIES_TABLE = "fairness"
 
 
 def heading_of(experiment: Experiment) -> dict[str, Any]:
@@ -30,14 +33,19 @@ def heading_of(experiment: Experiment) -> dict[str, Any]:
     }
 
 
-def table_files(experiment: Experiment) -> list[str]:
-    """Return the name of each metric's table."""
-    return [_metric(experiment, name)["file"] for name in experiment.metrics]
+def table_files(*experiments: Experiment) -> list[str]:
+    """Return the name of each table of metrics. Those of `fairness` share one."""
+    files = (_metric(one, name)["file"] for one in experiments for name in one.metrics)
+    return list(dict.fromkeys(files))
 
 
 def figure_files(experiment: Experiment) -> list[str]:
-    """Return the name of each figure. Every metric beside the standard ones has its own."""
-    added = [name for name in experiment.metrics if name not in builtin.STANDARD_METRICS]
+    """Return the name of each figure. Every metric that `metrics` adds has its own."""
+    added = [
+        name
+        for name, metric in experiment.metrics.items()
+        if name not in builtin.STANDARD_METRICS and metric.use != ENTRY_ADDRESS
+    ]
     return [*standard_figures(), *paper.figures(experiment.rerankers), *map(metric_figure, added)]
 
 
@@ -49,7 +57,8 @@ def _metric(experiment: Experiment, name: str) -> dict[str, Any]:
     if alike > 1 and name not in builtin.ADDRESSES[Metric]:
         title, label = title and f"{title}, as {name}", name
     return {
-        "file": name,
+        # The name of an entry's metric holds text from the data, which is unfit for a file.
+        "file": ENTRIES_TABLE if metric.use == ENTRY_ADDRESS else name,
         "title": title or name,
         "label": label or name,
         "better": own.better,

@@ -28,7 +28,14 @@ OTHER_TABLES = ("significance", "trade_off", "sensitivity", "parity", "epochs")
 # These are files or folders under results/, or columns beside the metrics.
 TAKEN_NAMES = {
     "run": ("tables", "figures", "metrics.csv", "report.html", "provenance.json", "readme.md"),
-    "metrics": (*OTHER_TABLES, *TABLE_FILES.values(), "user", "reranker"),
+    "metrics": (
+        *OTHER_TABLES,
+        *TABLE_FILES.values(),
+        "fairness",
+        "user_groups",
+        "user",
+        "reranker",
+    ),
 }
 
 

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from moregin.core import Array
 from moregin.report import drawing
 from moregin.report.drawing import Drawing, label_rows, panels, reranker_legend, styles_of
-from moregin.report.names import metric_figure
+from moregin.report.names import lacking_columns, metric_figure
 from moregin.report.per_user import per_user_values
 from moregin.report.results import Results
 
@@ -58,7 +58,17 @@ def draw_figures(
     with matplotlib.rc_context(drawing.STYLE), warnings.catch_warnings():
         warnings.filterwarnings("once", "Glyph")
         for name in names:
-            known[name](given).save(folder / name, given.results.title)
+            lacking = lacking_columns(name, given.description)
+            drawn = _not_drawn(lacking) if lacking else known[name](given)
+            drawn.save(folder / name, given.results.title)
+
+
+def _not_drawn(lacking: list[str]) -> Drawing:
+    """Say why there is no figure. Its files are promised before the data is read."""
+    figure, (panel,) = panels([""], 0.3)
+    panel.text(0, 0.5, f"Not drawn: the items have no {' and no '.join(lacking)}.")
+    panel.set_axis_off()
+    return Drawing(figure, [], [])
 
 
 def _representation(given: FigureData) -> Drawing:

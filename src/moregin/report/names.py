@@ -1,4 +1,7 @@
-"""This module names the figures and gives their captions. It imports nothing, for the Snakefile."""
+"""This module names the figures and gives their captions. It is light, for the Snakefile."""
+
+from collections.abc import Mapping
+from typing import Any
 
 METRIC_FIGURE = "metric_"
 CAPTIONS = {
@@ -20,6 +23,19 @@ CAPTIONS = {
         "How miscalibration is spread over users: median, middle half, and 5th to 95th percentile."
     ),
 }
+NEEDS = {
+    "figure1_representation": ("groups",),
+    "figure1_propensity": ("groups", "categories"),
+    "figure2_disparity": ("groups",),
+    "figure2_miscalibration": ("categories",),
+    "trade_off": ("categories",),
+    "miscalibration_spread": ("categories",),
+}
+
+
+def lacking_columns(figure: str, description: Mapping[str, Any]) -> list[str]:
+    """Name the columns that a figure needs and the described dataset lacks."""
+    return [role for role in NEEDS.get(figure, ()) if not description[role]]
 
 
 def standard_figures() -> list[str]:

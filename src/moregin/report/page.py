@@ -10,10 +10,12 @@ from typing import Any
 import jinja2
 
 from moregin.metrics.significance import LEVEL
-from moregin.report.names import CAPTIONS, metric_figure
+from moregin.report.names import CAPTIONS, lacking_columns, metric_figure
 from moregin.report.results import Results
+from moregin.report.user_groups import UserGroups
 
 TEMPLATE = Path(__file__).with_name("templates") / "report.html"
+FACTS_ON_AIMS = ("shortfall", "calibration_shortfall", "misses", "ignored")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Section:
         return [
             (captions[path.stem], base64.b64encode(path.read_bytes()).decode())
             for path in self.figure_files
+            if not lacking_columns(path.stem, self.description)
         ]
 
     def tests_of(self, metric: str) -> dict[tuple[str, ...], Mapping[str, Any]]:
@@ -49,8 +52,28 @@ class Section:
         return {
             name: ["none" if own.get(name) is None else f"{own[name]:.6g}" for own in reported]
             for name in reported[0]
-            if all(isinstance(own.get(name), int | float | None) for own in reported)
+            if name not in FACTS_ON_AIMS
+            and all(isinstance(own.get(name), int | float | None) for own in reported)
         }
+
+    def aims(self) -> list[tuple[str, str, dict[str, Any]]]:
+        """Return each re-ranker and row, with what the recount of its aims found at the first seed."""
+        results = self.results
+        reported = (
+            (reranker, results.label(row), results.outcomes(row, reranker)[0]["facts"])
+            for reranker in results.rerankers
+            for row in results.rows
+        )
+        return [
+            (reranker, label, {name: facts.get(name) for name in FACTS_ON_AIMS})
+            for reranker, label, facts in reported
+            if facts.keys() & FACTS_ON_AIMS
+        ]
+
+    @property
+    def user_groups(self) -> UserGroups:
+        """These are the results for each group of users."""
+        return UserGroups(self.results)
 
     def notes(self) -> list[tuple[str, str]]:
         """Return each row's warnings. Of those that differ only by seed, the first stands for all."""

@@ -45,6 +45,7 @@ class Results:
     Attributes:
         table: This is the long table, from which every value is taken.
         metrics: Each metric has a `file`, a `title`, a `label`, and which way is `better`.
+        left_out: These metrics were not measured, for want of a column of the items.
         accuracy: This metric and `calibration` are the axes of the trade-off figure.
         pairs: These re-rankers are compared by paired tests.
         details: Each row has an evaluation.json for every seed, with its notes and facts.
@@ -57,6 +58,7 @@ class Results:
     title: str
     table: Sequence[Record]
     metrics: Mapping[str, Mapping[str, Any]]
+    left_out: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     k: int = 10
     accuracy: str = ""
     calibration: str = ""
@@ -98,7 +100,7 @@ class Results:
         return f"{title} ({better} is better)" if better else title
 
     def outcomes(self, row: Row, reranker: str) -> list[dict[str, Any]]:
-        """Return a re-ranker's `disparities`, `facts` and `notes` at each seed."""
+        """Return a re-ranker's `disparities`, `user_groups`, `facts` and `notes` at each seed."""
         return [run["rerankers"][reranker] for run in self.details[row]]
 
     def values(self, row: Row, reranker: str, metric: str) -> list[float]:
@@ -150,5 +152,10 @@ def load_results(headings: Iterable[Mapping[str, Any]], paths: Iterable[str]) ->
             for run in by_seed
             for metric, value in run["rerankers"][reranker]["metrics"].items()
         ]
-        loaded.append(Results(**heading, table=table, details=details))
+        measured, wanted = {record.metric for record in table}, heading["metrics"].items()
+        own = {
+            "metrics": {name: about for name, about in wanted if name in measured},
+            "left_out": {name: about for name, about in wanted if name not in measured},
+        }
+        loaded.append(Results(**{**heading, **own}, table=table, details=details))
     return loaded

@@ -20,12 +20,16 @@ def write_metrics(path: PathLike, experiments: Sequence[Results]) -> None:
 
 
 def write_tables(folder: Path, experiments: Sequence[Results]) -> None:
-    """Write each metric's table as Markdown, LaTeX and CSV, with a part for each experiment."""
-    for metric, about in experiments[0].metrics.items():
-        tables = [metric_table(results, metric) for results in experiments]
-        cells = [cell for results in experiments for cell in _cells(results, metric)]
-        paths = [folder / f"{about['file']}.{ending}" for ending in ("md", "csv", "tex")]
-        write_all_formats(paths, tables, CELL_COLUMNS, cells)
+    """Write each file of tables as Markdown, LaTeX and CSV, with a part for each experiment."""
+    parts: dict[str, list[tuple[Results, str]]] = {}
+    for results in experiments:
+        for metric, about in {**results.metrics, **results.left_out}.items():
+            parts.setdefault(about["file"], []).append((results, metric))
+    for file, own in parts.items():
+        tables = [metric_table(*part) for part in own]
+        cells = [cell for part in own if part[1] in part[0].metrics for cell in _cells(*part)]
+        paths = [folder / f"{file}.{ending}" for ending in ("md", "csv", "tex")]
+        write_all_formats(paths, tables, [*CELL_COLUMNS, "metric"], cells)
 
 
 def write_trade_off(
@@ -37,7 +41,7 @@ def write_trade_off(
     """Write a row for each point of each trade-off curve."""
     rows = (
         [sweep[key] for key in ("experiment", "engine", "model", "seed")]
-        + [point[key] for key in ("weight", *metrics)]
+        + [point.get(key) for key in ("weight", *metrics)]
         + [titles[sweep["experiment"]], sweep["reranker"]]
         for sweep in sweeps
         for point in sweep["points"]
@@ -47,6 +51,11 @@ def write_trade_off(
 
 def metric_table(results: Results, metric: str) -> TextTable:
     """Lay out one metric. Under a row stand its published values and verdicts, if it has any."""
+    if metric in results.left_out:
+        title = f"{results.title}: {results.left_out[metric]['title']}"
+        return TextTable(
+            title, "Not measured: the items lack a column that it needs.", ["Model"], []
+        )
     rows, causes = [], results.causes(metric)
 
     def verdict(cell: Comparison) -> str:
@@ -83,4 +92,4 @@ def _cells(results: Results, metric: str) -> Iterator[list[Any]]:
                 else ("", "", "", "")
             )
             keys = results.name, *row, reranker
-            yield [*keys, *ours, len(results.seeds), *paper, results.title, cause]
+            yield [*keys, *ours, len(results.seeds), *paper, results.title, cause, metric]

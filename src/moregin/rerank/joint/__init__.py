@@ -16,6 +16,7 @@ import numpy as np
 from moregin.components import Between, Context, Reranker, Reranking
 from moregin.constraints import Constraint
 from moregin.core import Array, Lists
+from moregin.fairness import Entry
 from moregin.rerank.balance import balance_exposure
 from moregin.rerank.joint.dual import solve_dual, upper_bound
 from moregin.rerank.joint.problem import Objective, Problem
@@ -126,4 +127,10 @@ def _result(
     return Reranking(lists, facts=facts, aims=aims)
 
 
-JOINT = Reranker(rerank, settings=Settings, swept="weight")
+def _needs(settings: Settings, entries: Sequence[Entry]) -> list[str]:
+    reorders = settings.exposure and all(entry.measure != "exposure" for entry in entries)
+    on_groups = reorders or any(entry.attribute == "groups" for entry in entries)
+    return ["groups"] * on_groups + ["categories"] * settings.calibrate
+
+
+JOINT = Reranker(rerank, settings=Settings, needs=_needs, swept="weight")

@@ -1,0 +1,42 @@
+"""This module averages the per-user metrics over groups of users, and gives the gaps between them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from moregin.attributes import ACTIVITY, user_groups
+from moregin.components import Context
+from moregin.core import Array
+
+MOST_GROUPS = 30  # A column with more values, such as a postcode, is reported only on request.
+COLUMNS = ("attribute", "group", "metric", "users", "value", "gap")
+
+Groupings = dict[str, tuple[tuple[str, ...], Array]]
+
+
+def groupings_of(context: Context) -> Groupings:
+    """Group the users by activity, by each column with few values, and by each `within`."""
+    columns = context.data.user_attributes
+    few = [name for name, cells in columns.items() if 2 <= len({*cells} - {""}) <= MOST_GROUPS]
+    within = [entry.within for entry in context.targets.entries if entry.within]
+    return {name: user_groups(context.data, name) for name in (ACTIVITY, *few, *within)}
+
+
+def by_user_group(groupings: Groupings, per_user: Mapping[str, Array]) -> list[dict[str, Any]]:
+    """Return a record of `COLUMNS` for each metric and each group that has measured users.
+
+    The gap is the largest mean among the attribute's groups minus the smallest.
+    """
+    records = []
+    for attribute, (names, groups) in groupings.items():
+        for metric, values in per_user.items():
+            counted = (groups >= 0) & ~np.isnan(values)
+            sizes = np.bincount(groups[counted])
+            sums = np.bincount(groups[counted], values[counted])
+            means = {group: float(sums[group] / sizes[group]) for group in np.flatnonzero(sizes)}
+            for group, mean in means.items():
+                gap = max(means.values()) - min(means.values())
+                cells = attribute, names[group], metric, int(sizes[group]), mean, gap
+                records.append(dict(zip(COLUMNS, cells, strict=True)))
+    return records

@@ -1,0 +1,46 @@
+"""This module compares a config with the columns and labels of its data, before any job runs."""
+
+import logging
+import os
+from collections.abc import Container, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from moregin.core import LABEL_ROLES
+from moregin.datasets.sources import SOURCES
+from moregin.errors import InputError, KeyedError
+from moregin.fairness import check_names
+from moregin.pipeline.config_files import locate
+from moregin.pipeline.experiment import Experiment
+
+
+def check_against_data(
+    datasets: Iterable[Experiment],
+    config_files: Sequence[os.PathLike[str] | str] = (),
+    from_command_line: Container[str] = (),
+) -> None:
+    """Refuse a needed column that is absent, and a column or label that the config misnames."""
+    logging.disable(logging.WARNING)  # The jobs that read the same files give these warnings.
+    try:
+        for dataset in datasets:
+            _check(dataset)
+    except KeyedError as error:
+        key, *inner = error.keys
+        cause = f"{error.cause} (in the dataset {dataset.name})"
+        placed = KeyedError([*dataset.places[key], *inner], cause)
+        if placed.keys[0] in from_command_line:
+            raise InputError(f"--config: {placed}") from None
+        raise locate(placed, list(map(Path, config_files))) from None
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _check(dataset: Experiment) -> None:
+    source, needed_by = SOURCES[dataset.source], dataset.needed_by
+    for role in LABEL_ROLES:
+        if role in needed_by and not dataset.columns.get(role, role):
+            raise KeyedError(["columns", role], f"there is none, but {needed_by[role]} needs it")
+    if source.check_columns:
+        source.check_columns(dataset.keys, dataset.columns, needed_by)
+    if dataset.fairness or isinstance(dataset.group_targets, Mapping):
+        outline = source.outline(dataset.keys, dataset.columns, needed_by)
+        check_names(outline, dataset.fairness, dataset.group_targets)

@@ -1,0 +1,120 @@
+"""This module tabulates the per-user metrics for each group of users, and the gaps between groups."""
+
+import statistics
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from moregin.files.atomic import PathLike
+from moregin.files.output import write_spreadsheet
+from moregin.report.results import Results, Row
+from moregin.report.text_tables import TextTable, write_latex, write_markdown
+
+COLUMNS = [
+    *("dataset", "engine", "model", "reranker", "attribute", "group", "metric"),
+    *("users", "value", "gap", "title"),
+]
+
+
+class Cell(NamedTuple):
+    """A cell is one group's mean of one metric. Its value is the mean over seeds."""
+
+    users: int
+    value: float
+
+
+class UserGroups:
+    """These are one experiment's results for its groups of users."""
+
+    def __init__(self, results: Results) -> None:
+        self._results = results
+        by_seed: dict[tuple[str, str, Row, str], dict[str, list[Any]]] = {}
+        for row in results.rows:
+            for reranker in results.rerankers:
+                for outcome in results.outcomes(row, reranker):
+                    for one in outcome["user_groups"]:
+                        key = one["metric"], one["attribute"], row, reranker
+                        by_seed.setdefault(key, {}).setdefault(one["group"], []).append(one)
+        self._cells = {
+            key: {
+                group: Cell(own[0]["users"], statistics.fmean(one["value"] for one in own))
+                for group, own in groups.items()
+            }
+            for key, groups in by_seed.items()
+        }
+        self._attributes = list(dict.fromkeys(key[1] for key in self._cells))
+        measured = {key[0] for key in self._cells}
+        self._shown = [name for name in (results.accuracy, results.calibration) if name in measured]
+
+    def rows(self) -> list[list[Any]]:
+        """Return every metric's cells under `COLUMNS`."""
+        name, title = self._results.name, self._results.title
+        return [
+            [name, *row, reranker, attribute, group, metric, *cell, _gap(groups), title]
+            for (metric, attribute, row, reranker), groups in self._cells.items()
+            for group, cell in groups.items()
+        ]
+
+    def gap_tables(self) -> list[TextTable]:
+        """Return a table of the gaps in accuracy, and one of those in miscalibration."""
+        results, tables = self._results, []
+        for metric in self._shown:
+            rows = [
+                [attribute, results.label(row)]
+                + [
+                    f"{_gap(own):.4f}" if own else ""
+                    for own in self._across(metric, attribute, row)
+                ]
+                for attribute in self._attributes
+                for row in results.rows
+            ]
+            title = f"gap in {results.metrics[metric]['label']} between groups of users"
+            tables.append(self._table(title, ["Users by", "Model"], rows))
+        return tables
+
+    def group_tables(self) -> list[TextTable]:
+        """Return a table of each group's accuracy, and one of its miscalibration, by attribute."""
+        return [
+            self._table(
+                f"{self._results.metrics[metric]['label']} of the users by {attribute}",
+                ["Model", "Group", "Users"],
+                [
+                    line
+                    for row in self._results.rows
+                    for line in self._lines(metric, attribute, row)
+                ],
+            )
+            for attribute in self._attributes
+            for metric in self._shown
+        ]
+
+    def _lines(self, metric: str, attribute: str, row: Row) -> list[list[str]]:
+        across = self._across(metric, attribute, row)
+        sizes = {group: cell.users for own in across for group, cell in own.items()}
+        return [
+            [self._results.label(row), group, f"{users:,}"]
+            + [f"{own[group].value:.4f}" if group in own else "" for own in across]
+            for group, users in sizes.items()
+        ]
+
+    def _across(self, metric: str, attribute: str, row: Row) -> list[dict[str, Cell]]:
+        """Return the cells of each re-ranker."""
+        rerankers = self._results.rerankers
+        return [self._cells.get((metric, attribute, row, name), {}) for name in rerankers]
+
+    def _table(self, title: str, keys: list[str], rows: list[list[str]]) -> TextTable:
+        results = self._results
+        note = f"Top-{results.k} lists; the mean over seeds {', '.join(results.seeds)}."
+        return TextTable(f"{results.title}: {title}", note, [*keys, *results.rerankers], rows, 2)
+
+
+def write_user_groups(paths: Sequence[PathLike], experiments: Sequence[Results]) -> None:
+    """Write Markdown, CSV and LaTeX. The last has only the gaps, since a float cannot be long."""
+    each = [UserGroups(results) for results in experiments]
+    write_markdown(paths[0], [one for own in each for one in own.gap_tables() + own.group_tables()])
+    write_spreadsheet(paths[1], COLUMNS, (row for own in each for row in own.rows()))
+    write_latex(paths[2], [table for own in each for table in own.gap_tables()])
+
+
+def _gap(groups: dict[str, Cell]) -> float:
+    values = [cell.value for cell in groups.values()]
+    return max(values) - min(values)
