@@ -41,6 +41,9 @@ top_n: 1000                  # candidates for each user
 split: {method: user_temporal, test_fraction: 0.2, seed: 42}
 category_counting: first     # first | split
 group_targets: training      # training | catalogue | equal | {GROUP: SHARE, ...}
+fairness: null               # null: one entry, on the groups. docs/fairness.md explains a list such as
+#  - {attribute: groups, within: gender}
+#  - {attribute: popularity, measure: exposure, at_least: {tail: 0.2}}
 relevant_from: null          # a test rating below this is no hit; null: any above 0 is one
 sweep_weights: [0.5, 1, 2, 4, 8, 16]   # for Joint's trade-off curve
 

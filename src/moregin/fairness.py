@@ -195,7 +195,7 @@ def _numbers(given: Any, place: list[Any]) -> dict[str, float]:
 
 def _constraint(entry: Entry, dataset: Dataset, group_targets: GroupTargets) -> Constraint:
     labels = Combinations.of(item_labels(dataset, entry.attribute))
-    if targets := entry.exact_targets(group_targets):
+    if (targets := entry.exact_targets(group_targets)) is not None:
         low = high = target_shares(labels, dataset, targets, "targets")
     else:
         low, high = _floors_and_caps(entry, labels.names)

@@ -55,7 +55,7 @@ def test_a_single_group_or_category_is_reported(said, caplog):
     assert "Only one group is counted" in said(groups="N" * 7)
     assert "Only one category is counted" in said(categories="X" * 7)
     caplog.clear()
-    api.rerank(TRAIN, ITEMS.assign(groups="N"), ranked("d").assign(score=1), "OR", 1)
+    api.rerank(TRAIN, ITEMS.assign(groups="N"), ranked("d").assign(score=1), "PF", 1)
     assert "Only one group is counted" in caplog.text
 
 

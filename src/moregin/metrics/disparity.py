@@ -79,8 +79,15 @@ def entry_metrics(fairness: Any, group_targets: GroupTargets) -> list[Instance[M
         subjects.add(subject := next(name for name in options if name not in subjects))
         for name, measure in (("delta_total", "visibility"), ("delta_exposure", "exposure")):
             values = {"entry": number, "measure": measure, "all_users": all_users}
-            metrics.append(Instance(f"{name}[{subject}]", ENTRY_ADDRESS, OF_ENTRY, values))
+            titled = replace(OF_ENTRY, title=_title(entry, measure))
+            metrics.append(Instance(f"{name}[{subject}]", ENTRY_ADDRESS, titled, values))
     return metrics
+
+
+def _title(entry: Entry, measure: str) -> str:
+    bounded = entry.at_least or entry.at_most
+    what = f"{measure.capitalize()} beyond the bounds" if bounded else f"Disparate {measure}"
+    return what + (" in the worst group of users" if entry.within else "")
 
 
 ENTRY_ADDRESS = f"{__name__}:OF_ENTRY"

@@ -1,0 +1,68 @@
+"""These tests take `fairness`, and items without categories, through real Snakemake."""
+
+import html
+
+import pandas as pd
+import pytest
+
+from moregin import api
+from moregin.datasets import synthetic
+from support.tables import flags
+from support.workflow import read_rows, rules_to_run, snakemake
+
+pytestmark = pytest.mark.slow
+
+COLUMN = "=<b>../x_{ 100% & #"
+FAIRNESS = [{"attribute": COLUMN, "within": "age", "at_least": {"rare": 0.9}}]
+CONFIG = {
+    "run": ["own"],
+    "datasets": {"own": {name: f"{name}.csv" for name in ("ratings", "items", "users")}},
+    "models": ["ItemKNN"],
+    "rerankers": ["PF", "Joint"],
+    "settings": {"Joint": {"calibrate": False}},
+    "sweep_weights": [],
+    "fairness": FAIRNESS,
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fairness")
+    ratings, items = map(pd.DataFrame, synthetic.generate(synthetic.Settings(40, 60, 800)))
+    items = items.drop(columns="categories").assign(**{COLUMN: ["rare"] * 5 + ["usual"] * 55})
+    users = pd.DataFrame({"user": range(1, 41), "age": ["=1", "18"] * 20})
+    flags(folder, ratings=ratings, items=items, users=users)
+    snakemake(folder, CONFIG, "all", "splits")
+    return folder
+
+
+def test_the_tables_agree_with_the_api(folder):
+    results = folder / "results"
+    split = [results / f"own/data/{name}.tsv" for name in ("train", "test", "items")]
+    lists = results / "own/builtin/ItemKNN/seed42/Joint.tsv"
+    found = api.evaluate(*split, lists, users=folder / "users.csv", fairness=FAIRNESS)
+    written = pd.read_csv(results / "metrics.csv").query("reranker == 'Joint'")
+    assert list(written["metric"]) == list(found["metric"])
+    assert list(written["value"]) == pytest.approx(list(found["value"]))
+    tabled = {row["metric"] for row in read_rows(results / "tables/fairness.csv")}
+    assert f"delta_total[{COLUMN} within age]" in tabled and len(tabled) == 4
+    groups = pd.read_csv(results / "tables/user_groups.csv").query("reranker == 'Joint'")
+    expected = pd.DataFrame(found.attrs["user_groups"]).replace({"=1": "'=1"})
+    pd.testing.assert_frame_equal(groups[expected.columns].reset_index(drop=True), expected)
+    assert "Not measured" in (results / "tables/table2.md").read_text()
+    assert r"x\_\{ 100\% \& \#" in (results / "tables/fairness.tex").read_text()
+
+
+def test_the_report_says_what_was_missed_ignored_and_left_out(folder):
+    page = (folder / "results/report.html").read_text()
+    aims = html.unescape(page.partition("Were the aims met?")[2].partition("</table>")[0])
+    assert f"{COLUMN} 'rare' within age '18': -0." in aims and f">{COLUMN} within age<" in aims
+    assert "are left out" in page and "of the users by age" in page
+    assert COLUMN not in page and "Only one" not in page
+
+
+def test_a_change_reruns_no_training_and_a_bad_label_stops_a_dry_run(folder):
+    rules = rules_to_run(folder, CONFIG | {"fairness": [{"attribute": "popularity"}]})
+    assert {"rerank", "evaluate"} <= rules and not {"join", "split", "train"} & rules
+    bad = CONFIG | {"fairness": [{"attribute": COLUMN, "at_most": {"rar": 0.1}}]}
+    assert "at_most: no item is in 'rar'" in snakemake(folder, bad, "--dry-run", fails=True)
