@@ -53,7 +53,7 @@ def test_a_method_that_needs_an_absent_column_is_refused(check):
 def test_movies_groups_may_be_its_countries(check):
     text = LOCAL.replace("}}", ", columns: {groups: country}}}")
     check(text + "group_targets: {Spain: 0.5, Japan: 0.5}")
-    with pytest.raises(InputError, match="line 3: group_targets: no item is in 'Asia'"):
+    with pytest.raises(InputError, match="line 3: group_targets: no item is in 'Europe', 'Asia'"):
         check(text + "group_targets: {Europe: 0.5, Asia: 0.5}")
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from moregin import api
 from moregin.datasets import synthetic
+from support.servers import KEY, Omdb, film, serving
 from support.tables import flags
 from support.workflow import read_rows, rules_to_run, snakemake
 
@@ -66,3 +67,16 @@ def test_a_change_reruns_no_training_and_a_bad_label_stops_a_dry_run(folder):
     assert {"rerank", "evaluate"} <= rules and not {"join", "split", "train"} & rules
     bad = CONFIG | {"fairness": [{"attribute": COLUMN, "at_most": {"rar": 0.1}}]}
     assert "at_most: no item is in 'rar'" in snakemake(folder, bad, "--dry-run", fails=True)
+
+
+def test_a_label_that_only_fetched_data_can_confirm_stops_the_join(tmp_path, write):
+    write("ml/movies.dat", "1::Dust (1991)::War\n")
+    write("ml/ratings.dat", "1::1::5::1\n")
+    write("links.csv", "movieId,imdbId\n1,1\n")
+    movies = {"movielens": "ml", "continents": "omdb", "links": "links.csv", "compare_with": None}
+    config = {"run": ["movies"], "datasets": {"movies": movies}}
+    config["fairness"] = [{"attribute": "country", "at_least": {"Oz": 0.1}}]
+    with serving(Omdb([film("tt0000001", "Dust", 1991, "Peru")], 10)) as url:
+        printed = snakemake(tmp_path, config | {"omdb": {"url": url}}, fails=True, OMDB_API_KEY=KEY)
+    assert "[join movies] ERROR: fairness.0.at_least: no item is in 'Oz'" in printed
+    assert not (tmp_path / "logs/movies/builtin").exists()
