@@ -125,10 +125,7 @@ def test_a_group_of_users_has_the_metrics_of_its_own_lists():
     plain = api.evaluate(train, test, items, lists, K)
     assert found.equals(plain) and not plain.attrs
     records = pd.DataFrame(found.attrs["user_groups"])
-    assert set(records["attribute"]) == {
-        "activity",
-        "age",
-    }
+    assert set(records["attribute"]) == {"activity", "age"}
     for metric in ("ndcg", "user_miscalibration"):
         own = records.query("attribute == 'age' and metric == @metric")
         means = [

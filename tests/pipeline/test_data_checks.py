@@ -26,7 +26,7 @@ def check(plan, tmp_path, write):
     [
         (OWN, "tag, at_least: {p: 0.5}", "tag, at_least: {r: 0.5}", "at_least: no item is in 'r'"),
         (OWN, "tag, within: age", "tag, within: sex", "within: unknown column of the users"),
-        (OWN, "popularity", "categories", "attribute|no column 'categories'"),
+        (OWN, "popularity", "tags", "attribute: .* did you mean 'tag'"),
         (OWN, "tag", "tag, at_least: {p: 0.6, q: 0.6}", "at_least: the floors sum to 1.2"),
         ("run: [demo]\n\n", "publisher_size", "publisher", "attribute: .*'publisher_size'"),
         ("\n\n", "groups, at_most: {Asia: 0}", "groups, at_most: {EU: 0}", "at_most: .*'Europe'"),

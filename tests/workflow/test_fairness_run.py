@@ -33,7 +33,7 @@ def folder(tmp_path_factory):
     items = items.drop(columns="categories").assign(**{COLUMN: ["rare"] * 5 + ["usual"] * 55})
     users = pd.DataFrame({"user": range(1, 41), "age": ["=1", "18"] * 20})
     flags(folder, ratings=ratings, items=items, users=users)
-    snakemake(folder, CONFIG, "all", "splits")
+    assert "RuntimeWarning" not in snakemake(folder, CONFIG, "all", "splits")
     return folder
 
 

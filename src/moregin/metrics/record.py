@@ -18,9 +18,11 @@ log = logging.getLogger(__name__)
 
 def disparities(lists: Lists, targets: Targets) -> dict[str, list[float]]:
     """Return the share minus the target of each group and each category, for the figures."""
+    of_role = {"groups": group_disparities, "categories": category_disparities}
     return {
-        "groups": group_disparities(lists, targets).tolist(),
-        "categories": category_disparities(lists, targets).tolist(),
+        role: disparities_of(lists, targets).tolist()
+        for role, disparities_of in of_role.items()
+        if getattr(targets, role).names
     }
 
 
