@@ -1,5 +1,6 @@
 """This module checks the entries of `fairness`, and makes each a constraint on a dataset."""
 
+import difflib
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -223,7 +224,9 @@ def _by_label(shares: Mapping[str, float], names: list[str], default: float, key
     if strangers := [name for name in shares if name not in names]:
         misread = re.fullmatch(r"True|False|None|[-\d.]+", strangers[0])
         hint = ". In YAML, put a label such as 007, 1.50 or NO in quotes" if misread else ""
-        cause = f"no item is in {quoted(strangers)}; there are {quoted(names)}{hint}"
+        nearest = difflib.get_close_matches(strangers[0], names, 1)
+        known = quoted(dict.fromkeys([*nearest, *names]))  # Only the first few are shown.
+        cause = f"no item is in {quoted(strangers)}; there are {known}{hint}"
         raise KeyedError([key], cause)
     return np.array([shares.get(name, default) for name in names], np.float64)
 
