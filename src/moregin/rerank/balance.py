@@ -212,7 +212,8 @@ def _best_visibility_swap(
     rule: int,
 ) -> Swap:
     """Return the user's cheapest useful swap: the score lost, and the old and the new bucket."""
-    best = np.inf, -1, -1
+    # Of equal losses, the one between the first sets of groups is taken.
+    best, least = (np.inf, -1, -1), (np.inf, -1, -1)
     for leaving in range(user_offsets[user], user_offsets[user + 1]):
         old_set = set_of_bucket[leaving]
         if heads[leaving] == starts[leaving] or (
@@ -226,10 +227,10 @@ def _best_visibility_swap(
             if rule == PAPER and set_disparities[new_set] >= -EPSILON:
                 continue
             loss = scores[heads[leaving] - 1] - scores[heads[entering]]
-            if loss < best[0] and _lowers_disparity(
-                state, members, old_set, new_set, 1.0, 0.0, rule
-            ):
-                best = loss, leaving, entering
+            if (loss, old_set, new_set) >= least:
+                continue
+            if _lowers_disparity(state, members, old_set, new_set, 1.0, 0.0, rule):
+                best, least = (loss, leaving, entering), (loss, old_set, new_set)
     return best
 
 

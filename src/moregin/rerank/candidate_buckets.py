@@ -11,8 +11,6 @@ import numpy as np
 from moregin.compiled import Kernel
 from moregin.core import Array, Lists
 
-KEY_BLOCK = 16  # Where keys are many, a user has none in most blocks of this many.
-
 
 @dataclass(frozen=True)
 class CandidateBuckets:
@@ -22,7 +20,8 @@ class CandidateBuckets:
     order, and call the first entry that they have not taken the bucket's *head*.
 
     Attributes:
-        user_offsets: User u owns buckets `user_offsets[u]:user_offsets[u + 1]`, in order of key.
+        user_offsets: User u owns buckets `user_offsets[u]:user_offsets[u + 1]`, in the order of
+            their best candidates.
         starts: Bucket b holds entries `starts[b]:starts[b + 1]`, best first.
         positions: This gives each entry's position among the candidates.
         items: This gives each bucket's first item, from which the bucket's labels can be read.
@@ -39,7 +38,7 @@ class CandidateBuckets:
         user_offsets = np.zeros(candidates.n_users + 1, np.int64)
         starts = np.zeros(len(candidates.items) + 1, np.int32)
         positions = np.empty(len(candidates.items), np.int32)
-        scratch = np.zeros((3, key_of_item.max() + KEY_BLOCK), np.int32)
+        scratch = np.zeros((3, key_of_item.max() + 2), np.int32)
         lists = candidates.offsets, candidates.items
         _fill(*lists, key_of_item, k, user_offsets, starts, positions, scratch)
         starts = starts[: user_offsets[-1] + 1]
@@ -61,19 +60,17 @@ def _fill(
     scratch: Array,
 ) -> None:
     """Fill `user_offsets`, `starts` and `positions` by a counting sort within each user."""
-    counts, ends, block_is_used, bucket = scratch[0], scratch[1], scratch[2], 0
+    counts, ends, keys, bucket = scratch[0], scratch[1], scratch[2], 0
     for user in range(len(offsets) - 1):
+        n_keys = 0
         for position in range(offsets[user], offsets[user + 1]):
-            key = key_of_item[items[position]]
+            keys[n_keys] = key = key_of_item[items[position]]
+            n_keys += counts[key] == 0
             counts[key] += 1
-            block_is_used[key // KEY_BLOCK] = 1
-        for block in range(len(counts) // KEY_BLOCK):
-            for key in range(block * KEY_BLOCK, (block + block_is_used[block]) * KEY_BLOCK):
-                if counts[key]:
-                    counts[key] = min(counts[key], k)
-                    ends[key] = starts[bucket + 1] = starts[bucket] + counts[key]
-                    bucket += 1
-            block_is_used[block] = 0
+        for key in keys[:n_keys]:
+            counts[key] = min(counts[key], k)
+            ends[key] = starts[bucket + 1] = starts[bucket] + counts[key]
+            bucket += 1
         user_offsets[user + 1] = bucket
         for position in range(offsets[user], offsets[user + 1]):
             key = key_of_item[items[position]]

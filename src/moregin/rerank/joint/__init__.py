@@ -66,9 +66,9 @@ def sweep(
     for weight in weights:
         objective = Objective.of(problem.items, context.k, weight, settings.keep)
         problem = replace(problem, objective=objective)
-        solution = solve_dual(problem, duals)
-        duals = solution.duals
-        yield _result(candidates, context, settings, problem, duals, repair(problem, solution))
+        duals, choice = solve_dual(problem, duals)
+        state = repair(problem, duals, choice)
+        yield _result(candidates, context, settings, problem, duals, state)
 
 
 def _problem(candidates: Lists, context: Context, settings: Settings) -> Problem:

@@ -4,57 +4,34 @@ Each bound on a share is replaced with a penalty that its dual variable sets. Th
 separates, and each user's list can be chosen alone. A positive dual variable discourages items with
 its label, and a negative one favours them.
 
-The search starts on a sample of users. It goes on with all users, but only with each one's
-*shortlist*: the buckets that are in their list or nearest to it.
+Where users are many, the search starts on a sample of them.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from moregin.core import Array
 from moregin.rerank.joint.greedy import Choice, choose
 from moregin.rerank.joint.problem import Problem
-from moregin.rerank.joint.swaps import Neighbourhood, least_losses
 from moregin.rerank.joint.variables import Bounds
 
-SAMPLE_USERS = 800
-MAX_ITERATIONS, SAMPLE_ITERATIONS, SHORTLIST_ITERATIONS, MAX_SHORTLISTS = 80, 30, 20, 4
+SAMPLE_USERS, MAX_ITERATIONS, APPROXIMATE_ITERATIONS = 600, 80, 4
 FIRST_STEP, STEP_GROWTH, STEP_DECAY, MIN_STEP = 0.05, 1.4, 0.5, 3e-4
-SHORTLIST_STEP = 0.005
-SHORTLIST_SIZE = 1.0  # The average user gets this many times k buckets beside the listed ones.
+SAMPLE_STEP = 0.005  # A sample gives the dual variables about this precisely.
 PRIORITY_RATIO, PRIORITY_RANGE = 10, 1000
 
 
-@dataclass(frozen=True)
-class Solution:
-    """These are dual variables, the lists that they choose, and the shortlists around those."""
-
-    duals: Array
-    choice: Choice
-    shortlist: Array | None = None
-
-
-def solve_dual(problem: Problem, start: Array | None = None) -> Solution:
-    """Search for the dual variables, from 0 or from those of a similar problem."""
+def solve_dual(problem: Problem, start: Array | None = None) -> tuple[Array, Choice]:
+    """Return dual variables and their lists, starting from 0 or from a similar problem's."""
     duals = np.zeros(len(problem.variables)) if start is None else start
-    steps = np.full(len(duals), FIRST_STEP)
     if len(problem.users.lengths) <= 2 * SAMPLE_USERS:
-        duals = _descend(problem, duals, steps, MAX_ITERATIONS)[0]
-        return Solution(duals, best_lists(problem, duals))
-    duals = _descend(problem.sample(SAMPLE_USERS), duals, steps, SAMPLE_ITERATIONS)[0]
-    steps = np.maximum(steps, SHORTLIST_STEP)
-    choice = best_lists(problem, duals)
-    for _ in range(MAX_SHORTLISTS):
-        shortlist = _shortlist(problem, duals, choice)
-        duals, short_choice, settled = _descend(
-            problem.only(shortlist), duals, steps, SHORTLIST_ITERATIONS
-        )
-        choice = best_lists(problem, duals)
-        missed = np.count_nonzero(~np.isin(choice.slots, np.append(shortlist, -1), kind="table"))
-        if settled and missed < 1e-3 * len(choice.slots):
-            break
-    return Solution(duals, choice, np.union1d(shortlist, choice.slots[choice.slots >= 0]))
+        return _descend(problem, duals, FIRST_STEP, MIN_STEP, MAX_ITERATIONS)
+    sample = problem.sample(SAMPLE_USERS)
+    duals, _ = _descend(sample, duals, FIRST_STEP, SAMPLE_STEP / 4, 2 * MAX_ITERATIONS)
+    # Approximate lists change much in the repair, so precise dual variables would be wasted.
+    iterations = MAX_ITERATIONS if problem.exact else APPROXIMATE_ITERATIONS
+    return _descend(problem, duals, SAMPLE_STEP, MIN_STEP, iterations)
 
 
 def best_lists(
@@ -89,19 +66,18 @@ def dual_limits(problem: Problem) -> Array:
 
 
 def _descend(
-    problem: Problem, duals: Array, steps: Array, max_iterations: int
-) -> tuple[Array, Choice, bool]:
-    """Return the dual variables with the lowest bound, their lists, and whether they settled.
+    problem: Problem, duals: Array, first_step: float, least_step: float, iterations: int
+) -> tuple[Array, Choice]:
+    """Search by subgradients, and return the dual variables with the lowest bound and their lists.
 
     A variable rises while its share is over its bound, and falls while it is under. Each has its
     own step, which grows while its direction holds and shrinks when it reverses, because common and
-    rare labels react on very different scales. `steps` is updated in place.
+    rare labels react on very different scales.
     """
-    limits, previous, best = dual_limits(problem), np.zeros(len(duals)), None
-    for it in range(max_iterations):
-        choice = best_lists(problem, duals)
-        if best is None or choice.penalised <= best[1].penalised:
-            best = duals, choice
+    limits, previous = dual_limits(problem), np.zeros(len(duals))
+    steps, choice = np.full(len(duals), first_step), best_lists(problem, duals)
+    best = duals, choice
+    for _ in range(iterations):
         counts = problem.variables.counts(choice.tally)
         # A variable that is not 0 holds its share at the bound, and not just within it.
         held = (problem.shares(counts) - problem.bounds.binding(duals)) * problem.has_users
@@ -110,26 +86,14 @@ def _descend(
         steps *= np.select(
             [direction * previous > 0, direction * previous < 0], [STEP_GROWTH, STEP_DECAY], 1
         )
-        if (steps[direction != 0] < MIN_STEP).all():
-            return *best, True
+        if (steps[direction != 0] < least_step).all():
+            break
         moved = np.clip(duals + direction * steps, -limits, limits)
         # A share within its bounds has no penalty, so a variable stops at 0 on its way past.
         duals = np.where(moved * duals < 0, 0, moved)
         previous = np.where(direction * previous < 0, 0, direction)
-    assert best
-    return *best, False
-
-
-def _shortlist(problem: Problem, duals: Array, choice: Choice) -> Array:
-    """Return the buckets that are listed, and those that a swap could bring in at least loss."""
-    penalties = problem.variables.penalties(duals, problem.bounds)
-    free = replace(problem, objective=problem.objective._replace(keep=0.0))
-    losses = np.empty(len(problem.buckets.kinds), np.float32)
-    least_losses(Neighbourhood.of(free, penalties, choice.slots), losses)
-    if problem.objective.keep:
-        # The first k candidates can always meet `keep`.
-        by_score = replace(free, objective=free.objective._replace(weight=0.0))
-        first = best_lists(by_score, np.zeros_like(duals)).slots
-        losses[first[first >= 0]] = -np.inf
-    size = min(np.isneginf(losses).sum() + int(SHORTLIST_SIZE * choice.slots.size), len(losses))
-    return np.flatnonzero(losses <= np.partition(losses, size - 1)[size - 1])
+        choice = best_lists(problem, duals)
+        # Approximate lists give no bound to compare, so the last iteration stands.
+        if choice.penalised <= best[1].penalised or not problem.exact:
+            best = duals, choice
+    return best

@@ -224,7 +224,7 @@ class Problem:
         slack = np.maximum(tolerance, (resolution / self.totals - (high - low) / 2) * two_sided)
         return Bounds(low - slack, high + slack)
 
-    @property
+    @cached_property
     def exact(self) -> bool:
         """Tell whether no item has several categories, which makes a greedy list optimal."""
         return bool(np.diff(self.items.category_offsets).max() <= 1)
@@ -244,11 +244,6 @@ class Problem:
         return (
             np.bincount(self.users.blocks.ravel(), minlength=n_blocks)[self.variables.block_of] > 0
         )
-
-    def only(self, buckets: Array) -> "Problem":
-        """Return the problem with only these buckets, whose numbers must ascend."""
-        user_offsets = np.searchsorted(buckets, self.buckets.user_offsets)
-        return replace(self, buckets=self.buckets.only(buckets, user_offsets))
 
     def sample(self, n_users: int) -> "Problem":
         """Return the problem of this many users, drawn with a fixed seed."""

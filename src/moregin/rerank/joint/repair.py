@@ -9,13 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from moregin.core import Array
-from moregin.rerank.joint.dual import Solution
+from moregin.rerank.joint.greedy import Choice
 from moregin.rerank.joint.problem import Problem
 from moregin.rerank.joint.swaps import EPSILON, Neighbourhood, Violations, swap_pass
 
 # A constraint's violations weigh this many times the next one's, while all stay within the range.
 PRIORITY_RATIO, PRIORITY_RANGE = 100, 1e10
 REVERSED_RATIO = 0.4
+RETRIED_ITEMS = 100  # A greater violation comes from the candidates, not from the order of swaps.
 LIMIT_GROWTH, MAX_PASSES, MAX_IMPROVING_PASSES, MAX_RETRIES = 2, 60, 8, 2
 
 
@@ -27,7 +28,7 @@ class State:
     counts: Array
 
 
-def repair(problem: Problem, solution: Solution) -> State:
+def repair(problem: Problem, duals: Array, choice: Choice) -> State:
     """Reduce the violations as far as swaps can, those of earlier constraints first.
 
     A last round of swaps then raises the objective without raising the total violation.
@@ -35,57 +36,48 @@ def repair(problem: Problem, solution: Solution) -> State:
     n = len(problem.variables.constraints)
     later = np.arange(n)[::-1].astype(np.float64)
     weights = min(PRIORITY_RATIO, PRIORITY_RANGE ** (1 / max(n, 1))) ** later
-    penalties = problem.variables.penalties(solution.duals, problem.bounds)
-    best = State(solution.choice.slots, problem.variables.counts(solution.choice.tally))
+    penalties = problem.variables.penalties(duals, problem.bounds)
+    best = State(choice.slots, problem.variables.counts(choice.tally))
 
-    def violation(state: State) -> float:
+    def violations(state: State) -> Array:
         items = np.abs(problem.disparities(state.counts)) * problem.totals
-        return float(problem.variables.by_variable(weights) @ (items * (items > EPSILON)))
+        return items * (items > EPSILON)
 
-    shortlist = solution.shortlist
-    if shortlist is not None:
-        best = _search(problem, shortlist, best, penalties, weights)
-    if violation(best):
-        shortlist, best = None, _search(problem, None, best, penalties, weights)
+    if not problem.exact or problem.objective.keep:
+        # The greedy lists were only approximate, so they are first improved under their penalties.
+        best = _improve(problem, best, penalties, np.zeros(n))
+    best = _reduce(problem, best, penalties, weights)
     for _ in range(MAX_RETRIES):
-        if not violation(best):
+        if not 0 < violations(best).sum() <= RETRIED_ITEMS:
             break
         # Some violations take two swaps to remove, of which the first breaks an earlier constraint.
-        retried = _search(problem, None, best, penalties, REVERSED_RATIO**later)
-        retried = _search(problem, None, retried, penalties, weights)
-        if violation(retried) > violation(best) - EPSILON:
+        retried = _reduce(problem, best, penalties, REVERSED_RATIO**later)
+        retried = _reduce(problem, retried, penalties, weights)
+        gain = problem.variables.by_variable(weights) @ (violations(best) - violations(retried))
+        if gain < EPSILON:
             break
         best = retried
-    return _search(problem, shortlist, best, np.zeros_like(penalties), weights, improving=True)
+    return _improve(problem, best, np.zeros_like(penalties), weights)
 
 
-def _search(
-    problem: Problem,
-    shortlist: Array | None,
-    start: State,
-    penalties: Array,
-    weights: Array,
-    improving: bool = False,
-) -> State:
-    """Make passes of swaps among the shortlisted buckets, or among all, until none is useful.
-
-    Each pass allows costlier swaps than the last, so the cheapest come first.
-    """
-    filled, slots = start.slots >= 0, start.slots.copy()
-    if shortlist is not None:
-        problem = problem.only(shortlist)
-        slots[filled] = np.searchsorted(shortlist, slots[filled])
-    near, state = (
-        Neighbourhood.of(problem, penalties, slots),
-        Violations.of(problem, start.counts, weights),
-    )
-    limit = -1.0 if improving else 0.0
-    for _ in range(MAX_IMPROVING_PASSES if improving else MAX_PASSES):
+def _reduce(problem: Problem, start: State, penalties: Array, weights: Array) -> State:
+    """Make the swaps that reduce the weighted violations, in passes that allow ever costlier ones."""
+    near = Neighbourhood.of(problem, penalties, start.slots.copy())
+    state, limit = Violations.of(problem, start.counts, weights), 0.0
+    for _ in range(MAX_PASSES):
         n_swaps, cheapest_left = swap_pass(near, state, limit)
-        if not n_swaps and cheapest_left == np.inf:
+        if cheapest_left < np.inf:
+            limit = LIMIT_GROWTH * max(limit, cheapest_left)
+        elif not n_swaps:
             break
-        if not improving:
-            limit = LIMIT_GROWTH * (limit if cheapest_left == np.inf else max(limit, cheapest_left))
-    if shortlist is not None:
-        slots[filled] = shortlist[slots[filled]]
-    return State(slots, state.counts)
+    return State(near.slots, state.counts)
+
+
+def _improve(problem: Problem, start: State, penalties: Array, weights: Array) -> State:
+    """Make the swaps that raise the penalised objective, but not the weighted violations."""
+    near = Neighbourhood.of(problem, penalties, start.slots.copy())
+    state = Violations.of(problem, start.counts, weights)
+    for _ in range(MAX_IMPROVING_PASSES):
+        if not swap_pass(near, state, -1.0)[0]:
+            break
+    return State(near.slots, state.counts)

@@ -16,6 +16,7 @@ from moregin.rerank.joint.greedy import ROUNDING
 from moregin.rerank.joint.problem import Buckets, Items, Objective, Problem, Users
 
 EPSILON = 1e-7  # A smaller change in a violation is a rounding error.
+SWAP_REACH = 3.0  # A swap seldom lowers a block's violation by more items than this.
 SWAP_COST = 1e-6  # Every swap loses this too, so that among free swaps the most useful is cheapest.
 
 # A user's buckets have these rows of scratch space. A SLOPE is how fast an item in the bucket
@@ -27,7 +28,11 @@ TOTAL, ITEMS, WEIGHT, VIOLATION = range(4)
 
 
 class Neighbourhood(NamedTuple):
-    """This holds some lists, and all that is needed to compute the losses of their swaps."""
+    """This holds some lists, and all that is needed to compute the losses of their swaps.
+
+    `least_losses` remembers for each bucket the least loss of a swap that brings it in, so that a
+    visit to a user need look only at a few buckets. `open_buckets` lists those, and the listed ones.
+    """
 
     items: Items
     users: Users
@@ -36,6 +41,8 @@ class Neighbourhood(NamedTuple):
     first_cell: Array
     penalties: Array
     slots: Array
+    least_losses: Array
+    open_buckets: Array
     by_bucket: Array
     deficits: Array
     losses: Array
@@ -52,6 +59,8 @@ class Neighbourhood(NamedTuple):
             problem.variables.first_cell,
             penalties,
             slots,
+            np.full(len(problem.buckets.kinds), -np.inf),
+            np.zeros(n_buckets, np.int64),
             np.zeros((7, n_buckets)),
             np.zeros(problem.items.n_categories),
             np.zeros((slots.shape[1], n_buckets)),
@@ -91,19 +100,6 @@ class Violations(NamedTuple):
 
 
 @Kernel
-def least_losses(near: Neighbourhood, least: Array) -> None:
-    """Find for each bucket the least loss of a swap that brings it in, or -inf if it is listed."""
-    for user in range(len(near.slots)):
-        first = near.buckets.user_offsets[user]
-        n_buckets = _find_losses(user, near)
-        for bucket in range(n_buckets):
-            least[first + bucket] = -np.inf if near.by_bucket[TAKEN, bucket] else np.inf
-        for rank in range(near.users.lengths[user]):
-            for bucket in range(n_buckets):
-                least[first + bucket] = min(least[first + bucket], near.losses[rank, bucket])
-
-
-@Kernel
 def swap_pass(near: Neighbourhood, state: Violations, limit: float) -> tuple[int, float]:
     """Visit each user, and make their swaps that lose at most `limit` for each unit of reduction.
 
@@ -113,13 +109,17 @@ def swap_pass(near: Neighbourhood, state: Violations, limit: float) -> tuple[int
     """
     for block in range(state.by_block.shape[1]):
         _update_block(block, state)
-    n_swaps, cheapest_left, violated = 0, np.inf, state.by_block[VIOLATION].any()
+    offsets = near.buckets.user_offsets
+    n_swaps, cheapest_left, greatest = 0, np.inf, _greatest_reduction(state)
     for user in range(len(near.slots)):
         for _ in range(4 * near.slots.shape[1]):
-            if limit >= 0 and not violated:
+            if limit >= 0 and not greatest:
                 return n_swaps, np.inf
             ceiling = -SWAP_COST if limit < 0 else max(limit, cheapest_left)
-            cost, rank, other_rank, entering = _cheapest_swap(user, near, state, ceiling)
+            n_open = _open_buckets(user, near, ceiling if limit < 0 else ceiling * greatest)
+            if not n_open:
+                break
+            cost, rank, other_rank, entering = _cheapest_swap(user, n_open, near, state, ceiling)
             if rank < 0:
                 break
             if cost > limit >= 0:
@@ -130,52 +130,81 @@ def swap_pass(near: Neighbourhood, state: Violations, limit: float) -> tuple[int
             near.slots[user, rank] = entering
             if other_rank >= 0:
                 near.slots[user, other_rank] = leaving
-            n_swaps, violated = n_swaps + 1, state.by_block[VIOLATION].any()
+            near.least_losses[offsets[user] : offsets[user + 1]] = -np.inf
+            n_swaps, greatest = n_swaps + 1, _greatest_reduction(state)
     return n_swaps, cheapest_left
 
 
 @Kernel
-def _find_losses(user: int, near: Neighbourhood) -> int:
-    """Fill `near.losses` by rank and entering bucket, and return the user's number of buckets.
+def _greatest_reduction(state: Violations) -> float:
+    """Return about the most that one swap could reduce the violations, which is 0 without any."""
+    greatest = 0.0
+    for block in range(state.by_block.shape[1]):
+        violation = min(state.by_block[VIOLATION, block], SWAP_REACH)
+        greatest += state.by_block[WEIGHT, block] * violation
+    return greatest
+
+
+@Kernel
+def _open_buckets(user: int, near: Neighbourhood, max_loss: float) -> int:
+    """Fill `near.open_buckets`, and return their number, or 0 if every swap loses too much."""
+    first, stop = near.buckets.user_offsets[user], near.buckets.user_offsets[user + 1]
+    n_open, by_bucket = 0, near.by_bucket
+    for bucket in range(first, stop):
+        n_open += near.least_losses[bucket] < max_loss
+    if not n_open:
+        return 0
+    n_open, by_bucket[TAKEN, : stop - first] = 0, 0
+    for rank in range(near.users.lengths[user]):
+        by_bucket[TAKEN, near.slots[user, rank] - first] += 1
+    for bucket in range(stop - first):
+        near.open_buckets[n_open] = bucket
+        n_open += (near.least_losses[first + bucket] < max_loss) | (by_bucket[TAKEN, bucket] > 0)
+    return n_open
+
+
+@Kernel
+def _find_losses(user: int, n_open: int, near: Neighbourhood) -> None:
+    """Fill `near.losses` by rank and open bucket, and the open buckets' values and penalties.
 
     The loss is infinite for a swap that is impossible, breaks `keep` or repeats another.
     """
-    items, users, buckets, objective, _, _, slots, by_bucket, deficits, losses = near
+    items, users, buckets, objective = near.items, near.users, near.buckets, near.objective
+    slots, by_bucket, deficits = near.slots, near.by_bucket, near.deficits
     first, length = buckets.user_offsets[user], users.lengths[user]
-    n_buckets, kinds = buckets.user_offsets[user + 1] - first, buckets.kinds[first:]
-    by_bucket[:, :n_buckets], deficits[:] = 0, 0
+    open_buckets, kinds = near.open_buckets[:n_open], buckets.kinds[first:]
+    deficits[:] = 0
     for cell in range(users.share_starts[user], users.share_stops[user]):
         deficits[users.categories[cell]] = users.shares[cell] * length
-    spare = ROUNDING - objective.keep * users.top_scores[user]
     for rank in range(length):
-        bucket = slots[user, rank] - first
-        spare += buckets.values[buckets.starts[first + bucket] + int(by_bucket[TAKEN, bucket])]
-        by_bucket[TAKEN, bucket] += 1
-        _add_to_deficits(kinds[bucket], -1.0, items, deficits)
-    for constraint in range(len(items.by_exposure)):
-        row = RANKED_PENALTY if items.by_exposure[constraint] else FLAT_PENALTY
-        cells = near.first_cell[users.blocks[user, constraint]]
-        for bucket in range(n_buckets):
-            by_bucket[row, bucket] += near.penalties[
-                cells + items.combinations[kinds[bucket], constraint]
-            ]
+        _add_to_deficits(buckets.kinds[slots[user, rank]], -1.0, items, deficits)
+    spare = ROUNDING - objective.keep * users.top_scores[user]
     calibration = objective.weight / length
-    for bucket in range(n_buckets):
-        head = buckets.starts[first + bucket] + int(by_bucket[TAKEN, bucket])
-        if not by_bucket[TAKEN, bucket]:
-            by_bucket[VALUE, bucket] = buckets.first_values[first + bucket]
-        else:
+    for bucket in open_buckets:
+        by_bucket[VALUE, bucket] = buckets.first_values[first + bucket]
+        if by_bucket[TAKEN, bucket]:
+            start = buckets.starts[first + bucket]
+            head = start + int(by_bucket[TAKEN, bucket])
             has_more = head < buckets.stops[first + bucket]
             by_bucket[VALUE, bucket] = buckets.values[head] if has_more else -np.inf
+            for entry in range(start, head):
+                spare += buckets.values[entry]
         by_bucket[CALIBRATION, bucket] = calibration * _calibration(kinds[bucket], items, deficits)
+        by_bucket[FLAT_PENALTY, bucket], by_bucket[RANKED_PENALTY, bucket] = 0, 0
+        for constraint in range(len(items.by_exposure)):
+            row = RANKED_PENALTY if items.by_exposure[constraint] else FLAT_PENALTY
+            cell = near.first_cell[users.blocks[user, constraint]]
+            by_bucket[row, bucket] += near.penalties[
+                cell + items.combinations[kinds[bucket], constraint]
+            ]
 
     for rank in range(length):
         leaving, exposure = slots[user, rank] - first, objective.rank_weights[rank]
-        repeated = False
+        losses, repeated = near.losses[rank], False
         for below in range(rank + 1, length):
             repeated |= slots[user, below] == first + leaving
         if repeated and not objective.order_weight:
-            losses[rank, :n_buckets] = np.inf
+            losses[:n_open] = np.inf
             continue
         factor = 1 + objective.order_weight * (exposure - 1)
         value = buckets.values[buckets.starts[first + leaving] + int(by_bucket[TAKEN, leaving]) - 1]
@@ -183,17 +212,15 @@ def _find_losses(user: int, near: Neighbourhood) -> int:
         worth = factor * value + calibration * _calibration(kinds[leaving], items, deficits)
         worth -= by_bucket[FLAT_PENALTY, leaving] + exposure * by_bucket[RANKED_PENALTY, leaving]
         mask = items.masks[kinds[leaving]]
-        for bucket in range(n_buckets):
+        for option, bucket in enumerate(open_buckets):
             gain = by_bucket[CALIBRATION, bucket]
             if mask & items.masks[kinds[bucket]]:
                 gain = calibration * _calibration(kinds[bucket], items, deficits)
             gain += factor * by_bucket[VALUE, bucket] - by_bucket[FLAT_PENALTY, bucket]
             gain -= exposure * by_bucket[RANKED_PENALTY, bucket]
-            allowed = value - by_bucket[VALUE, bucket] <= spare
-            losses[rank, bucket] = worth - gain if allowed else np.inf
-        losses[rank, leaving] = np.inf
+            allowed = bucket != leaving and value - by_bucket[VALUE, bucket] <= spare
+            losses[option] = worth - gain if allowed else np.inf
         _add_to_deficits(kinds[leaving], -1.0, items, deficits)
-    return n_buckets
 
 
 @Kernel
@@ -214,20 +241,25 @@ def _calibration(kind: int, items: Items, deficits: Array) -> float:
 
 @Kernel
 def _cheapest_swap(
-    user: int, near: Neighbourhood, state: Violations, ceiling: float
+    user: int, n_open: int, near: Neighbourhood, state: Violations, ceiling: float
 ) -> tuple[float, int, int, int]:
     """Return a user's cheapest swap below `ceiling`, or a rank of -1 if there is none.
 
     A swap is its cost, a rank, the other rank of an exchange or -1, and the entering bucket. The
     cost is the loss for each unit of reduction or, under a negative ceiling, the loss itself.
     """
-    items, users, buckets, objective, _, _, slots, by_bucket, _, losses = near
+    items, users, buckets, objective = near.items, near.users, near.buckets, near.objective
+    slots, by_bucket, open_buckets = near.slots, near.by_bucket, near.open_buckets[:n_open]
     first, length, weights = buckets.user_offsets[user], users.lengths[user], objective.rank_weights
-    n_buckets = _find_losses(user, near)
-    for constraint in range(len(items.by_exposure)):
-        block = users.blocks[user, constraint]
-        row = RANKED_SLOPE if items.by_exposure[constraint] else FLAT_SLOPE
-        for bucket in range(n_buckets if state.by_block[VIOLATION, block] else 0):
+    _find_losses(user, n_open, near)
+    for bucket in open_buckets:
+        near.least_losses[first + bucket] = np.inf
+        by_bucket[FLAT_SLOPE, bucket], by_bucket[RANKED_SLOPE, bucket] = 0, 0
+        for constraint in range(len(items.by_exposure)):
+            block = users.blocks[user, constraint]
+            if not state.by_block[VIOLATION, block]:
+                continue
+            row = RANKED_SLOPE if items.by_exposure[constraint] else FLAT_SLOPE
             cell = (
                 near.first_cell[block]
                 + items.combinations[buckets.kinds[first + bucket], constraint]
@@ -236,20 +268,21 @@ def _cheapest_swap(
                 slope = state.by_variable[SLOPE, state.term_variables[term]]
                 by_bucket[row, bucket] += slope * state.term_amounts[term]
 
-    best = ceiling, -1, -1, -1
+    best, least = (ceiling, -1, -1, -1), near.least_losses[first:]
     for rank in range(length):
         leaving = slots[user, rank] - first
         n_exchanges = length - rank - 1 if objective.order_weight else 0
-        for option in range(n_buckets + n_exchanges):
-            if option < n_buckets:
-                entering, other_rank, loss = option, -1, losses[rank, option]
+        for option in range(n_open + n_exchanges):
+            if option < n_open:
+                entering, other_rank, loss = open_buckets[option], -1, near.losses[rank, option]
                 exposure = weights[rank]
                 most = by_bucket[FLAT_SLOPE, leaving] - by_bucket[FLAT_SLOPE, entering]
             else:
-                other_rank = rank + 1 + option - n_buckets
+                other_rank = rank + 1 + option - n_open
                 entering, most = slots[user, other_rank] - first, 0.0
                 exposure = weights[rank] - weights[other_rank]
                 loss = exposure * (_priority(user, rank, near) - _priority(user, other_rank, near))
+            least[entering] = min(least[entering], loss)
             # Violations are convex, so their slopes say how much a swap can reduce them at most.
             most += exposure * (
                 by_bucket[RANKED_SLOPE, leaving] - by_bucket[RANKED_SLOPE, entering]
