@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from moregin.components import Context, Metric, Reranker, running
 from moregin.components.loading import Instance
 from moregin.files.atomic import write_json
@@ -15,9 +13,8 @@ with job(snakemake):
     context = Context(dataset, targets_of(dataset, **params.targets), params.k, seed)
     reranker, points = Instance.load(Reranker, **params.reranker), []
     metrics = [Instance.load(Metric, **spec) for spec in params.metrics]
-    for weight in params.weights:
-        weighted = replace(reranker, values={**reranker.values, reranker.component.swept: weight})
-        lists = running.rerank(weighted, candidates, context).lists
+    results = running.sweep(reranker, candidates, context, params.weights)
+    for weight, result in zip(params.weights, results, strict=True):
         shown = int(weight) if weight == int(weight) else weight
-        points.append({"weight": shown, **evaluate(metrics, lists, context).metrics})
+        points.append({"weight": shown, **evaluate(metrics, result.lists, context).metrics})
     write_json(snakemake.output[0], dict(snakemake.wildcards.items()) | {"points": points})

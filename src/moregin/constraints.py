@@ -71,6 +71,11 @@ class Constraint:
         """Return the constraint with the same bounds on the shares of exposure."""
         return replace(self, measure="exposure")
 
+    def with_uncovered_user(self) -> "Constraint":
+        """Return the constraint with one more user, who is in none of its groups of users."""
+        groups = self.group_of_user
+        return self if groups is None else replace(self, group_of_user=np.append(groups, -1))
+
     def same_as(self, other: "Constraint") -> bool:
         """Tell whether two constraints bound the same shares alike, whatever their tolerances."""
         return self.name == other.name and np.array_equal(

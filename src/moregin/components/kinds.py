@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
@@ -122,12 +122,17 @@ class Reranker(Component):
         rerank: This is called with the candidates, the context and the settings.
         seeded: The result depends on the context's seed.
         swept: This setting takes the values of `sweep_weights` along a trade-off curve.
+        sweep: This is called like `rerank`, and with those values. It yields a result for each, and
+            can share work among them. Without it, `rerank` is called for each value.
+        fit: This is called like `rerank`, and returns what can make further lists one by one.
     """
 
     noun = "re-ranker"
     rerank: Callable[[Lists, Context, Any], Reranking]
     seeded: bool = False
     swept: str | None = None
+    sweep: Callable[[Lists, Context, Any, Sequence[float]], Iterator[Reranking]] | None = None
+    fit: Callable[[Lists, Context, Any], Any] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """This module calls components. It withholds the test set, and checks what comes back."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -47,12 +47,41 @@ def recommend_at_each_epoch(
 
 def rerank(reranker: Instance[Reranker], candidates: Lists, context: Context) -> Reranking:
     """Return each user's final list, of at most k of their candidates."""
-    data, k = context.data.without_test(), context.k
-    with _calling(reranker, data):
-        result = reranker.component.rerank(
-            candidates, replace(context, data=data), reranker.settings
-        )
-        lists = checks.checked_final_lists(result.lists, candidates, data)
+    context = replace(context, data=context.data.without_test())
+    with _calling(reranker, context.data):
+        result = reranker.component.rerank(candidates, context, reranker.settings)
+        return _checked(reranker, result, candidates, context)
+
+
+def sweep(
+    reranker: Instance[Reranker], candidates: Lists, context: Context, weights: Sequence[float]
+) -> Iterator[Reranking]:
+    """Yield the final lists at each value of the re-ranker's swept setting."""
+    component, context = reranker.component, replace(context, data=context.data.without_test())
+    if component.sweep is None:
+        for weight in weights:
+            values = {**reranker.values, str(component.swept): weight}
+            yield rerank(replace(reranker, values=values), candidates, context)
+        return
+    with _calling(reranker, context.data):
+        for result in component.sweep(candidates, context, reranker.settings, weights):
+            yield _checked(reranker, result, candidates, context)
+
+
+def fit(reranker: Instance[Reranker], candidates: Lists, context: Context) -> Any:
+    """Fit a re-ranker on a sample of users' candidates, so that it can make lists one by one."""
+    if reranker.component.fit is None:
+        raise InputError(f"{reranker} cannot make lists one by one, so it cannot be fitted")
+    context = replace(context, data=context.data.without_test())
+    with _calling(reranker, context.data):
+        return reranker.component.fit(candidates, context, reranker.settings)
+
+
+def _checked(
+    reranker: Instance[Reranker], result: Reranking, candidates: Lists, context: Context
+) -> Reranking:
+    """Check the lists, cut them to k, and add the recount of the re-ranker's aims to its facts."""
+    lists, k = checks.checked_final_lists(result.lists, candidates, context.data), context.k
     if short := int((lists.lengths < np.minimum(candidates.lengths, k)).sum()):
         log.warning(
             f"{short:,} users get fewer than {k} items from {reranker}, though they have more candidates"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from moregin.core import Array, Dataset, Lists, offsets_of, pair_keys, ranking, ranks_of
-from moregin.datasets.scores import describe_padding, is_padding, ranked_candidates
+from moregin.datasets.scores import LARGEST_SCORE, describe_padding, is_padding, ranked_candidates
 from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.columns import Layout
@@ -17,7 +17,6 @@ log = logging.getLogger(__name__)
 CANDIDATES = Layout(("user", "item", "score"), ("rank",), headerless=("user", "item", "score"))
 FINAL_LISTS = Layout(("user", "item"), ("score", "rank"), headerless=("user", "item", "score"))
 LIST_ORDERS = ("auto", "file")
-LARGEST_SCORE = 1e300  # This keeps differences of scores finite.
 
 
 def candidates_of(table: Table, dataset: Dataset, users_need_history: bool = False) -> Lists:

@@ -8,6 +8,7 @@ from moregin.core import Array, Lists, offsets_of, ranking
 
 log = logging.getLogger(__name__)
 
+LARGEST_SCORE = 1e300  # This keeps differences of scores finite.
 FLOAT32_LOWEST = (-3.41e38, -3.38e38)  # This range holds it however it was rounded.
 FLOAT64_LOWEST = -1.79e308
 MASK = -1e30

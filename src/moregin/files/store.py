@@ -8,6 +8,7 @@ import zipfile
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from moregin.core import Array, Dataset, Interactions, Labels, Lists
 from moregin.errors import InputError
@@ -33,12 +34,12 @@ def save_dataset(path: PathLike, dataset: Dataset, about: About) -> None:
         "separator": dataset.separator,
         "user_attributes": dataset.user_attributes,
     }
-    _save(path, arrays, {"names": names, "about": about})
+    save_arrays(path, arrays, {"names": names, "about": about})
 
 
 def load_dataset(path: PathLike) -> tuple[Dataset, About]:
     """Load the dataset and the metadata that `save_dataset` stored."""
-    arrays, header = _load(path)
+    arrays, header = load_arrays(path)
     names = header["names"]
 
     def part(name: str) -> dict[str, Array]:
@@ -60,39 +61,47 @@ def load_dataset(path: PathLike) -> tuple[Dataset, About]:
 
 def save_candidates(path: PathLike, lists: Lists, about: About) -> None:
     """Store candidates with their metadata."""
-    _save(path, {"offsets": lists.offsets, "items": lists.items, "scores": lists.scores}, about)
+    save_arrays(
+        path, {"offsets": lists.offsets, "items": lists.items, "scores": lists.scores}, about
+    )
 
 
 def load_candidates(path: PathLike) -> tuple[Lists, About]:
     """Load the candidates and the metadata that `save_candidates` stored."""
-    arrays, about = _load(path)
+    arrays, about = load_arrays(path)
     return Lists(**arrays), about
 
 
 def save_each_epoch(path: PathLike, by_epoch: list[Lists], about: About) -> None:
     """Store the candidates of every epoch of one training."""
     parts = ("offsets", "items", "scores")
-    _save(path, {part: [getattr(lists, part) for lists in by_epoch] for part in parts}, about)
+    save_arrays(path, {part: [getattr(lists, part) for lists in by_epoch] for part in parts}, about)
 
 
 def load_each_epoch(path: PathLike) -> tuple[list[Lists], About]:
     """Load what `save_each_epoch` stored."""
-    arrays, about = _load(path)
+    arrays, about = load_arrays(path)
     epochs = zip(arrays["offsets"], arrays["items"], arrays["scores"], strict=True)
     return [Lists(*parts) for parts in epochs], about
 
 
-def _save(path: PathLike, arrays: dict[str, Any], header: About) -> None:
+def save_arrays(path: PathLike, arrays: dict[str, Any], header: About) -> None:
+    """Write arrays and a JSON header atomically, as one NumPy archive."""
     with replacing(path) as partial, partial.open("wb") as file:
         np.savez(
             file, header=np.frombuffer(json.dumps(header, default=str).encode(), np.uint8), **arrays
         )
 
 
-def _load(path: PathLike) -> tuple[dict[str, Array], About]:
+def load_arrays(
+    path: PathLike, advice: str = "delete it and run again"
+) -> tuple[dict[str, Array], About]:
+    """Read what `save_arrays` wrote. If it is damaged, the error ends with `advice`."""
     try:
-        with np.load(path) as archive:
+        with open(path, "rb") as file, NpzFile(file) as archive:
             arrays = dict(archive)
         return arrays, json.loads(arrays.pop("header").tobytes())
-    except (zipfile.BadZipFile, ValueError, EOFError, KeyError) as error:
-        raise InputError(f"{path}: damaged ({error}); delete it and run again") from None
+    except (zipfile.BadZipFile, ValueError, EOFError, KeyError, NotImplementedError) as error:
+        raise InputError(f"{path}: damaged ({error}); {advice}") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror or error}") from None

@@ -44,15 +44,12 @@ def _scale(offsets: Array, scores: Array, positions: Array, by_rank: bool, value
         first, last = offsets[user], offsets[user + 1] - 1
         if last < first:
             continue
-        # Halves keep the difference of two huge scores finite.
-        bottom = np.float64(scores[last]) / 2
-        spread = np.float64(scores[first]) / 2 - bottom
+        bottom, spread = np.float64(scores[last]), np.float64(scores[first]) - scores[last]
         while entry < len(positions) and positions[entry] <= last:
             if by_rank:
                 values[entry] = (last - positions[entry]) / max(last - first, 1)
             else:
-                above = np.float64(scores[positions[entry]]) / 2 - bottom
-                values[entry] = above / spread if spread > 0 else 0.0
+                values[entry] = (scores[positions[entry]] - bottom) / spread if spread else 0.0
             entry += 1
 
 
@@ -61,9 +58,8 @@ def _find_flattened(offsets: Array, scores: Array, flattened: Array) -> None:
     for user in range(len(offsets) - 1):
         first, last = offsets[user], offsets[user + 1] - 1
         for above in range(first, last):
-            gap = np.float64(scores[above]) / 2 - np.float64(scores[above + 1]) / 2
-            spread = np.float64(scores[first]) / 2 - np.float64(scores[last]) / 2
-            if gap > FLATTENING_GAP * spread:
-                flattened[user] = scores[first] > scores[above] or scores[above + 1] > scores[last]
-            if np.float64(scores[above + 1]) / 2 - np.float64(scores[last]) / 2 < spread / 2:
+            spread, below = np.float64(scores[first]) - scores[last], np.float64(scores[above + 1])
+            if scores[above] - below > FLATTENING_GAP * spread:
+                flattened[user] = scores[first] > scores[above] or below > scores[last]
+            if below - scores[last] <= spread / 2:
                 break  # No later gap can be wide enough.

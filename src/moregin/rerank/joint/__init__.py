@@ -18,6 +18,7 @@ from moregin.constraints import Constraint
 from moregin.core import Array, Lists
 from moregin.rerank.balance import balance_exposure
 from moregin.rerank.joint.dual import solve_dual, upper_bound
+from moregin.rerank.joint.online import Online
 from moregin.rerank.joint.problem import Objective, Problem
 from moregin.rerank.joint.repair import State, repair
 from moregin.rerank.scores import Scaling, scaled_scores, warn_of_outliers
@@ -69,6 +70,30 @@ def sweep(
         duals, choice = solve_dual(problem, duals)
         state = repair(problem, duals, choice)
         yield _result(candidates, context, settings, problem, duals, state)
+
+
+def fit(candidates: Lists, context: Context, settings: Settings) -> Online:
+    """Learn the dual variables from a sample of users, so as to make further lists one by one."""
+    targets, k = context.targets, context.k
+    if settings.exposure and all(one.measure != "exposure" for one in targets.fairness):
+        # A single list cannot be balanced afterwards, so exposure becomes a constraint.
+        fairness = (*targets.fairness, targets.on_groups.by_exposure())
+        context = replace(context, targets=replace(targets, fairness=fairness))
+    problem = _problem(candidates, context, settings)
+    problem = replace(
+        problem, objective=Objective.of(problem.items, k, settings.weight, settings.keep)
+    )
+    with_new_user = replace(targets, n_users=targets.n_users + 1)
+    return Online(
+        [one.with_uncovered_user() for one in problem.variables.constraints],
+        with_new_user.user_shares if settings.calibrate else UserShares.none(with_new_user.n_users),
+        solve_dual(problem)[0],
+        len(context.data.item_ids),
+        k,
+        settings.weight,
+        settings.keep,
+        settings.scores,
+    )
 
 
 def _problem(candidates: Lists, context: Context, settings: Settings) -> Problem:
@@ -126,4 +151,4 @@ def _result(
     return Reranking(lists, facts=facts, aims=aims)
 
 
-JOINT = Reranker(rerank, settings=Settings, swept="weight")
+JOINT = Reranker(rerank, settings=Settings, swept="weight", sweep=sweep, fit=fit)

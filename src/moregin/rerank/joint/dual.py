@@ -13,8 +13,8 @@ import numpy as np
 
 from moregin.core import Array
 from moregin.rerank.joint.greedy import Choice, choose
-from moregin.rerank.joint.problem import Problem
-from moregin.rerank.joint.variables import Bounds
+from moregin.rerank.joint.problem import Items, Objective, Problem
+from moregin.rerank.joint.variables import Bounds, Variables
 
 SAMPLE_USERS, MAX_ITERATIONS, APPROXIMATE_ITERATIONS = 600, 80, 4
 FIRST_STEP, STEP_GROWTH, STEP_DECAY, MIN_STEP = 0.05, 1.4, 0.5, 3e-4
@@ -55,14 +55,14 @@ def upper_bound(problem: Problem, duals: Array, counts: Array) -> float:
     return min(best_lists(plain, at, bounds, bounding=True).penalised for at in options)
 
 
-def dual_limits(problem: Problem) -> Array:
+def dual_limits(variables: Variables, items: Items, objective: Objective) -> Array:
     """Return each dual variable's greatest size. An earlier constraint's can outweigh a later's."""
-    n, objective = len(problem.variables.constraints), problem.objective
+    n = len(variables.constraints)
     ratio = min(PRIORITY_RATIO, PRIORITY_RANGE ** (1 / max(n, 1)))
     # This exceeds the gain of any one swap, so only a constraint that cannot be met reaches it.
     least = 2 * (1 + 2 * objective.weight / len(objective.rank_weights))
-    least *= 1 if problem.items.n_categories else ratio
-    return problem.variables.by_variable(least * ratio ** np.arange(n)[::-1])
+    least *= 1 if items.n_categories else ratio
+    return variables.by_variable(least * ratio ** np.arange(n)[::-1])
 
 
 def _descend(
@@ -74,9 +74,9 @@ def _descend(
     own step, which grows while its direction holds and shrinks when it reverses, because common and
     rare labels react on very different scales.
     """
-    limits, previous = dual_limits(problem), np.zeros(len(duals))
+    limits = dual_limits(problem.variables, problem.items, problem.objective)
     steps, choice = np.full(len(duals), first_step), best_lists(problem, duals)
-    best = duals, choice
+    best, previous = (duals, choice), np.zeros(len(duals))
     for _ in range(iterations):
         counts = problem.variables.counts(choice.tally)
         # A variable that is not 0 holds its share at the bound, and not just within it.

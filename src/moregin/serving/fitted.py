@@ -1,0 +1,136 @@
+"""This module turns one request's ids and scores into a list of ids."""
+
+import logging
+import threading
+from collections.abc import Iterable
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from moregin import limits
+from moregin.core import Array, Lists
+from moregin.datasets.scores import LARGEST_SCORE, is_padding
+from moregin.errors import InputError, quoted
+from moregin.files.atomic import PathLike
+from moregin.rerank.joint.online import Online
+from moregin.rerank.scores import warn_of_outliers
+from moregin.serving import stored
+
+log = logging.getLogger(__name__)
+
+
+class Fitted:
+    """A fitted re-ranker makes one list at a time. `api.fit` and `api.load` return one.
+
+    Threads may share it, and then take turns. Each process has its own dual variables.
+    """
+
+    def __init__(self, online: Online, user_ids: list[str], item_ids: list[str]) -> None:
+        self._online, self._user_ids, self._item_ids = online, user_ids, item_ids
+        self._user_codes, self._item_codes = _codes_of(user_ids), _codes_of(item_ids)
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A lock cannot be copied, or sent to another process.
+        return Fitted, (self._online, self._user_ids, self._item_ids)
+
+    def rerank(
+        self,
+        user: str | int,
+        items: Iterable[str | int],
+        scores: Iterable[float],
+        history: Iterable[str | int] | None = None,
+    ) -> list[str]:
+        """Return the ids of one user's list, in order, and adjust the dual variables.
+
+        Args:
+            user: This is a user whom `fit` saw, or a new one who has a `history`.
+            items: These are the user's candidates, in any order. Any that the catalogue lacks are
+                dropped with a warning.
+            scores: These are their scores. Equal scores keep the order of `items`.
+            history: These are the items that the user has rated. They give the user's category
+                shares in this call, and are never recommended. If there are none, a new user gets
+                the average user's shares.
+        """
+        code = self._user_codes.get(user if isinstance(user, int) else str(user))
+        if code is None and history is None and self._online.calibrates:
+            raise InputError(
+                f"user {user!r} is new, and needs a `history`; [] gives the average user's shares"
+            )
+        rated = None
+        if history is not None:
+            rated = self._known(user, "history", _as_list(user, "history", history))
+            rated = np.unique(rated[rated >= 0])
+        candidates = self._candidates(user, _as_list(user, "items", items), scores, rated)
+        if not len(candidates.items):
+            return []
+        if self._online.scores == "range":
+            warn_of_outliers(candidates, [str(user)], "Joint")
+        with self._lock:
+            who = len(self._user_ids) if code is None else code
+            positions = self._online.rerank(who, candidates, rated)
+        return [self._item_ids[item] for item in candidates.items[positions].tolist()]
+
+    def save(self, path: PathLike) -> None:
+        """Write the whole state to a file, which is replaced only once it is complete."""
+        stored.save(path, self._online, self._user_ids, self._item_ids)
+
+    def _candidates(self, user: Any, ids: list[Any], scores: Any, rated: Array | None) -> Lists:
+        """Return the usable candidates in descending order of score."""
+        if len(ids) > limits.TOP_N:
+            raise InputError(
+                f"user {user!r}: {len(ids):,} items is above the limit of {limits.TOP_N:,}"
+            )
+        try:
+            values = np.asarray(scores if hasattr(scores, "__len__") else list(scores), np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"user {user!r}: `scores` should be numbers: {error}") from None
+        if values.shape != (len(ids),):
+            raise InputError(
+                f"user {user!r}: there are {len(ids):,} items, but `scores` has the shape {values.shape}"
+            )
+        if (padding := is_padding(values)).any():
+            ids, values = [ids[at] for at in np.flatnonzero(~padding)], values[~padding]
+        if not (finite := np.abs(values) <= LARGEST_SCORE).all():
+            at = int(finite.argmin())
+            raise InputError(f"user {user!r}: item {ids[at]!r} has the score {values[at]}")
+        items = self._known(user, "items", ids)
+        usable = items >= 0 if rated is None else (items >= 0) & ~np.isin(items, rated)
+        items, values = items[usable], values[usable]
+        ordered = np.sort(items)
+        if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
+            raise InputError(f"user {user!r} has item {self._item_ids[repeated[0]]!r} twice")
+        order = np.argsort(-values, kind="stable")
+        return Lists(np.array([0, len(order)]), items[order], values[order])
+
+    def _known(self, user: Any, name: str, ids: list[Any]) -> Array:
+        """Return the items' codes, with -1 and a warning for those that the catalogue lacks."""
+        try:
+            codes = np.fromiter(map(self._item_codes.get, ids, repeat(-1)), np.int32, len(ids))
+        except TypeError:
+            raise InputError(f"user {user!r}: `{name}` should be a flat sequence of ids") from None
+        if len(unknown := np.flatnonzero(codes < 0)):
+            log.warning(
+                f"user {user!r}: dropped {len(unknown):,} of `{name}` that are not in the catalogue: "
+                f"{quoted([ids[at] for at in unknown], 3)}"
+            )
+        return codes
+
+
+def load(path: PathLike) -> Fitted:
+    """Read a fitted re-ranker from the file that its `save` wrote."""
+    return Fitted(*stored.load(path))
+
+
+def _codes_of(ids: list[str]) -> dict[str | int, int]:
+    """Map each id to its code. An id that is the usual text of a number is found by that too."""
+    codes: dict[str | int, int] = {name: code for code, name in enumerate(ids)}
+    numbers = (name for name in ids if len(name) < 21 and name.removeprefix("-").isdecimal())
+    return codes | {int(name): codes[name] for name in numbers if str(int(name)) == name}
+
+
+def _as_list(user: Any, name: str, ids: Any) -> list[Any]:
+    if isinstance(ids, str) or not isinstance(ids, Iterable) or hasattr(ids, "columns"):
+        raise InputError(f"user {user!r}: `{name}` should be a flat sequence of ids")
+    return ids.tolist() if hasattr(ids, "tolist") else list(ids)
