@@ -1,82 +1,14 @@
 import numpy as np
 import pytest
-from scipy.optimize import Bounds, LinearConstraint, milp
 
+from moregin.components import Context, Reranker, running
+from moregin.components.lookup import instance_of
 from moregin.metrics.calibration import category_disparities
 from moregin.metrics.disparity import group_disparities
 from moregin.targets import targets_of
 from support import cases, components, literal
 from support.components import reranked
-
-
-def scaled(own):
-    low, high = own[-1][1], own[0][1]
-    return {item: (score - low) / ((high - low) or 1) for item, score in own}
-
-
-def recount(case, rows, weight):
-    """Return the objective, and the disparities of the groups and of the categories."""
-    categories = sorted({category for own in case.categories for category in own})
-    listed = [user for user in case.users if rows[user]]
-    gaps = np.array(
-        [
-            [float(case.category_shares(rows[u])[g] - case.P[u][g]) for g in categories]
-            for u in listed
-        ]
-    )
-    score = sum(scaled(case.candidates[user])[item] for user in listed for item in rows[user])
-    shares = case.group_shares((item, 1) for own in rows for item in own)
-    return score - weight * np.abs(gaps).sum(), np.subtract(shares, case.R), gaps.mean(axis=0)
-
-
-def optimum(case, k, weight, group_slack, category_slack):
-    """Solve Joint's problem exactly as an integer program; return None if it is infeasible.
-
-    There is a 0/1 variable for each candidate, and a distance for each user and category.
-    """
-    listed = [user for user in case.users if case.candidates[user]]
-    pairs = [
-        (user, item, value)
-        for user in listed
-        for item, value in scaled(case.candidates[user]).items()
-    ]
-    categories = sorted({category for own in case.categories for category in own})
-    cells = [(user, category) for user in listed for category in categories]
-    length = {user: min(k, len(case.candidates[user])) for user in listed}
-    shares = np.array(
-        [
-            [(u == user and case.categories[i] == [g]) / length[u] for u, i, _ in pairs]
-            for user, g in cells
-        ]
-    )
-    wanted = np.array([float(case.P[user][g]) for user, g in cells])
-    of_user = np.array([[u == user for u, _, _ in pairs] for user in listed])
-    in_group = np.array(
-        [[group in case.groups[i] for _, i, _ in pairs] for group in range(case.n_groups)]
-    )
-    mean = np.array([[g == category for _, g in cells] for category in categories]) / len(listed)
-
-    def on_picks(matrix, low, high):
-        return LinearConstraint(np.hstack([matrix, np.zeros((len(matrix), len(cells)))]), low, high)
-
-    constraints = [
-        on_picks(of_user, list(length.values()), list(length.values())),
-        on_picks(in_group - np.outer(case.R + group_slack, in_group.sum(axis=0)), -np.inf, 0),
-        on_picks(in_group - np.outer(case.R - group_slack, in_group.sum(axis=0)), 0, np.inf),
-        on_picks(mean @ shares, mean @ wanted - category_slack, mean @ wanted + category_slack),
-        LinearConstraint(np.hstack([shares, -np.eye(len(cells))]), -np.inf, wanted),
-        LinearConstraint(np.hstack([shares, np.eye(len(cells))]), wanted, np.inf),
-    ]
-    costs = [-value for *_, value in pairs] + [weight] * len(cells)
-    whole = [1] * len(pairs) + [0] * len(cells)
-    solved = milp(
-        costs,
-        constraints=constraints,
-        integrality=whole,
-        bounds=Bounds(0, 1),
-        options={"mip_rel_gap": 1e-7},
-    )
-    return -solved.fun if solved.success else None
+from support.solver import group_shares, optimum, recount
 
 
 @pytest.mark.parametrize("tolerance", [0, 0.03])
@@ -86,16 +18,17 @@ def test_objective_and_bound_enclose_the_exact_optimum(seed, tolerance):
     case, k, weight = literal.Case(dataset, candidates, "first"), 5, [4.0, 1.0][seed % 4 == 3]
     result = reranked("Joint", dataset, candidates, k, weight=weight, tolerance=tolerance)
     rows = cases.rows_of(result.lists)
-    objective, group_gaps, category_gaps = recount(case, rows, weight)
+    (objective, category_gaps), shares = recount(case, rows, weight), group_shares(case)
+    group_gaps = [share.disparity(rows) for share in shares]
     assert result.facts["objective"] == pytest.approx(objective)
 
     # The bound is over all lists that are within the tolerance, or at least as near as ours.
     slacks = [np.maximum(np.abs(gaps), tolerance) + 1e-9 for gaps in (group_gaps, category_gaps)]
-    best = optimum(case, k, weight, *slacks)
+    best = optimum(case, k, weight, shares, *slacks)
     assert objective - 1e-5 <= best <= result.facts["bound"] + 1e-5
     # Ragged cases have a handful of users with any choice, so one swap is a large part of them.
     assert best - objective <= (1 + 2 * weight / k if seed % 2 else 0.02 * abs(best))
-    if tolerance and optimum(case, k, weight, np.full(case.n_groups, tolerance), tolerance):
+    if tolerance and optimum(case, k, weight, shares, tolerance, tolerance):
         assert max(np.abs(group_gaps).max(), np.abs(category_gaps).max()) <= tolerance + 1e-9
 
 
@@ -174,3 +107,19 @@ def test_split_counting_is_a_heuristic_and_says_so(trained, caplog):
     found, facts = measured(trained, targets_of(trained[0], category_counting="split"))
     assert found.metrics["delta_total"] < 0.001 and found.metrics["delta_genre"] < 0.003
     assert facts["bound"] is None and "heuristic" in caplog.text
+
+
+def test_a_sweep_gives_what_single_runs_give(trained):
+    context = Context(trained[0], targets_of(trained[0]), 10)
+    weights = [0.0, 1.0, 8.0]
+    swept = running.sweep(instance_of(Reranker, "Joint"), trained[1], context, weights)
+    for weight, result in zip(weights, swept, strict=True):
+        alone = reranked("Joint", *trained, 10, weight=weight).facts
+        assert result.facts["objective"] == pytest.approx(alone["objective"], rel=1e-3)
+        assert not result.facts["misses"]
+
+
+def test_many_users_start_on_a_sample_and_end_near_the_bound():
+    dataset = cases.synthetic_split(users=1500, items=300, ratings=30_000)
+    result = reranked("Joint", dataset, components.trained(dataset, "ItemKNN", 200), 10)
+    assert result.facts["gap"] < 0.001 and not result.facts["misses"]

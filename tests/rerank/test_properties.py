@@ -15,6 +15,8 @@ from support.components import RERANKERS, reranked
 METHODS = [(name, {}) for name in RERANKERS] + [
     ("MOReGIn", {"buckets": "each"}),
     ("Joint", {"exposure": True, "tolerance": 0.02}),
+    ("Joint", {"keep": 0.9, "calibrate": False, "scores": "rank"}),
+    ("CL", {"scores": "rank"}),
 ]
 
 
@@ -61,15 +63,15 @@ def test_the_queue_goes_on_in_batches_until_nobody_has_a_swap():
     assert open_to == [-1]
 
 
-def test_joint_asks_each_user_a_few_times_when_all_scores_are_tied(monkeypatch):
-    repair, asked = sys.modules["moregin.rerank.joint.repair"], []
-    best_swap = repair._best_swap
-    monkeypatch.setattr(repair, "_best_swap", lambda *given: asked.append(1) or best_swap(*given))
-    dataset = cases.synthetic_split(users=1000, items=300, ratings=20_000)
-    candidates = cases.lists([range(300)] * 1000)
+def test_joint_makes_few_passes_when_all_scores_are_tied(monkeypatch):
+    repair, passes = sys.modules["moregin.rerank.joint.repair"], []
+    swap_pass = repair.swap_pass
+    monkeypatch.setattr(repair, "swap_pass", lambda *given: passes.append(1) or swap_pass(*given))
+    dataset = cases.synthetic_split(users=1500, items=300, ratings=30_000)
+    candidates = cases.lists([range(300)] * 1500)
     tied = replace(candidates, scores=np.zeros(len(candidates.items)))
     result = reranked("Joint", dataset, tied, 10)
-    assert not result.facts["misses"] and len(asked) < 100 * 1000
+    assert not result.facts["misses"] and result.facts["gap"] < 0.01 and len(passes) < 40
 
 
 def test_quotas_stay_whole_when_rounding_outgrows_the_largest():

@@ -130,16 +130,31 @@ def provider_fair(case, k, exposure=True):
                 changed[upper], changed[lower] = changed[lower], changed[upper]
                 yield lists[user][upper], lists[user][lower], changed
 
-    def run(swaps, weight, tolerance):
+    def widening(swaps, weight, tolerance):
+        def left():
+            return sum(max(abs(gap) - tolerance, 0) for gap in disparities(lists, weight))
+
+        run(swaps, weight, tolerance, by_the_paper=True)
+        if left() > 0.001:
+            run(swaps, weight, tolerance)
+        if (before := left()) > 0.001:
+            saved = list(lists)
+            run(swaps, weight, tolerance, power=2)
+            run(swaps, weight, tolerance)
+            if left() > before - 0.001:
+                lists[:] = saved
+
+    def run(swaps, weight, tolerance, by_the_paper=False, power=1):
         def best_swap(user):
             now, useful = disparities(lists, weight), []
             for down, up, changed in swaps(user):
                 over, under = (
                     sum(now[group] for group in case.groups[item]) for item, _ in (down, up)
                 )
-                if over > 1e-10 and under < -1e-10:
+                if not by_the_paper or (over > 1e-10 and under < -1e-10):
                     after = disparities([*lists[:user], changed, *lists[user + 1 :]], weight)
-                    if sum(map(abs, after)) < sum(map(abs, now)) - 1e-10:
+                    sizes = [sum(abs(gap) ** power for gap in gaps) for gaps in (after, now)]
+                    if sizes[0] < sizes[1] - 1e-10:
                         useful.append((down[1] - up[1], changed))
             return min(useful, key=lambda swap: swap[0], default=None)
 
@@ -159,7 +174,7 @@ def provider_fair(case, k, exposure=True):
     def discount(rank):
         return 1 / math.log2(rank + 2)
 
-    run(replacements, lambda rank: 1, -1)
+    widening(replacements, lambda rank: 1, 0)
     lists = [sorted(own, key=lambda candidate: -candidate[1]) for own in lists]
     if exposure:
         total = sum(
@@ -167,5 +182,5 @@ def provider_fair(case, k, exposure=True):
             for own in lists
             for rank, (item, _) in enumerate(own)
         )
-        run(exchanges, discount, 0.5 * sum(map(discount, range(k))) / k / total)
+        widening(exchanges, discount, 0.5 * sum(map(discount, range(k))) / k / total)
     return [[item for item, _ in own] for own in lists]

@@ -20,7 +20,7 @@ from moregin.rerank.joint.variables import Bounds, Variables
 from moregin.rerank.scores import Scaling, scaled_scores
 from moregin.user_shares import UserShares
 
-STEP = 0.1  # A dual variable moves this much when a whole list is in excess.
+STEP = 0.2  # A dual variable moves this much when a whole list is in excess.
 
 
 @dataclass

@@ -76,7 +76,7 @@ class Users(NamedTuple):
 
     def only(self, users: Array) -> "Users":
         """Return some of the users."""
-        return Users(*(column[users] for column in self[:-2]), *self[-2:])
+        return Users._make([*(column[users] for column in self[:-2]), *self[-2:]])
 
 
 class Buckets(NamedTuple):
@@ -112,7 +112,8 @@ class Buckets(NamedTuple):
 
     def only(self, buckets: Array, user_offsets: Array) -> "Buckets":
         """Return some of the buckets, given where each user's begin among them."""
-        return Buckets(user_offsets, *(column[buckets] for column in self[1:-2]), *self[-2:])
+        columns = (column[buckets] for column in self[1:-2])
+        return Buckets._make([user_offsets, *columns, *self[-2:]])
 
     def positions_in(self, slots: Array) -> Array:
         """Return the position among the candidates of the entry in each slot, or -1."""

@@ -16,7 +16,7 @@ from moregin.rerank.joint.swaps import EPSILON, Neighbourhood, Violations, swap_
 # A constraint's violations weigh this many times the next one's, while all stay within the range.
 PRIORITY_RATIO, PRIORITY_RANGE = 100, 1e10
 REVERSED_RATIO = 0.4
-RETRIED_ITEMS = 100  # A greater violation comes from the candidates, not from the order of swaps.
+RETRIED_USERS = 2000  # Among more users, single swaps are plentiful and a retry is slow.
 LIMIT_GROWTH, MAX_PASSES, MAX_IMPROVING_PASSES, MAX_RETRIES = 2, 60, 8, 2
 
 
@@ -47,11 +47,13 @@ def repair(problem: Problem, duals: Array, choice: Choice) -> State:
         # The greedy lists were only approximate, so they are first improved under their penalties.
         best = _improve(problem, best, penalties, np.zeros(n))
     best = _reduce(problem, best, penalties, weights)
-    for _ in range(MAX_RETRIES):
-        if not 0 < violations(best).sum() <= RETRIED_ITEMS:
+    for _ in range(MAX_RETRIES if len(best.slots) <= RETRIED_USERS else 0):
+        if not violations(best).any():
             break
         # Some violations take two swaps to remove, of which the first breaks an earlier constraint.
         retried = _reduce(problem, best, penalties, REVERSED_RATIO**later)
+        if np.array_equal(retried.slots, best.slots):
+            break
         retried = _reduce(problem, retried, penalties, weights)
         gain = problem.variables.by_variable(weights) @ (violations(best) - violations(retried))
         if gain < EPSILON:

@@ -321,14 +321,21 @@ def _reduction(
     state: Violations,
     commit: bool,
 ) -> float:
-    """Return a swap's reduction. With `commit`, also bring the state up to date."""
+    """Return a swap's reduction, or -inf once it is sure to be negative.
+
+    With `commit`, also bring the state up to date.
+    """
     items, weights, by_variable = near.items, near.objective.rank_weights, state.by_variable
     old_kind, new_kind = near.buckets.kinds[near.slots[user, rank]], near.buckets.kinds[entering]
     visibility = 1.0 if other_rank < 0 else 0.0
     exposure = weights[rank] - (0.0 if other_rank < 0 else weights[other_rank])
-    reduction = 0.0
-    for constraint in range(len(items.by_exposure)):
-        block = near.users.blocks[user, constraint]
+    reduction, remaining = 0.0, 0.0
+    for block in near.users.blocks[user]:
+        remaining += state.by_block[WEIGHT, block] * state.by_block[VIOLATION, block]
+    for constraint, block in enumerate(near.users.blocks[user]):
+        if reduction + remaining < -EPSILON and not commit:
+            return -np.inf
+        remaining -= state.by_block[WEIGHT, block] * state.by_block[VIOLATION, block]
         old = near.first_cell[block] + items.combinations[old_kind, constraint]
         new = near.first_cell[block] + items.combinations[new_kind, constraint]
         amount = exposure if items.by_exposure[constraint] else visibility
