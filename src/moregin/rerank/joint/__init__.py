@@ -14,14 +14,13 @@ from typing import Annotated
 import numpy as np
 
 from moregin.components import Between, Context, Reranker, Reranking
-from moregin.constraints import Constraint
 from moregin.core import Array, Lists
 from moregin.rerank.balance import balance_exposure
 from moregin.rerank.joint.dual import solve_dual, upper_bound
 from moregin.rerank.joint.online import Online
 from moregin.rerank.joint.problem import Objective, Problem
 from moregin.rerank.joint.repair import State, repair
-from moregin.rerank.scores import Scaling, scaled_scores, warn_of_outliers
+from moregin.rerank.scores import Scaling, warn_of_outliers
 from moregin.user_shares import UserShares
 
 log = logging.getLogger(__name__)
@@ -68,8 +67,7 @@ def sweep(
         objective = Objective.of(problem.items, context.k, weight, settings.keep)
         problem = replace(problem, objective=objective)
         duals, choice = solve_dual(problem, duals)
-        state = repair(problem, duals, choice)
-        yield _result(candidates, context, settings, problem, duals, state)
+        yield _result(candidates, context, settings, duals, repair(problem, duals, choice))
 
 
 def fit(candidates: Lists, context: Context, settings: Settings) -> Online:
@@ -113,29 +111,24 @@ def _result(
     candidates: Lists,
     context: Context,
     settings: Settings,
-    problem: Problem,
     duals: Array,
     state: State,
 ) -> Reranking:
     """Order the lists, and measure them against the upper bound."""
-    targets, listed = context.targets, candidates.lengths > 0
-    aims: list[Constraint] = list(problem.variables.constraints)
-    chosen = np.full((candidates.n_users, context.k), -1)
-    chosen[listed] = problem.buckets.positions_in(state.slots)
-    # As unsigned numbers, the -1s of a short list sort last.
-    by_score = np.sort(chosen.view(np.uint64), axis=1).view(np.int64)
-    values = np.zeros(chosen.shape)
-    values[by_score >= 0] = scaled_scores(candidates, by_score[by_score >= 0], settings.scores)
+    problem, targets, objective = state.problem, context.targets, state.objective
+    aims, buckets = list(problem.variables.constraints), problem.buckets
+    entries = np.full((candidates.n_users, context.k), -1)
+    entries[candidates.lengths > 0] = buckets.entries_in(state.slots)
+    positions = np.where(entries >= 0, buckets.positions[entries], -1).astype(np.int64)
     if not problem.items.by_exposure.any():
-        chosen = by_score
+        # As unsigned numbers, the -1s of a short list sort last.
+        by_score = np.argsort(positions.astype(np.uint64), axis=1)
+        positions = np.take_along_axis(positions, by_score, axis=1)
         if settings.exposure:
-            items = candidates.items[chosen]
-            chosen = balance_exposure(chosen, items, values, targets, settings.tolerance)
+            values = buckets.values[np.take_along_axis(entries, by_score, axis=1)]
+            items = candidates.items[positions]
+            positions = balance_exposure(positions, items, values, targets, settings.tolerance)
             aims.append(replace(targets.on_groups.by_exposure(), tolerance=settings.tolerance))
-    lists, objective = candidates.pick(chosen), float(values.sum())
-    if problem.objective.weight:
-        distances = targets.user_shares.distances(UserShares.of_lists(targets.categories, lists))
-        objective -= problem.objective.weight * float(distances[listed].sum())
 
     facts = {"objective": objective, "bound": None, "gap": None}
     if problem.exact:
@@ -148,7 +141,7 @@ def _result(
             f"Joint is a heuristic where items count for several categories: its objective is "
             f"{objective:.3f}, and it gives no bound."
         )
-    return Reranking(lists, facts=facts, aims=aims)
+    return Reranking(candidates.pick(positions), facts=facts, aims=aims)
 
 
 JOINT = Reranker(rerank, settings=Settings, swept="weight", sweep=sweep, fit=fit)

@@ -77,7 +77,7 @@ class Online:
             self._items, users, buckets, self._objective, variables.first_cell, penalties
         )
         self._adjust(variables.counts(choice.tally), bounds)
-        positions = buckets.positions_in(choice.slots)[0, : lengths[0]]
+        positions = buckets.positions[buckets.entries_in(choice.slots)[0, : lengths[0]]]
         return positions if self._objective.order_weight else np.sort(positions)
 
     def _bounds(self, users: Users) -> Bounds:

@@ -115,11 +115,11 @@ class Buckets(NamedTuple):
         columns = (column[buckets] for column in self[1:-2])
         return Buckets._make([user_offsets, *columns, *self[-2:]])
 
-    def positions_in(self, slots: Array) -> Array:
-        """Return the position among the candidates of the entry in each slot, or -1."""
-        positions = np.full(slots.shape, -1)
-        _find_positions(self.starts, self.positions, slots, positions)
-        return positions
+    def entries_in(self, slots: Array) -> Array:
+        """Return the entry in each slot, or -1."""
+        entries = np.full(slots.shape, -1)
+        _find_entries(self.starts, slots, entries)
+        return entries
 
 
 class Objective(NamedTuple):
@@ -261,11 +261,11 @@ class Problem:
 
 
 @Kernel
-def _find_positions(starts: Array, positions: Array, slots: Array, found: Array) -> None:
+def _find_entries(starts: Array, slots: Array, entries: Array) -> None:
     for user in range(len(slots)):
         for rank in range(slots.shape[1]):
             bucket, earlier = slots[user, rank], 0
             for above in range(rank):
                 earlier += slots[user, above] == bucket
             if bucket >= 0:
-                found[user, rank] = positions[starts[bucket] + earlier]
+                entries[user, rank] = starts[bucket] + earlier

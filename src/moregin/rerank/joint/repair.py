@@ -5,81 +5,120 @@ jump past its target. Swaps of single items move it in smaller steps.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from moregin.core import Array
+from moregin.rerank.joint.dual import best_lists
 from moregin.rerank.joint.greedy import Choice
 from moregin.rerank.joint.problem import Problem
-from moregin.rerank.joint.swaps import EPSILON, Neighbourhood, Violations, swap_pass
+from moregin.rerank.joint.swaps import (
+    EPSILON,
+    Neighbourhood,
+    Violations,
+    summed_miscalibration,
+    swap_pass,
+)
 
 # A constraint's violations weigh this many times the next one's, while all stay within the range.
-PRIORITY_RATIO, PRIORITY_RANGE = 100, 1e10
-REVERSED_RATIO = 0.4
+PRIORITY_RATIO, PRIORITY_RANGE, REVERSED_RATIO = 100, 1e10, 0.4
+LIMIT_GROWTH, MAX_PASSES, MAX_IMPROVING_PASSES = 2, 60, 8
 RETRIED_USERS = 2000  # Among more users, single swaps are plentiful and a retry is slow.
-LIMIT_GROWTH, MAX_PASSES, MAX_IMPROVING_PASSES, MAX_RETRIES = 2, 60, 8, 2
+RESTART_BUDGET = 400  # The restarts together search this many users' lists at most.
+MAX_RESTARTS, RESTART_NOISE = 12, 1.5
 
 
 @dataclass(frozen=True)
 class State:
-    """These are lists and their counts."""
+    """These are lists for a problem, and their counts."""
 
+    problem: Problem
     slots: Array
     counts: Array
 
+    @cached_property
+    def violation(self) -> float:
+        """This is the weighted sum of the violations."""
+        items = np.abs(self.problem.disparities(self.counts)) * self.problem.totals
+        weights = self.problem.variables.by_variable(_weights(self.problem, PRIORITY_RATIO))
+        return float(weights @ (items * (items > EPSILON)))
+
+    @cached_property
+    def objective(self) -> float:
+        """This is the lists' summed score, less their weighted miscalibration."""
+        buckets, weight = self.problem.buckets, self.problem.objective.weight
+        entries = buckets.entries_in(self.slots)
+        near = Neighbourhood.of(self.problem, np.zeros(0), self.slots)
+        return float(
+            buckets.values[entries[entries >= 0]].sum() - weight * summed_miscalibration(near)
+        )
+
+    def is_better_than(self, other: "State") -> bool:
+        """Compare by violation, and then by objective."""
+        if abs(self.violation - other.violation) > EPSILON:
+            return self.violation < other.violation
+        return self.objective > other.objective + EPSILON
+
 
 def repair(problem: Problem, duals: Array, choice: Choice) -> State:
+    """Return the best lists that the local search finds.
+
+    Among few users it easily gets stuck, and is quick, so it is restarted from other dual variables.
+    """
+    best, n_users = _search(problem, duals, choice), len(choice.slots)
+    random = np.random.default_rng(0)
+    for _ in range(min(RESTART_BUDGET // n_users, MAX_RESTARTS)):
+        moved = duals + random.normal(0, RESTART_NOISE / n_users, len(duals)) * (duals != 0)
+        found = _search(problem, moved, best_lists(problem, moved))
+        best = found if found.is_better_than(best) else best
+    return best
+
+
+def _search(problem: Problem, duals: Array, choice: Choice) -> State:
     """Reduce the violations as far as swaps can, those of earlier constraints first.
 
     A last round of swaps then raises the objective without raising the total violation.
     """
-    n = len(problem.variables.constraints)
-    later = np.arange(n)[::-1].astype(np.float64)
-    weights = min(PRIORITY_RATIO, PRIORITY_RANGE ** (1 / max(n, 1))) ** later
+    weights = _weights(problem, PRIORITY_RATIO)
     penalties = problem.variables.penalties(duals, problem.bounds)
-    best = State(choice.slots, problem.variables.counts(choice.tally))
-
-    def violations(state: State) -> Array:
-        items = np.abs(problem.disparities(state.counts)) * problem.totals
-        return items * (items > EPSILON)
-
+    best = State(problem, choice.slots, problem.variables.counts(choice.tally))
     if not problem.exact or problem.objective.keep:
         # The greedy lists were only approximate, so they are first improved under their penalties.
-        best = _improve(problem, best, penalties, np.zeros(n))
-    best = _reduce(problem, best, penalties, weights)
-    for _ in range(MAX_RETRIES if len(best.slots) <= RETRIED_USERS else 0):
-        if not violations(best).any():
-            break
+        best = _improve(best, penalties, np.zeros_like(weights))
+    best = _reduce(best, penalties, weights)
+    if best.violation and len(best.slots) <= RETRIED_USERS:
         # Some violations take two swaps to remove, of which the first breaks an earlier constraint.
-        retried = _reduce(problem, best, penalties, REVERSED_RATIO**later)
-        if np.array_equal(retried.slots, best.slots):
-            break
-        retried = _reduce(problem, retried, penalties, weights)
-        gain = problem.variables.by_variable(weights) @ (violations(best) - violations(retried))
-        if gain < EPSILON:
-            break
-        best = retried
-    return _improve(problem, best, np.zeros_like(penalties), weights)
+        retried = _reduce(best, penalties, _weights(problem, REVERSED_RATIO))
+        retried = _reduce(retried, penalties, weights)
+        best = retried if retried.is_better_than(best) else best
+    return _improve(best, np.zeros_like(penalties), weights)
 
 
-def _reduce(problem: Problem, start: State, penalties: Array, weights: Array) -> State:
+def _weights(problem: Problem, ratio: float) -> Array:
+    """Return the weight of each constraint's violations, which is `ratio` times the next one's."""
+    n = len(problem.variables.constraints)
+    return min(ratio, PRIORITY_RANGE ** (1 / max(n, 1))) ** np.arange(n, dtype=np.float64)[::-1]
+
+
+def _reduce(start: State, penalties: Array, weights: Array) -> State:
     """Make the swaps that reduce the weighted violations, in passes that allow ever costlier ones."""
-    near = Neighbourhood.of(problem, penalties, start.slots.copy())
-    state, limit = Violations.of(problem, start.counts, weights), 0.0
+    near = Neighbourhood.of(start.problem, penalties, start.slots.copy())
+    state, limit = Violations.of(start.problem, start.counts, weights), 0.0
     for _ in range(MAX_PASSES):
         n_swaps, cheapest_left = swap_pass(near, state, limit)
         if cheapest_left < np.inf:
             limit = LIMIT_GROWTH * max(limit, cheapest_left)
         elif not n_swaps:
             break
-    return State(near.slots, state.counts)
+    return State(start.problem, near.slots, state.counts)
 
 
-def _improve(problem: Problem, start: State, penalties: Array, weights: Array) -> State:
+def _improve(start: State, penalties: Array, weights: Array) -> State:
     """Make the swaps that raise the penalised objective, but not the weighted violations."""
-    near = Neighbourhood.of(problem, penalties, start.slots.copy())
-    state = Violations.of(problem, start.counts, weights)
+    near = Neighbourhood.of(start.problem, penalties, start.slots.copy())
+    state = Violations.of(start.problem, start.counts, weights)
     for _ in range(MAX_IMPROVING_PASSES):
         if not swap_pass(near, state, -1.0)[0]:
             break
-    return State(near.slots, state.counts)
+    return State(start.problem, near.slots, state.counts)

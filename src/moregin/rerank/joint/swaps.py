@@ -100,6 +100,17 @@ class Violations(NamedTuple):
 
 
 @Kernel
+def summed_miscalibration(near: Neighbourhood) -> float:
+    """Return the sum of all lists' miscalibration."""
+    total = 0.0
+    for user in range(len(near.slots)):
+        _find_deficits(user, near)
+        for deficit in near.deficits:
+            total += abs(deficit) / near.users.lengths[user]
+    return total
+
+
+@Kernel
 def swap_pass(near: Neighbourhood, state: Violations, limit: float) -> tuple[int, float]:
     """Visit each user, and make their swaps that lose at most `limit` for each unit of reduction.
 
@@ -173,11 +184,7 @@ def _find_losses(user: int, n_open: int, near: Neighbourhood) -> None:
     slots, by_bucket, deficits = near.slots, near.by_bucket, near.deficits
     first, length = buckets.user_offsets[user], users.lengths[user]
     open_buckets, kinds = near.open_buckets[:n_open], buckets.kinds[first:]
-    deficits[:] = 0
-    for cell in range(users.share_starts[user], users.share_stops[user]):
-        deficits[users.categories[cell]] = users.shares[cell] * length
-    for rank in range(length):
-        _add_to_deficits(buckets.kinds[slots[user, rank]], -1.0, items, deficits)
+    _find_deficits(user, near)
     spare = ROUNDING - objective.keep * users.top_scores[user]
     calibration = objective.weight / length
     for bucket in open_buckets:
@@ -221,6 +228,17 @@ def _find_losses(user: int, n_open: int, near: Neighbourhood) -> None:
             allowed = bucket != leaving and value - by_bucket[VALUE, bucket] <= spare
             losses[option] = worth - gain if allowed else np.inf
         _add_to_deficits(kinds[leaving], -1.0, items, deficits)
+
+
+@Kernel
+def _find_deficits(user: int, near: Neighbourhood) -> None:
+    """Fill `near.deficits` with how many items of each category a user's list lacks."""
+    users, deficits = near.users, near.deficits
+    deficits[:] = 0
+    for cell in range(users.share_starts[user], users.share_stops[user]):
+        deficits[users.categories[cell]] = users.shares[cell] * users.lengths[user]
+    for rank in range(users.lengths[user]):
+        _add_to_deficits(near.buckets.kinds[near.slots[user, rank]], -1.0, near.items, deficits)
 
 
 @Kernel
