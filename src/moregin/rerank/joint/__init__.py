@@ -14,14 +14,14 @@ from typing import Annotated
 import numpy as np
 
 from moregin.components import Between, Context, Reranker, Reranking
-from moregin.constraints import Constraint
 from moregin.core import Array, Lists
 from moregin.fairness import Entry
 from moregin.rerank.balance import balance_exposure
 from moregin.rerank.joint.dual import solve_dual, upper_bound
+from moregin.rerank.joint.online import Online
 from moregin.rerank.joint.problem import Objective, Problem
 from moregin.rerank.joint.repair import State, repair
-from moregin.rerank.scores import Scaling, scaled_scores, warn_of_outliers
+from moregin.rerank.scores import Scaling, warn_of_outliers
 from moregin.user_shares import UserShares
 
 log = logging.getLogger(__name__)
@@ -67,9 +67,32 @@ def sweep(
     for weight in weights:
         objective = Objective.of(problem.items, context.k, weight, settings.keep)
         problem = replace(problem, objective=objective)
-        solution = solve_dual(problem, duals)
-        duals = solution.duals
-        yield _result(candidates, context, settings, problem, duals, repair(problem, solution))
+        duals, choice = solve_dual(problem, duals)
+        yield _result(candidates, context, settings, duals, repair(problem, duals, choice))
+
+
+def fit(candidates: Lists, context: Context, settings: Settings) -> Online:
+    """Learn the dual variables from a sample of users, so as to make further lists one by one."""
+    targets, k = context.targets, context.k
+    if settings.exposure and all(one.measure != "exposure" for one in targets.fairness):
+        # A single list cannot be balanced afterwards, so exposure becomes a constraint.
+        fairness = (*targets.fairness, targets.on_groups.by_exposure())
+        context = replace(context, targets=replace(targets, fairness=fairness))
+    problem = _problem(candidates, context, settings)
+    problem = replace(
+        problem, objective=Objective.of(problem.items, k, settings.weight, settings.keep)
+    )
+    with_new_user = replace(targets, n_users=targets.n_users + 1)
+    return Online(
+        [one.with_uncovered_user() for one in problem.variables.constraints],
+        with_new_user.user_shares if settings.calibrate else UserShares.none(with_new_user.n_users),
+        solve_dual(problem)[0],
+        len(context.data.item_ids),
+        k,
+        settings.weight,
+        settings.keep,
+        settings.scores,
+    )
 
 
 def _problem(candidates: Lists, context: Context, settings: Settings) -> Problem:
@@ -89,29 +112,24 @@ def _result(
     candidates: Lists,
     context: Context,
     settings: Settings,
-    problem: Problem,
     duals: Array,
     state: State,
 ) -> Reranking:
     """Order the lists, and measure them against the upper bound."""
-    targets, listed = context.targets, candidates.lengths > 0
-    aims: list[Constraint] = list(problem.variables.constraints)
-    chosen = np.full((candidates.n_users, context.k), -1)
-    chosen[listed] = problem.buckets.positions_in(state.slots)
-    # As unsigned numbers, the -1s of a short list sort last.
-    by_score = np.sort(chosen.view(np.uint64), axis=1).view(np.int64)
-    values = np.zeros(chosen.shape)
-    values[by_score >= 0] = scaled_scores(candidates, by_score[by_score >= 0], settings.scores)
+    problem, targets, objective = state.problem, context.targets, state.objective
+    aims, buckets = list(problem.variables.constraints), problem.buckets
+    entries = np.full((candidates.n_users, context.k), -1)
+    entries[candidates.lengths > 0] = buckets.entries_in(state.slots)
+    positions = np.where(entries >= 0, buckets.positions[entries], -1).astype(np.int64)
     if not problem.items.by_exposure.any():
-        chosen = by_score
+        # As unsigned numbers, the -1s of a short list sort last.
+        by_score = np.argsort(positions.astype(np.uint64), axis=1)
+        positions = np.take_along_axis(positions, by_score, axis=1)
         if settings.exposure:
-            items = candidates.items[chosen]
-            chosen = balance_exposure(chosen, items, values, targets, settings.tolerance)
+            values = buckets.values[np.take_along_axis(entries, by_score, axis=1)]
+            items = candidates.items[positions]
+            positions = balance_exposure(positions, items, values, targets, settings.tolerance)
             aims.append(replace(targets.on_groups.by_exposure(), tolerance=settings.tolerance))
-    lists, objective = candidates.pick(chosen), float(values.sum())
-    if problem.objective.weight:
-        distances = targets.user_shares.distances(UserShares.of_lists(targets.categories, lists))
-        objective -= problem.objective.weight * float(distances[listed].sum())
 
     facts = {"objective": objective, "bound": None, "gap": None}
     if problem.exact:
@@ -124,7 +142,7 @@ def _result(
             f"Joint is a heuristic where items count for several categories: its objective is "
             f"{objective:.3f}, and it gives no bound."
         )
-    return Reranking(lists, facts=facts, aims=aims)
+    return Reranking(candidates.pick(positions), facts=facts, aims=aims)
 
 
 def _needs(settings: Settings, entries: Sequence[Entry]) -> list[str]:
@@ -133,4 +151,4 @@ def _needs(settings: Settings, entries: Sequence[Entry]) -> list[str]:
     return ["groups"] * on_groups + ["categories"] * settings.calibrate
 
 
-JOINT = Reranker(rerank, settings=Settings, needs=_needs, swept="weight")
+JOINT = Reranker(rerank, settings=Settings, needs=_needs, swept="weight", sweep=sweep, fit=fit)

@@ -76,7 +76,7 @@ class Users(NamedTuple):
 
     def only(self, users: Array) -> "Users":
         """Return some of the users."""
-        return Users(*(column[users] for column in self[:-2]), *self[-2:])
+        return Users._make([*(column[users] for column in self[:-2]), *self[-2:]])
 
 
 class Buckets(NamedTuple):
@@ -112,13 +112,14 @@ class Buckets(NamedTuple):
 
     def only(self, buckets: Array, user_offsets: Array) -> "Buckets":
         """Return some of the buckets, given where each user's begin among them."""
-        return Buckets(user_offsets, *(column[buckets] for column in self[1:-2]), *self[-2:])
+        columns = (column[buckets] for column in self[1:-2])
+        return Buckets._make([user_offsets, *columns, *self[-2:]])
 
-    def positions_in(self, slots: Array) -> Array:
-        """Return the position among the candidates of the entry in each slot, or -1."""
-        positions = np.full(slots.shape, -1)
-        _find_positions(self.starts, self.positions, slots, positions)
-        return positions
+    def entries_in(self, slots: Array) -> Array:
+        """Return the entry in each slot, or -1."""
+        entries = np.full(slots.shape, -1)
+        _find_entries(self.starts, slots, entries)
+        return entries
 
 
 class Objective(NamedTuple):
@@ -224,7 +225,7 @@ class Problem:
         slack = np.maximum(tolerance, (resolution / self.totals - (high - low) / 2) * two_sided)
         return Bounds(low - slack, high + slack)
 
-    @property
+    @cached_property
     def exact(self) -> bool:
         """Tell whether no item has several categories, which makes a greedy list optimal."""
         return bool(np.diff(self.items.category_offsets).max() <= 1)
@@ -245,11 +246,6 @@ class Problem:
             np.bincount(self.users.blocks.ravel(), minlength=n_blocks)[self.variables.block_of] > 0
         )
 
-    def only(self, buckets: Array) -> "Problem":
-        """Return the problem with only these buckets, whose numbers must ascend."""
-        user_offsets = np.searchsorted(buckets, self.buckets.user_offsets)
-        return replace(self, buckets=self.buckets.only(buckets, user_offsets))
-
     def sample(self, n_users: int) -> "Problem":
         """Return the problem of this many users, drawn with a fixed seed."""
         everyone = len(self.users.lengths)
@@ -265,11 +261,11 @@ class Problem:
 
 
 @Kernel
-def _find_positions(starts: Array, positions: Array, slots: Array, found: Array) -> None:
+def _find_entries(starts: Array, slots: Array, entries: Array) -> None:
     for user in range(len(slots)):
         for rank in range(slots.shape[1]):
             bucket, earlier = slots[user, rank], 0
             for above in range(rank):
                 earlier += slots[user, above] == bucket
             if bucket >= 0:
-                found[user, rank] = positions[starts[bucket] + earlier]
+                entries[user, rank] = starts[bucket] + earlier

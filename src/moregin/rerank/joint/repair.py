@@ -5,87 +5,120 @@ jump past its target. Swaps of single items move it in smaller steps.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from moregin.core import Array
-from moregin.rerank.joint.dual import Solution
+from moregin.rerank.joint.dual import best_lists
+from moregin.rerank.joint.greedy import Choice
 from moregin.rerank.joint.problem import Problem
-from moregin.rerank.joint.swaps import EPSILON, Neighbourhood, Violations, swap_pass
+from moregin.rerank.joint.swaps import (
+    EPSILON,
+    Neighbourhood,
+    Violations,
+    summed_miscalibration,
+    swap_pass,
+)
 
 # A constraint's violations weigh this many times the next one's, while all stay within the range.
-PRIORITY_RATIO, PRIORITY_RANGE = 100, 1e10
-REVERSED_RATIO = 0.4
-LIMIT_GROWTH, MAX_PASSES, MAX_IMPROVING_PASSES, MAX_RETRIES = 2, 60, 8, 2
+PRIORITY_RATIO, PRIORITY_RANGE, REVERSED_RATIO = 100, 1e10, 0.4
+LIMIT_GROWTH, MAX_PASSES, MAX_IMPROVING_PASSES = 2, 60, 8
+RETRIED_USERS = 2000  # Among more users, single swaps are plentiful and a retry is slow.
+RESTART_BUDGET = 400  # The restarts together search this many users' lists at most.
+MAX_RESTARTS, RESTART_NOISE = 12, 1.5
 
 
 @dataclass(frozen=True)
 class State:
-    """These are lists and their counts."""
+    """These are lists for a problem, and their counts."""
 
+    problem: Problem
     slots: Array
     counts: Array
 
+    @cached_property
+    def violation(self) -> float:
+        """This is the weighted sum of the violations."""
+        items = np.abs(self.problem.disparities(self.counts)) * self.problem.totals
+        weights = self.problem.variables.by_variable(_weights(self.problem, PRIORITY_RATIO))
+        return float(weights @ (items * (items > EPSILON)))
 
-def repair(problem: Problem, solution: Solution) -> State:
+    @cached_property
+    def objective(self) -> float:
+        """This is the lists' summed score, less their weighted miscalibration."""
+        buckets, weight = self.problem.buckets, self.problem.objective.weight
+        entries = buckets.entries_in(self.slots)
+        near = Neighbourhood.of(self.problem, np.zeros(0), self.slots)
+        return float(
+            buckets.values[entries[entries >= 0]].sum() - weight * summed_miscalibration(near)
+        )
+
+    def is_better_than(self, other: "State") -> bool:
+        """Compare by violation, and then by objective."""
+        if abs(self.violation - other.violation) > EPSILON:
+            return self.violation < other.violation
+        return self.objective > other.objective + EPSILON
+
+
+def repair(problem: Problem, duals: Array, choice: Choice) -> State:
+    """Return the best lists that the local search finds.
+
+    Among few users it easily gets stuck, and is quick, so it is restarted from other dual variables.
+    """
+    best, n_users = _search(problem, duals, choice), len(choice.slots)
+    random = np.random.default_rng(0)
+    for _ in range(min(RESTART_BUDGET // n_users, MAX_RESTARTS)):
+        moved = duals + random.normal(0, RESTART_NOISE / n_users, len(duals)) * (duals != 0)
+        found = _search(problem, moved, best_lists(problem, moved))
+        best = found if found.is_better_than(best) else best
+    return best
+
+
+def _search(problem: Problem, duals: Array, choice: Choice) -> State:
     """Reduce the violations as far as swaps can, those of earlier constraints first.
 
     A last round of swaps then raises the objective without raising the total violation.
     """
-    n = len(problem.variables.constraints)
-    later = np.arange(n)[::-1].astype(np.float64)
-    weights = min(PRIORITY_RATIO, PRIORITY_RANGE ** (1 / max(n, 1))) ** later
-    penalties = problem.variables.penalties(solution.duals, problem.bounds)
-    best = State(solution.choice.slots, problem.variables.counts(solution.choice.tally))
-
-    def violation(state: State) -> float:
-        items = np.abs(problem.disparities(state.counts)) * problem.totals
-        return float(problem.variables.by_variable(weights) @ (items * (items > EPSILON)))
-
-    shortlist = solution.shortlist
-    if shortlist is not None:
-        best = _search(problem, shortlist, best, penalties, weights)
-    if violation(best):
-        shortlist, best = None, _search(problem, None, best, penalties, weights)
-    for _ in range(MAX_RETRIES):
-        if not violation(best):
-            break
+    weights = _weights(problem, PRIORITY_RATIO)
+    penalties = problem.variables.penalties(duals, problem.bounds)
+    best = State(problem, choice.slots, problem.variables.counts(choice.tally))
+    if not problem.exact or problem.objective.keep:
+        # The greedy lists were only approximate, so they are first improved under their penalties.
+        best = _improve(best, penalties, np.zeros_like(weights))
+    best = _reduce(best, penalties, weights)
+    if best.violation and len(best.slots) <= RETRIED_USERS:
         # Some violations take two swaps to remove, of which the first breaks an earlier constraint.
-        retried = _search(problem, None, best, penalties, REVERSED_RATIO**later)
-        retried = _search(problem, None, retried, penalties, weights)
-        if violation(retried) > violation(best) - EPSILON:
-            break
-        best = retried
-    return _search(problem, shortlist, best, np.zeros_like(penalties), weights, improving=True)
+        retried = _reduce(best, penalties, _weights(problem, REVERSED_RATIO))
+        retried = _reduce(retried, penalties, weights)
+        best = retried if retried.is_better_than(best) else best
+    return _improve(best, np.zeros_like(penalties), weights)
 
 
-def _search(
-    problem: Problem,
-    shortlist: Array | None,
-    start: State,
-    penalties: Array,
-    weights: Array,
-    improving: bool = False,
-) -> State:
-    """Make passes of swaps among the shortlisted buckets, or among all, until none is useful.
+def _weights(problem: Problem, ratio: float) -> Array:
+    """Return the weight of each constraint's violations, which is `ratio` times the next one's."""
+    n = len(problem.variables.constraints)
+    return min(ratio, PRIORITY_RANGE ** (1 / max(n, 1))) ** np.arange(n, dtype=np.float64)[::-1]
 
-    Each pass allows costlier swaps than the last, so the cheapest come first.
-    """
-    filled, slots = start.slots >= 0, start.slots.copy()
-    if shortlist is not None:
-        problem = problem.only(shortlist)
-        slots[filled] = np.searchsorted(shortlist, slots[filled])
-    near, state = (
-        Neighbourhood.of(problem, penalties, slots),
-        Violations.of(problem, start.counts, weights),
-    )
-    limit = -1.0 if improving else 0.0
-    for _ in range(MAX_IMPROVING_PASSES if improving else MAX_PASSES):
+
+def _reduce(start: State, penalties: Array, weights: Array) -> State:
+    """Make the swaps that reduce the weighted violations, in passes that allow ever costlier ones."""
+    near = Neighbourhood.of(start.problem, penalties, start.slots.copy())
+    state, limit = Violations.of(start.problem, start.counts, weights), 0.0
+    for _ in range(MAX_PASSES):
         n_swaps, cheapest_left = swap_pass(near, state, limit)
-        if not n_swaps and cheapest_left == np.inf:
+        if cheapest_left < np.inf:
+            limit = LIMIT_GROWTH * max(limit, cheapest_left)
+        elif not n_swaps:
             break
-        if not improving:
-            limit = LIMIT_GROWTH * (limit if cheapest_left == np.inf else max(limit, cheapest_left))
-    if shortlist is not None:
-        slots[filled] = shortlist[slots[filled]]
-    return State(slots, state.counts)
+    return State(start.problem, near.slots, state.counts)
+
+
+def _improve(start: State, penalties: Array, weights: Array) -> State:
+    """Make the swaps that raise the penalised objective, but not the weighted violations."""
+    near = Neighbourhood.of(start.problem, penalties, start.slots.copy())
+    state = Violations.of(start.problem, start.counts, weights)
+    for _ in range(MAX_IMPROVING_PASSES):
+        if not swap_pass(near, state, -1.0)[0]:
+            break
+    return State(start.problem, near.slots, state.counts)
