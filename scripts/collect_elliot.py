@@ -2,13 +2,11 @@ from moregin.elliot.exchange import read_recommendations
 from moregin.files.atomic import read_json
 from moregin.files.store import load_dataset, save_candidates
 from moregin.pipeline.job import job
-from moregin.pipeline.seals import check_crc32
 from moregin.pipeline.training import settled
 
 with job(snakemake) as notes:
     usage = read_json(snakemake.input.usage)
-    check_crc32(snakemake.input.lists, usage["crc32"])
     lists = read_recommendations(snakemake.input.lists, load_dataset(snakemake.input.split)[0])
     training = settled(snakemake.params.training, snakemake.input.grid)
-    about = {"notes": notes, "elliot": usage, "job": " ".join(snakemake.wildcards)}
+    about = {"notes": notes, "elliot": usage}
     save_candidates(snakemake.output[0], lists, training | about)

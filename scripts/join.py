@@ -1,6 +1,6 @@
 from importlib import import_module
 
-from moregin.files.checksums import checksum
+from moregin.files.checksums import cached_checksum
 from moregin.files.store import save_dataset
 from moregin.pipeline.job import job, log
 
@@ -14,5 +14,5 @@ with job(snakemake) as notes:
         f"{len(dataset.item_ids):,} items, in {len(dataset.groups.names)} groups and "
         f"{len(dataset.categories.names)} categories"
     )
-    sources = {path: checksum(path) for path in dict.fromkeys(params.files.values())}
+    sources = {path: cached_checksum(path) for path in dict.fromkeys(params.files.values())}
     save_dataset(snakemake.output[0], dataset, {"notes": notes, "sources": sources})

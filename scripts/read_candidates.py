@@ -1,5 +1,5 @@
 from moregin.datasets.lists import CANDIDATES, candidates_of
-from moregin.files.checksums import checksum
+from moregin.files.checksums import cached_checksum
 from moregin.files.columns import with_usual_id_names
 from moregin.files.store import load_dataset, save_candidates
 from moregin.files.table import read_table
@@ -13,4 +13,6 @@ with job(snakemake) as notes:
     stated = snakemake.params.columns
     table = read_table(path, CANDIDATES, with_usual_id_names(stated))
     lists = repair_scores(candidates_of(table, dataset, users_need_history=True))
-    save_candidates(snakemake.output[0], lists, {"notes": notes, "sources": {path: checksum(path)}})
+    save_candidates(
+        snakemake.output[0], lists, {"notes": notes, "sources": {path: cached_checksum(path)}}
+    )

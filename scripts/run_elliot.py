@@ -6,15 +6,13 @@ import platform
 import resource
 import shutil
 import sys
-import tempfile
 import time
-import zlib
 from importlib.metadata import version
 from pathlib import Path
 
 started = time.monotonic()
 home, threads = Path(sys.argv[1]).resolve(), sys.argv[2]
-experiment, ratings, lists, usage = (Path(path).resolve() for path in sys.argv[3:])
+experiment, ratings, work = (Path(path).resolve() for path in sys.argv[3:])
 for name in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "TF_NUM_INTRAOP", "TF_NUM_INTEROP"):
     os.environ[f"{name}_THREADS"] = threads
 sys.path.insert(0, str(home))
@@ -22,9 +20,8 @@ sys.path.insert(0, str(home))
 import yaml  # noqa: E402
 from elliot.run import run_experiment  # noqa: E402
 
-for abandoned in lists.parent.glob("work-*"):
-    shutil.rmtree(abandoned, ignore_errors=True)
-work = Path(tempfile.mkdtemp(prefix="work-", dir=lists.parent))
+shutil.rmtree(work, ignore_errors=True)  # of an attempt that failed
+work.mkdir(parents=True)
 os.chdir(work)
 Path("train.tsv").symlink_to(ratings)
 Path("test.tsv").write_text("0\t0\t1\n")  # Elliot insists on one, but we do the measuring
@@ -32,19 +29,16 @@ Path("experiment.yml").write_text(yaml.safe_dump(json.loads(experiment.read_text
 run_experiment("experiment.yml")
 
 (written,) = Path("recs").glob("*.tsv")
-written.replace(lists)
-os.chdir(work.parent)
-shutil.rmtree(work)
+written.replace("recommendations.tsv")
 used = resource.getrusage(resource.RUSAGE_SELF)
 record = {
     "wall_s": round(time.monotonic() - started, 2),
     "cpu_s": round(used.ru_utime + used.ru_stime, 2),
     "peak_mb": round(used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)),
-    "crc32": zlib.crc32(lists.read_bytes()),
     "versions": {
         "elliot": sys.modules["elliot"].__version__,
         "python": platform.python_version(),
         **{name: version(name) for name in ("tensorflow", "numpy", "scikit-learn")},
     },
 }
-usage.write_text(json.dumps(record))
+Path("usage.json").write_text(json.dumps(record))

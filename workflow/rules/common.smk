@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-ROOT = Path(workflow.basedir)
+ROOT = Path(str(workflow.current_basedir)).parents[1]
 if (ROOT / "src").is_dir():
     # In a checkout, the code beside the Snakefile is what runs, whatever is installed.
     sys.path.insert(0, str(ROOT / "src"))
@@ -19,8 +19,6 @@ from moregin.pipeline.config import NAME_PATTERN
 from moregin.pipeline.headings import figure_files, heading_of, table_files
 from moregin.pipeline.paths import Paths
 from moregin.pipeline.plan import plan_of
-from moregin.pipeline.seals import check_all_sizes
-from moregin.pipeline.state import clear_stale_lock, records_marker
 
 
 wildcard_constraints:
@@ -40,9 +38,14 @@ def plain_errors():
         yield
     except Exception as error:
         own = users_traceback(error)
-        if not own and not isinstance(error, InputError):
+        if not own and not isinstance(error, InputError | OSError):
             raise
         sys.exit(f"moregin: error: {own or error}")
+
+
+def tell(notes):
+    for note in notes:
+        print(f"moregin: note: {note}", file=sys.stderr)
 
 
 def check_elliot():
@@ -56,16 +59,12 @@ with plain_errors():
     given = workflow.config_settings
     plan = plan_of(ROOT / "config.yaml", config, given.configfiles, given.config)
     if workflow.is_main_process:
-        clear_stale_lock()
-        check_all_sizes()
         if "elliot" in plan.engines:
             check_elliot()
-        for note in plan.notes:
-            print(f"moregin: note: {note}", file=sys.stderr)
+        tell(plan.notes)
 
 
 paths = Paths(plan)
-RECORDS = records_marker()
 DATASETS = [dataset.name for dataset in plan.datasets]
 TABLES, FIGURES = table_files(plan.datasets[0]), figure_files(plan.datasets[0])
 # The claims are not judged on a replay, unless nothing else is run.
@@ -75,22 +74,41 @@ VARIANTS = [experiment for experiment in plan.experiments if experiment.dataset 
 
 def code(script, components=lambda wildcards: ()):
     """As a parameter, this reruns a rule when the code of its script or its components changes."""
-    return lambda wildcards: [
+    return lambda wildcards: fingerprints.combined(
         fingerprints.script_digest(ROOT / "scripts" / f"{script}.py"),
         *(fingerprints.component_digest(instance.use) for instance in components(wildcards)),
-    ]
-
-
-def stamps(files):
-    """As a parameter, this reruns a rule when one of the user's own files changes."""
-    return fingerprints.file_stamps(file for file in files if not paths.is_made(file))
+    )
 
 
 def grows(base, per_input_mb=0):
     """Make a resource that follows the size of the input, and doubles with each retry."""
-    return lambda wildcards, input, attempt: int(
-        (base + per_input_mb * input.size_mb) * 2 ** (attempt - 1)
-    )
+
+    def amount(wildcards, input, attempt):
+        size_mb = sum(map(size_of, existing_sources(input))) / 2**20 if per_input_mb else 0
+        return int((base + per_input_mb * size_mb) * 2 ** (attempt - 1))
+
+    return amount
+
+
+def existing_sources(files):
+    """Replace each file that is not made yet with those that it is made from.
+
+    A job group reserves its resources before its first job has made the inputs of the others.
+    """
+    found, seen, pending = [], set(), list(map(str, files))
+    while pending:
+        if (file := pending.pop()) in seen:
+            continue
+        seen.add(file)
+        if os.path.exists(file):
+            found.append(Path(file))
+        elif recipe := recipe_of(file):
+            pending += recipe.inputs
+    return found
+
+
+def size_of(path):
+    return sum(file.stat().st_size for file in (path.rglob("*") if path.is_dir() else [path]))
 
 
 def experiment_of(wildcards):

@@ -1,5 +1,8 @@
-# Not a parameter, or moving the checkout would rerun Elliot.
-RUN_ELLIOT = str(ROOT / "scripts" / "run_elliot.py")
+# Not parameters, or moving the checkout would rerun Elliot.
+RUN_ELLIOT, SEAL_ELLIOT = (str(ROOT / "scripts" / f"{step}_elliot.py") for step in ("run", "seal"))
+PYTHON = sys.executable
+# Not inside the run's staging folder, which Elliot could create again after a later run removed it.
+ELLIOT_WORK = f"{runs.staging_folder()}-elliot"
 
 
 rule prepare_elliot:
@@ -46,8 +49,11 @@ rule run_elliot:
         home=plan.elliot.get("home"),
         code=code("run_elliot"),
     shell:
-        "{params.python:q} -I {RUN_ELLIOT:q} {params.home:q} {threads} {input:q} {output:q}"
-        " > {log:q} 2>&1"
+        "work={ELLIOT_WORK:q}/{wildcards.experiment}/{wildcards.model}/{wildcards.fit};"
+        " {params.python:q} -I {RUN_ELLIOT:q} {params.home:q} {threads} {input:q} $work"
+        " > {log:q} 2>&1;"
+        " {PYTHON:q} {SEAL_ELLIOT:q} {rule} $work --wildcards {wildcards:q} --params {params:q}"
+        " --inputs {input:q} --outputs {output:q}"
 
 
 rule collect_elliot:

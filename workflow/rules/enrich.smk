@@ -2,7 +2,6 @@ rule ask_omdb:
     """Ask OMDb for each movie's countries. The cache is no output, so Snakemake never deletes it."""
     input:
         unpack(lambda wildcards: experiment_of(wildcards).keys.omdb_files()),
-        records=RECORDS,
     output:
         table="results/{dataset}/data/omdb-continents.csv",
         not_found="results/{dataset}/data/omdb-not-found.csv",
@@ -16,7 +15,6 @@ rule ask_omdb:
         runtime=grows(120),
     params:
         omdb=plan.omdb,
-        stamps=lambda wildcards: stamps(experiment_of(wildcards).keys.omdb_files().values()),
         code=code("ask_omdb"),
     script:
         "../../scripts/ask_omdb.py"
@@ -38,7 +36,6 @@ rule compare_continents:
         runtime=grows(5),
     params:
         version=lambda wildcards: table_to_compare_with(wildcards)[1],
-        stamps=lambda wildcards: stamps(table_to_compare_with(wildcards)[:1]),
         code=code("compare_continents"),
     script:
         "../../scripts/compare_continents.py"
@@ -48,7 +45,6 @@ rule join:
     """Join the ratings to their groups and categories. The log says what was dropped."""
     input:
         lambda wildcards: experiment_of(wildcards).inputs.files.values(),
-        RECORDS,
     output:
         "results/{dataset}/data/joined.npz",
     log:
@@ -64,7 +60,6 @@ rule join:
         options=lambda wildcards: experiment_of(wildcards).inputs.options
         | experiment_of(wildcards).inputs.label_options,
         source_code=lambda wildcards: fingerprints.module_digest(experiment_of(wildcards).source),
-        stamps=lambda wildcards: stamps(experiment_of(wildcards).inputs.files.values()),
         code=code("join"),
     script:
         "../../scripts/join.py"

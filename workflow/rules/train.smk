@@ -84,7 +84,6 @@ rule read_candidates:
         runtime=grows(5, 0.05),
     params:
         columns=setting("columns"),
-        stamps=lambda wildcards: stamps([plan[wildcards.dataset].outside_models[wildcards.model]]),
         code=code("read_candidates"),
     script:
         "../../scripts/read_candidates.py"

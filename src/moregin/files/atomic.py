@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,18 @@ from typing import Any
 from moregin.errors import InputError
 
 PathLike = str | os.PathLike[str]
+
+_staging: dict[Path, Path] = {}
+
+
+@contextmanager
+def staged(root: Path, folder: Path) -> Iterator[None]:
+    """Have `replacing` write the files under `root` in `folder` first, and fail if that is gone."""
+    _staging[root] = folder
+    try:
+        yield
+    finally:
+        del _staging[root]
 
 
 @contextmanager
@@ -22,11 +35,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
     target = Path(path)
     if target.exists() and not target.is_file():
         raise InputError(f"{target}: cannot be written, since it is not a regular file")
-    partial = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    folder = next((_staging[root] for root in target.parents if root in _staging), target.parent)
+    partial = folder / f".{target.name}.{uuid.uuid4().hex[:8]}.partial"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield partial
-        partial.replace(target)
+        shutil.move(partial, target)  # This renames, unless a link leads to another file system.
     except OSError as error:
         raise InputError(f"{target}: cannot be written: {error.strerror or error}") from None
     finally:

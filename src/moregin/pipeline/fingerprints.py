@@ -1,8 +1,7 @@
-"""This module fingerprints what a job's result depends on, beyond what Snakemake watches itself."""
+"""This module digests the code that a job runs, as a part of the job's fingerprint."""
 
 import ast
 import hashlib
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -13,41 +12,43 @@ from pathlib import Path
 
 from moregin.components.loading import USERS_FUNCTIONS, is_builtin
 from moregin.components.user_code import UserCode
+from moregin.pipeline.seals import Code
 
 PACKAGE = Path(__file__).parent.parent
 INSTALLED = ("site-packages", "dist-packages")
 
 
 @cache
-def script_digest(script: Path) -> str:
-    """Fingerprint a script, the modules that it imports, and the libraries' versions."""
+def script_digest(script: Path) -> Code:
+    """Digest a script, the modules that it imports, and the libraries' versions."""
     return _digest([script])
 
 
 @cache
-def module_digest(module: str) -> str:
-    """Fingerprint one of moregin's modules likewise."""
+def module_digest(module: str) -> Code:
+    """Digest one of moregin's modules likewise."""
     return _digest(_files_of(module, ()))
 
 
 @cache
-def component_digest(use: str) -> str:
-    """Fingerprint the code at a component's address likewise."""
+def component_digest(use: str) -> Code:
+    """Digest the code at a component's address likewise."""
     if is_builtin(use):
         return module_digest(use.rpartition(":")[0])
     code = UserCode(use)
     own = [*filter(None, [code.file]), *_files_of(code.module, code.folders)]
-    return _digest(own, code.folders, code.module.partition(".")[0]) + module_digest(
-        USERS_FUNCTIONS
-    )
+    digest = _digest(own, code.folders, code.module.partition(".")[0])
+    return combined(digest, module_digest(USERS_FUNCTIONS))
 
 
-def file_stamps(paths: Iterable[str]) -> list[tuple[int, int]]:
-    """Return each file's size and time, since Snakemake misses one replaced by an older file."""
-    return [(status.st_size, status.st_mtime_ns) for status in map(os.stat, paths)]
+def combined(*parts: Code) -> Code:
+    """Join several digests into one."""
+    code = Code("-".join(parts))
+    code.files = {file: digest for part in parts for file, digest in part.files.items()}
+    return code
 
 
-def _digest(starts: Iterable[Path], folders: tuple[Path, ...] = (), own_package: str = "") -> str:
+def _digest(starts: Iterable[Path], folders: tuple[Path, ...] = (), own_package: str = "") -> Code:
     """Follow the imports. An installed library counts by its version, and other code by content."""
     files, libraries, pending = set(), set(), list(starts)
     while pending:
@@ -65,7 +66,9 @@ def _digest(starts: Iterable[Path], folders: tuple[Path, ...] = (), own_package:
             elif found:
                 libraries.add(f"{top} {_version(top)}")
     contents = sorted(f"{file.name} {_content_digest(file)}" for file in files)
-    return hashlib.sha256(repr((contents, sorted(libraries))).encode()).hexdigest()[:16]
+    code = Code(hashlib.sha256(repr((contents, sorted(libraries))).encode()).hexdigest()[:16])
+    code.files = {str(file): _content_digest(file) for file in files}
+    return code
 
 
 @cache

@@ -1,4 +1,4 @@
-"""This module logs a job, checks its inputs, seals its outputs and explains its failure."""
+"""This module logs a job, seals its outputs and explains its failure."""
 
 import gc
 import glob
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from moregin.errors import InputError, users_traceback
-from moregin.pipeline import seals
+from moregin.pipeline import machine, seals
 
 log = logging.getLogger("moregin")
 
@@ -45,15 +45,12 @@ def job(snakemake: Any) -> Iterator[list[str]]:
     logging.raiseExceptions = False  # a full disk must not bury its own message
     try:
         log.addHandler(logging.FileHandler(snakemake.log[0], "w", encoding="utf-8"))
-        for path in inputs:
-            seals.check_content(path)
-        for path in outputs:
-            seals.unseal(path)
-            _remove_leftovers(Path(path))
-        yield warnings.messages
-        usage = {"rule": snakemake.rule, "name": name, "inputs": inputs, **_usage(started)}
-        for path in outputs:
-            seals.seal(path, usage)
+        wildcards, params = list(snakemake.wildcards), list(snakemake.params)
+        with seals.sealing(snakemake.rule, wildcards, params, inputs, outputs) as description:
+            for path in outputs:
+                _remove_leftovers(Path(path))
+            yield warnings.messages
+            description |= _usage(started) | {"processor": machine.processor()}
         gc.freeze()  # and so is collecting on the way out
     except Exception as error:
         if own := users_traceback(error):
@@ -68,7 +65,7 @@ def job(snakemake: Any) -> Iterator[list[str]]:
 
 
 def _remove_leftovers(output: Path) -> None:
-    """Remove the partial files that an earlier attempt left when it was killed."""
+    """Remove the partial files that a killed download left."""
     for partial in output.parent.glob(f".{glob.escape(output.name)}.*.partial"):
         with suppress(OSError):
             partial.unlink()

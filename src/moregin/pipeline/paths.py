@@ -7,7 +7,6 @@ from typing import Any
 
 from moregin.components import builtin
 from moregin.components.loading import is_builtin
-from moregin.datasets.source import DOWNLOADS
 from moregin.elliot import SAMPLING_SEED
 from moregin.pipeline.experiment import Experiment
 from moregin.pipeline.plan import BUILTIN, ELLIOT, OUTSIDE, Plan
@@ -25,12 +24,13 @@ class Paths:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
 
-    def is_made(self, path: str) -> bool:
-        """Tell whether an input is the workflow's own work, and not a file of the user's."""
-        datasets = self._plan.datasets
-        made = f"{DOWNLOADS}/", *(f"results/{dataset.name}/data/" for dataset in datasets)
-        named = (own for dataset in datasets for own in dataset.own_paths.values())
-        return path.startswith(made) and path not in named
+    def named_files(self) -> list[str]:
+        """Return the files and folders that the config names as inputs."""
+        return [
+            path
+            for dataset in self._plan.datasets
+            for path in (*dataset.own_paths.values(), *dataset.outside_models.values())
+        ]
 
     def split(self, name: str, fit: str = "") -> str:
         """Return what a model is trained on. A grid's trials never see the test set."""

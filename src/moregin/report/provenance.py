@@ -29,13 +29,8 @@ def provenance(
         for runs in results.details.values()
         for run in runs
     ]
-    by_elliot = {
-        training["job"]: training["elliot"] for training in trainings if "elliot" in training
-    }
-    jobs = _jobs_behind(outputs) + [
-        {"rule": "run_elliot", "name": f"run_elliot {name}"} | _usage(usage)
-        for name, usage in by_elliot.items()
-    ]
+    by_elliot = [training["elliot"] for training in trainings if "elliot" in training]
+    jobs = _jobs_behind(outputs)
     return {
         "written": datetime.now(UTC).isoformat(timespec="seconds"),
         "commit": _commit(),
@@ -45,8 +40,10 @@ def provenance(
             **{name: version(name) for name in ("snakemake", *LIBRARIES)},
         },
         "platform": f"{platform.system()} {platform.machine()}",
+        # On a cluster the jobs may have run on several.
+        "processor": "; ".join(sorted({job["processor"] for job in jobs})),
         "engines": config["engine"],
-        "elliot_versions": next((usage["versions"] for usage in by_elliot.values()), None),
+        "elliot_versions": next((usage["versions"] for usage in by_elliot), None),
         "seeds": config["seeds"],
         "sha256": {
             path: digest
@@ -59,10 +56,6 @@ def provenance(
     }
 
 
-def _usage(job: Mapping[str, Any]) -> dict[str, float]:
-    return {key: job[key] for key in ("wall_s", "cpu_s", "peak_mb")}
-
-
 def _jobs_behind(outputs: Iterable[str]) -> list[dict[str, Any]]:
     jobs: dict[str, dict[str, Any]] = {}
     visited: set[str] = set()
@@ -70,10 +63,9 @@ def _jobs_behind(outputs: Iterable[str]) -> list[dict[str, Any]]:
     def visit(path: str) -> None:
         if path not in visited and (sealed := read_seal(path)):
             visited.add(path)
-            job = sealed["job"]
-            for source in job["inputs"]:
+            for source in sealed.inputs:
                 visit(source)
-            jobs[job["name"]] = {"rule": job["rule"], "name": job["name"]} | _usage(job)
+            jobs[sealed.job["name"]] = sealed.job
 
     for path in outputs:
         visit(path)
