@@ -1,4 +1,4 @@
-# This lets `--snakefile Snakefile` find the default profile beside it.
+# Snakemake starts here, and reads profiles/default/ because it lies beside this file.
 
 
 include: "workflow/Snakefile"

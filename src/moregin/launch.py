@@ -1,7 +1,9 @@
 """This module implements `moregin run`, which starts the workflow in the current folder."""
 
 import os
+import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
@@ -9,6 +11,8 @@ import yaml
 
 PACKAGE = Path(__file__).parent
 SHIPPED = ("configs/", "workflow/profiles/")
+# Snakemake refuses a key of one letter, such as `k`, so that is passed on as `k_`.
+KEY_PADDING = "_"
 
 
 def workflow_root() -> Path:
@@ -41,8 +45,40 @@ def snakemake_command(options: list[str]) -> list[str]:
         *default_config,
         "--snakefile",
         str(root / "Snakefile"),
-        *map(resolved, options),
+        *_with_checked_config(list(map(resolved, options))),
     ]
+
+
+def _with_checked_config(options: list[str]) -> Iterator[str]:
+    """Check the values of --config and --configfile, for which Snakemake would show a traceback."""
+    flag = ""
+    for option in options:
+        prefix, value = "", option
+        if option.startswith("-"):
+            attached = re.fullmatch(r"(--[\w-]+=|-C=?)(.+)", option, re.DOTALL)
+            prefix, value = attached.groups() if attached else (option, "")
+            flag = prefix.removesuffix("=")
+        if value and flag in ("--config", "-C"):
+            value = _config_entry(value)
+        elif value and flag in ("--configfile", "--configfiles") and not Path(value).is_file():
+            sys.exit(f"moregin: error: {flag}: no such file: {value}. Targets go before {flag}")
+        yield prefix + value
+        if prefix and value:
+            flag = ""  # An attached value is the flag's only one.
+
+
+def _config_entry(entry: str) -> str:
+    key, equals, value = entry.partition("=")
+    if not equals:
+        sys.exit(
+            f"moregin: error: --config: {entry!r} is not KEY=VALUE. Targets go before --config"
+        )
+    if not re.fullmatch(r"[A-Za-z]([\w-]*\w)?", key):
+        sys.exit(
+            f"moregin: error: --config: {key!r} is not a key. Write a nested one as in "
+            "'split={method: random}', or put it in a file for --configfile"
+        )
+    return f"{key.ljust(2, KEY_PADDING)}={value}"
 
 
 def launch(options: list[str]) -> NoReturn:

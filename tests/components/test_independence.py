@@ -24,7 +24,7 @@ def test_no_other_code_names_a_component():
         and homes[node.value] not in path.as_posix()
     ]
     for path in [
-        ROOT / "Snakefile",
+        ROOT / "workflow/Snakefile",
         *ROOT.glob("workflow/rules/*"),
         *ROOT.glob("src/moregin/report/templates/*"),
     ]:

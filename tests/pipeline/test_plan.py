@@ -4,6 +4,7 @@ import yaml
 
 from moregin.elliot.checkout import check_checkout
 from moregin.errors import InputError
+from moregin.paper import authors_table
 from moregin.paper.departures import departures_of
 from moregin.pipeline.config import json_schema
 from moregin.pipeline.plan import Plan
@@ -161,6 +162,14 @@ def test_only_the_papers_rerankers_can_depart_from_it(plan):
 
 def test_a_model_that_is_not_run_is_no_departure(plan):
     assert not departures(plan("models: [ItemKNN]\nsettings: {BPRMF: {lr: 1}}")["movies_published"])
+
+
+def test_a_table_of_continents_departs_unless_it_is_the_authors(plan, write, monkeypatch):
+    write("mine.csv", "movie_id,country,continent\n1,France,EU\n")
+    config = "datasets: {movies: {continents: mine.csv, columns: {groups: continent}}}"
+    assert departures(plan(config)["movies"]) == ["continents come from mine.csv"]
+    monkeypatch.setattr(authors_table, "is_as_published", lambda table: True)
+    assert not departures(plan(config)["movies"])
 
 
 def test_named_instances_start_from_the_components_own_defaults(plan):

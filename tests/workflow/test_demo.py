@@ -147,9 +147,10 @@ def test_the_grid_chooses_on_validation_and_provenance_records_it(own):
     seals = list(own.glob("results/.seals/mine/builtin/BPRMF/trial-*/*"))
     assert len(seals) == 3
     for seal in seals:
-        assert json.loads(seal.read_text())["job"]["inputs"] == ["results/mine/data/validation.npz"]
+        assert list(json.loads(seal.read_text())["inputs"]) == ["results/mine/data/validation.npz"]
     provenance = json.loads((own / "results/provenance.json").read_text())
     assert provenance["stages"]["train"]["jobs"] == 3 + 2 + 2 and provenance["seeds"] == [1, 2]
+    assert {job["processor"] for job in provenance["jobs"]} == {provenance["processor"]} != {""}
     assert provenance["sha256"]["popular.csv"] == checksum(own / "popular.csv")
 
 

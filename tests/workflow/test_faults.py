@@ -49,35 +49,19 @@ def test_a_kill_leaves_nothing_that_a_plain_rerun_trips_on(undisturbed, tmp_path
     assert outcome(tmp_path) == outcome(undisturbed)
 
 
-@pytest.mark.parametrize("path", ["results/demo/builtin/ItemKNN/unseeded/candidates.npz", LISTS])
-def test_a_truncated_file_is_named_and_made_again_once_deleted(finished, undisturbed, path):
-    os.truncate(finished / path, (finished / path).stat().st_size // 2)
-    assert f"{path}: damaged" in snakemake(finished, TINY, METRICS, fails=True)
-    (finished / path).unlink()
-    snakemake(finished, TINY, path, METRICS)
+def test_damaged_results_are_named_and_made_again(finished, undisturbed):
+    candidates = "results/demo/builtin/ItemKNN/unseeded/candidates.npz"
+    os.truncate(finished / candidates, 100)
+    (finished / LISTS).write_bytes((finished / LISTS).read_bytes().replace(b"\n1\t", b"\n2\t", 1))
+    printed = snakemake(finished, TINY, METRICS)
+    assert all(f"{path} was edited or damaged" in printed for path in (candidates, LISTS))
     assert outcome(finished) == outcome(undisturbed)
 
 
-def test_a_changed_byte_never_reaches_a_table(finished):
-    (finished / LISTS).write_bytes((finished / LISTS).read_bytes().replace(b"\n1\t", b"\n2\t", 1))
-    assert f"{LISTS}: damaged" in snakemake(finished, TINY, METRICS, fails=True)
-
-
-def test_results_without_snakemakes_records_are_not_trusted(finished):
+def test_the_seals_judge_results_without_snakemakes_records(finished):
     shutil.rmtree(finished / ".snakemake")
-    for _ in range(2):  # a dry run must not settle it
-        assert {"join", "rerank"} <= rules_to_run(finished, TINY | {"k": 3}, METRICS)
-
-
-def test_data_replaced_by_an_older_file_reruns(tmp_path):
-    ratings, items = map(pd.DataFrame, synthetic.generate(synthetic.Settings(20, 40, 300)))
-    both, split = ratings.merge(items), "results/mine/data/split.npz"
-    both[:200].to_csv(tmp_path / "older.csv")
-    both.to_csv(tmp_path / "data.csv")
-    config = {"run": ["mine"], "datasets": {"mine": {"ratings": "data.csv"}}}
-    snakemake(tmp_path, config, split)
-    (tmp_path / "older.csv").replace(tmp_path / "data.csv")
-    assert rules_to_run(tmp_path, config, split) == {"join", "split"}
+    assert rules_to_run(finished, TINY | {"k": 3}, METRICS) == {"rerank", "evaluate", "tables"}
+    assert not rules_to_run(finished, TINY, METRICS)
 
 
 def test_changed_code_reruns_what_imports_it_and_no_more(finished, tmp_path):

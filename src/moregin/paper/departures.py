@@ -6,6 +6,8 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from moregin.datasets import movielens
+from moregin.errors import InputError
+from moregin.paper import authors_table
 
 if TYPE_CHECKING:
     from moregin.pipeline.experiment import Experiment
@@ -18,6 +20,7 @@ PROTOCOL = {
     "split.method": "user_temporal",
     "split.test_fraction": 0.2,
 }
+USUAL_COLUMNS = {"groups": ["continent"], "categories": ["genre"]}
 RERANKERS = ("CL", "PF", "MOReGIn")
 MODELS = ("ItemKNN", "UserKNN", "BPRMF", "SVDpp", "NeuMF")  # Their defaults are those for Movies.
 # Here the authors' run differs from the paper's text. docs/findings.md has the evidence.
@@ -71,10 +74,20 @@ def departures_of(experiment: Experiment) -> list[tuple[str, str]]:
             if values != [replayed.get(f"{name}.{key}", default)]:
                 found.append((name, f"{name}.{key} is {values if len(values) > 1 else values[0]}"))
     if isinstance(experiment.keys, movielens.Keys):
-        if experiment.columns:
+        if USUAL_COLUMNS | experiment.columns != USUAL_COLUMNS:
             found.append(("", f"columns is {experiment.columns}"))
-        if words := {"omdb": "come from OMDb", "realigned": "are realigned"}.get(
-            experiment.keys.version
-        ):
-            found.append(("", f"continents {words}"))
+        version = experiment.keys.version
+        if not _is_the_papers_table(version):
+            words = {"omdb": "come from OMDb", "realigned": "are realigned"}
+            found.append(("", f"continents {words.get(version, f'come from {version}')}"))
     return found
+
+
+def _is_the_papers_table(version: str) -> bool:
+    """Tell whether `continents` names the authors' table as published, or a copy of it."""
+    if version in ("omdb", *movielens.AUTHORS_VERSIONS):
+        return version == "authors"
+    try:
+        return authors_table.is_as_published(movielens.read_continents(version))
+    except InputError:
+        return False  # The job that reads it will say what is wrong.

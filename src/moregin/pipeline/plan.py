@@ -13,7 +13,7 @@ from moregin.components import Reranker, builtin
 from moregin.components.settings import checked_model, from_text
 from moregin.datasets.sources import PUBLIC_FILES
 from moregin.errors import InputError, KeyedError, unknown
-from moregin.launch import check_yaml
+from moregin.launch import KEY_PADDING, check_yaml
 from moregin.paper.names import TABLE_FILES
 from moregin.paper.variants import variants_of
 from moregin.pipeline.config import Config
@@ -131,12 +131,15 @@ def plan_of(
     for path in paths:
         refuse_repeated_keys(path)
     check_yaml(shipped_file)
+    padded = {key: key[0] for key in from_command_line if key[1:] == KEY_PADDING}
+    short = {padded[key]: from_command_line[key] for key in padded}
+    given = {key: value for key, value in given.items() if key not in padded} | short
     if isinstance(typed := from_command_line.get("settings"), Mapping):
         given = overlaid(given, {"settings": from_text(typed)})  # Snakemake leaves them as text.
     try:
         return Plan(yaml.safe_load(shipped_file.read_bytes()), given)
     except KeyedError as error:
-        if error.keys and error.keys[0] in from_command_line:
+        if error.keys and error.keys[0] in {*from_command_line, *short}:
             raise InputError(f"--config: {error}") from None
         raise locate(error, paths) from None
 
