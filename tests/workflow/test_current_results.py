@@ -1,6 +1,5 @@
 """A result belongs to the inputs, settings and code that made it."""
 
-import json
 import os
 import re
 import shutil
@@ -159,9 +158,9 @@ def test_elliot_reruns_for_its_own_settings_and_not_for_other_code(finished, wri
     config = CONFIG | {"elliot": {"home": f"{tmp_path}/home", "python": f"{tmp_path}/home/python"}}
     candidates = "results/mine/elliot/ItemKNN/unseeded/candidates.npz"
     snakemake(finished, config, candidates)
-    write("newer/matplotlib-99.dist-info/METADATA", "Name: matplotlib\nVersion: 99\n")
+    write("home/matplotlib-99.dist-info/METADATA", "Name: matplotlib\nVersion: 99\n")
     more = config | {"models": ["ItemKNN", "UserKNN"], "settings": {"BPRMF": {"epochs": 1}}}
-    printed = snakemake(finished, more, candidates, PYTHONPATH=str(tmp_path / "newer"))
+    printed = snakemake(finished, more, candidates, PYTHONPATH=str(tmp_path / "home"))
     assert "Nothing to be done" in printed
     changed = config | {"settings": {"ItemKNN": {"neighbors": 3}}}
     assert "run_elliot" in rules_to_run(finished, changed, candidates)
@@ -173,4 +172,4 @@ def test_every_job_has_its_resources_before_its_inputs_exist(tmp_path):
     printed = snakemake(tmp_path, CONFIG, "--dry-run", "--snakefile", ROOT / "workflow/Snakefile")
     memory = dict(re.findall(r"rule (\w+):\n(?: .*\n)*? .*\bmem_mb=([^,]+)", printed))
     assert {"split", "evaluate", "write_report"} <= memory.keys()
-    assert all(map(str.isdigit, memory.values())) and int(memory["split"]) > 300, json.dumps(memory)
+    assert all(map(str.isdigit, memory.values())) and int(memory["split"]) > 300, memory
