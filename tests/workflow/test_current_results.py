@@ -158,9 +158,9 @@ def test_elliot_reruns_for_its_own_settings_and_not_for_other_code(finished, wri
     config = CONFIG | {"elliot": {"home": f"{tmp_path}/home", "python": f"{tmp_path}/home/python"}}
     candidates = "results/mine/elliot/ItemKNN/unseeded/candidates.npz"
     snakemake(finished, config, candidates)
-    write("home/matplotlib-99.dist-info/METADATA", "Name: matplotlib\nVersion: 99\n")
+    write("matplotlib-99.dist-info/METADATA", "Name: matplotlib\nVersion: 99\n")
     more = config | {"models": ["ItemKNN", "UserKNN"], "settings": {"BPRMF": {"epochs": 1}}}
-    printed = snakemake(finished, more, candidates, PYTHONPATH=str(tmp_path / "home"))
+    printed = snakemake(finished, more, candidates, PYTHONPATH=str(tmp_path))
     assert "Nothing to be done" in printed
     changed = config | {"settings": {"ItemKNN": {"neighbors": 3}}}
     assert "run_elliot" in rules_to_run(finished, changed, candidates)

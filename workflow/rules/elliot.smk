@@ -52,7 +52,8 @@ rule run_elliot:
         "work={ELLIOT_WORK:q}/{wildcards.experiment}/{wildcards.model}/{wildcards.fit};"
         " {params.python:q} -I {RUN_ELLIOT:q} {params.home:q} {threads} {input:q} $work"
         " > {log:q} 2>&1;"
-        " {PYTHON:q} {SEAL_ELLIOT:q} {rule} $work --wildcards {wildcards:q} --params {params:q}"
+        " {PYTHON:q} {SEAL_ELLIOT:q} {rule} $work --params {params:q}"
+        " --wildcards {wildcards.experiment} {wildcards.model} {wildcards.fit}"
         " --inputs {input:q} --outputs {output:q}"
 
 
