@@ -143,7 +143,9 @@ def main(options):
         on_slurm = run(
             folder / "slurm", *options, f"--profile={ROOT}/workflow/profiles/slurm", *quick
         )
-        n_jobs = len(asked("squeue", "--noheader", "--states=COMPLETED").splitlines())
+        reserved = asked("squeue", "--noheader", "--states=COMPLETED", "--format=%m %l %k")
+        print(f"Memory and time that each Slurm job reserved:\n{reserved}")
+        n_jobs = len(reserved.splitlines())
     if not on_slurm or not n_jobs or on_slurm != run(folder / "local", *options, "--cores=2"):
         sys.exit(f"The lists differ; both runs are in {folder}.")
     shutil.rmtree(folder)

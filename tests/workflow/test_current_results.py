@@ -123,6 +123,18 @@ def test_other_targets_keep_no_numbers_of_an_earlier_config(finished):
     assert remaining == {"joined.npz", "split.npz", "candidates.npz", "OR.tsv", "OR.facts.json"}
 
 
+def test_a_forced_job_that_gives_other_numbers_outdates_other_targets(tmp_path, write):
+    save_data(tmp_path), write("m.py", MODEL)
+    write("helper.py", HELPER.replace("score=score", "score=int(open('score').read())"))
+    config = CONFIG | {"models": ["Mine"], "settings": {"Mine": {"use": "m.py:mine"}}}
+    folder = "results/mine/builtin/Mine/seed42"
+    write("score", "1")
+    snakemake(tmp_path, config, f"{folder}/OR.tsv")
+    write("score", "2")
+    snakemake(tmp_path, config, f"{folder}/candidates.npz", "--force")
+    assert os.listdir(tmp_path / folder) == ["candidates.npz"]
+
+
 def test_results_leave_with_their_config_and_return_with_it(finished):
     before, split = results_in(finished), "results/mine/data/split.npz"
     other = CONFIG | {"models": ["UserKNN"]}

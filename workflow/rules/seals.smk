@@ -2,6 +2,7 @@
 # judged by its seal; see docs/architecture.md.
 
 import time
+from functools import cache
 
 from snakemake.exceptions import WorkflowError
 from snakemake.io import Mtime
@@ -21,6 +22,7 @@ envvars:
     runs.RUN_VARIABLE,
 
 
+@cache
 def recipe_of(path):
     """Return the recipe of a result, or None if no rule makes it under this config."""
     for maker in workflow.rules:
@@ -39,9 +41,10 @@ def recipe_of(path):
 
 def build_dag_by_seals(build_dag=workflow._build_dag):
     """Build the DAG with a job for each result that is not current, and take those results away."""
-    if not workflow.is_main_process or not workflow.executor_plugin:
-        return build_dag()  # Commands such as --report and --summary run no job.
-    changes_files = not workflow.dryrun and not workflow.touch
+    if not workflow.is_main_process:
+        return build_dag()
+    # Commands such as --report and --summary have no executor.
+    changes_files = workflow.executor_plugin and not workflow.dryrun and not workflow.touch
     with plain_errors():
         if changes_files:
             runs.claim_folder()

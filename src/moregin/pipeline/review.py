@@ -87,7 +87,7 @@ class Review:
         return self._notes(unused, "now", folder)
 
     def forecast(self, remade: Container[str]) -> list[str]:
-        """Return the notes for a dry run, which moves nothing."""
+        """Return the notes for a command, such as a dry run, that moves nothing."""
         unused = [path for path in self.outdated if path not in remade]
         notes = self._notes(unused, "after a real run", SET_ASIDE)
         if self.returning:
@@ -105,6 +105,8 @@ class Review:
                 f"nothing records what made {_count(self.unsealed)}, {when} in {folder}/: "
                 f"{quoted(self.unsealed, 3)}"
             )
+        if due := [*{*self.outdated} - {*unused}]:
+            notes.append(f"other inputs, settings or code made {_count(due)}, due to be made again")
         if unused:
             notes.append(
                 f"other inputs, settings or code made {_count(unused)} that this run does not make "
