@@ -64,7 +64,7 @@ def build_dag_by_seals(build_dag=workflow._build_dag):
 
 def review_again():
     """Take away what the run itself has outdated, as a forced job does to other targets."""
-    if not workflow.touch:
+    if runs.is_latest_run():
         with plain_errors():
             tell(Review(recipe_of, paths.named_files()).take_away())
 

@@ -30,9 +30,14 @@ def staging_folder() -> Path:
     return STAGING / os.environ[RUN_VARIABLE]
 
 
+def is_latest_run() -> bool:
+    """Tell whether this run has begun to write, and no later one has."""
+    return staging_folder().is_dir()
+
+
 def require_latest_run() -> None:
     """Raise an error if a later run has started in this folder."""
-    if not staging_folder().is_dir():
+    if not is_latest_run():
         raise InputError("a later run has started in this folder, so this job's work is discarded")
 
 

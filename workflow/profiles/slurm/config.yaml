@@ -6,6 +6,7 @@ jobs: 100
 cores: 2              # the most that one job, or one group of jobs, asks for
 retries: 2            # each retry doubles the memory and the run time
 latency-wait: 60
+keep-incomplete: true # or a failing job of a killed run would delete a later run's outputs
 slurm-status-command: squeue   # needs no accounting database
 slurm-init-seconds-before-status-checks: 10
 
