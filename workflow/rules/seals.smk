@@ -59,7 +59,7 @@ def build_dag_by_seals(build_dag=workflow._build_dag):
     remade = {str(path) for job in workflow.dag.needrun_jobs() for path in job.output}
     with plain_errors():
         tell(review.take_away(remade) if changes_files else review.forecast(remade))
-    workflow.iocache.clear()  # It would remember files that have gone.
+    workflow.iocache.deactivate()  # It would remember files that have gone.
 
 
 def review_again():
