@@ -1,7 +1,7 @@
 from importlib import import_module
 
 from moregin.fairness import check_names
-from moregin.files.checksums import checksum
+from moregin.files.checksums import cached_checksum
 from moregin.files.store import save_dataset
 from moregin.outline import Outline
 from moregin.pipeline.job import job, log
@@ -18,5 +18,5 @@ with job(snakemake) as notes:
         f"{len(dataset.item_ids):,} items, in {len(dataset.groups.names)} groups and "
         f"{len(dataset.categories.names)} categories"
     )
-    sources = {path: checksum(path) for path in dict.fromkeys(params.files.values())}
+    sources = {path: cached_checksum(path) for path in dict.fromkeys(params.files.values())}
     save_dataset(snakemake.output[0], dataset, {"notes": notes, "sources": sources})
