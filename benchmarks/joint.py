@@ -26,7 +26,7 @@ from moregin.serving.fitted import Fitted
 from moregin.targets import targets_of
 
 K, TOP_N, EASE_PENALTY = 10, 1000, 500
-WEIGHTS = [0, 0.5, 1, 2, 4, 8]
+WEIGHTS = [0.5, 1, 2, 4, 8, 16]
 TOGETHER = [
     {"attribute": "groups", "within": "gender"},
     {"attribute": "groups", "measure": "exposure"},

@@ -30,9 +30,10 @@ from moregin.files.output import list_columns
 from moregin.metrics import accuracy, evaluation, health
 from moregin.metrics.disparity import entry_metrics
 from moregin.metrics.user_groups import by_user_group, groupings_of
+from moregin.serving.fitted import Fitted, load
 from moregin.targets import targets_of
 
-__all__ = ["InputError", "evaluate", "recommend", "rerank"]
+__all__ = ["Fitted", "InputError", "evaluate", "fit", "load", "recommend", "rerank"]
 
 Fairness = Sequence[Mapping[str, Any]] | None
 
@@ -104,6 +105,27 @@ def rerank(
     frame = pd.DataFrame(list_columns(context.data, result.lists, result.columns))
     frame.attrs.update(result.facts)
     return frame
+
+
+def fit(
+    train: Source,
+    items: Source,
+    candidates: Source,
+    method: Use = builtin.DEFAULT_RERANKER,
+    k: int = 10,
+    users: Source | None = None,
+    fairness: Fairness = None,
+    **options: Any,
+) -> Fitted:
+    """Fit a re-ranker on a sample of users' candidates, to make further lists one at a time.
+
+    The arguments are those of `rerank`. docs/serving.md describes the result.
+    """
+    instance, context, ranked = _prepared(
+        train, items, candidates, method, k, users, fairness, is_sample=True, **options
+    )
+    online = running.fit(instance, ranked, context)
+    return Fitted(online, context.data.user_ids, context.data.item_ids)
 
 
 def evaluate(
@@ -181,6 +203,7 @@ def _prepared(
     columns: ColumnNames | None = None,
     separator: str = "|",
     missing_labels: Mapping[str, Sequence[str]] | None = None,
+    is_sample: bool = False,
 ) -> tuple[Instance[Reranker], Context, Lists]:
     """Check the arguments of `rerank`, and return the re-ranker, its context and the candidates."""
     instance, names = instance_of(Reranker, method, settings), checked_columns(columns)
@@ -191,7 +214,7 @@ def _prepared(
         train, None, items, users, table, names, separator, missing_labels, needed
     )
     targets = targets_of(dataset, group_targets, category_counting, fairness)
-    ranked = candidates_of(table, dataset)
+    ranked = candidates_of(table, dataset, is_sample=is_sample)
     warn_if_one_label_counts(dataset, category_counting, ranked.items, roles=needed)
     warn_of_items_without_value(targets.fairness)
     return instance, Context(dataset, targets, k, seed), ranked

@@ -19,12 +19,14 @@ FINAL_LISTS = Layout(("user", "item"), ("score", "rank"), headerless=("user", "i
 LIST_ORDERS = ("auto", "file")
 
 
-def candidates_of(table: Table, dataset: Dataset, users_need_history: bool = False) -> Lists:
+def candidates_of(
+    table: Table, dataset: Dataset, users_need_history: bool = False, is_sample: bool = False
+) -> Lists:
     """Return each user's candidates in descending order of score.
 
     Rows are dropped, with a warning, if they are padding, the item is not in the catalogue, or the
     user rated it in training. With `users_need_history`, so are the rows of users without training
-    ratings.
+    ratings. With `is_sample`, users are expected to be missing.
     """
     table, scores = _without_padding(table, "candidates")
     user_names, item_names = cells.ids(table, "user"), cells.ids(table, "item")
@@ -53,7 +55,7 @@ def candidates_of(table: Table, dataset: Dataset, users_need_history: bool = Fal
     lists = ranked_candidates(
         table.source, users[keep], items[keep], scores[keep], ranks, len(dataset.user_ids)
     )
-    _check_users_match(table, dataset, lists)
+    _check_users_match(table, dataset, lists, is_sample)
     return lists
 
 
@@ -151,7 +153,9 @@ def _warn_of_unmeasured_users(table: Table, dataset: Dataset, lists: Lists) -> N
             log.warning(f"{table.source}: {count:,} users {who}, and count for no accuracy metric")
 
 
-def _check_users_match(table: Table, dataset: Dataset, lists: Lists) -> None:
+def _check_users_match(
+    table: Table, dataset: Dataset, lists: Lists, is_sample: bool = False
+) -> None:
     """Warn of users with only a list or only training ratings, and fail if nobody has both."""
     with_history, listed = dataset.has_history(), lists.lengths > 0
     if not (listed & with_history).any():
@@ -163,7 +167,7 @@ def _check_users_match(table: Table, dataset: Dataset, lists: Lists) -> None:
             f"{table.source}: {count:,} users have no training ratings; they get the average "
             "user's category shares"
         )
-    if count := int((with_history & ~listed).sum()):
+    if not is_sample and (count := int((with_history & ~listed).sum())):
         log.warning(
             f"{table.source}: {count:,} users with training ratings have no list, and are left out"
         )

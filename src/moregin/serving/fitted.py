@@ -14,7 +14,6 @@ from moregin.datasets.scores import LARGEST_SCORE, is_padding
 from moregin.errors import InputError, quoted
 from moregin.files.atomic import PathLike
 from moregin.rerank.joint.online import Online
-from moregin.rerank.scores import warn_of_outliers
 from moregin.serving import stored
 
 log = logging.getLogger(__name__)
@@ -65,11 +64,9 @@ class Fitted:
         candidates = self._candidates(user, _as_list(user, "items", items), scores, rated)
         if not len(candidates.items):
             return []
-        if self._online.scores == "range":
-            warn_of_outliers(candidates, [str(user)], "Joint")
         with self._lock:
             who = len(self._user_ids) if code is None else code
-            positions = self._online.rerank(who, candidates, rated)
+            positions = self._online.rerank(who, str(user), candidates, rated)
         return [self._item_ids[item] for item in candidates.items[positions].tolist()]
 
     def save(self, path: PathLike) -> None:

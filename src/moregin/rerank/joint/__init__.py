@@ -63,11 +63,11 @@ def sweep(
     candidates: Lists, context: Context, settings: Settings, weights: Sequence[float]
 ) -> Iterator[Reranking]:
     """Re-rank at each weight in turn, starting from the dual variables of the one before."""
-    problem, duals = _problem(candidates, context, settings), None
+    problem, solution = _problem(candidates, context, settings), None
     for weight in weights:
         objective = Objective.of(problem.items, context.k, weight, settings.keep)
         problem = replace(problem, objective=objective)
-        duals, choice = solve_dual(problem, duals)
+        duals, choice, _ = solution = solve_dual(problem, solution)
         yield _result(candidates, context, settings, duals, repair(problem, duals, choice))
 
 
@@ -86,7 +86,7 @@ def fit(candidates: Lists, context: Context, settings: Settings) -> Online:
     return Online(
         [one.with_uncovered_user() for one in problem.variables.constraints],
         with_new_user.user_shares if settings.calibrate else UserShares.none(with_new_user.n_users),
-        solve_dual(problem)[0],
+        solve_dual(problem).duals,
         len(context.data.item_ids),
         k,
         settings.weight,

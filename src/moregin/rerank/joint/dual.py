@@ -8,6 +8,7 @@ Where users are many, the search starts on a sample of them.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,19 +20,33 @@ from moregin.rerank.joint.variables import Bounds, Variables
 SAMPLE_USERS, MAX_ITERATIONS, APPROXIMATE_ITERATIONS = 600, 80, 4
 FIRST_STEP, STEP_GROWTH, STEP_DECAY, MIN_STEP = 0.05, 1.4, 0.5, 3e-4
 SAMPLE_STEP = 0.005  # A sample gives the dual variables about this precisely.
+SWEEP_MIN_STEP = 2e-3  # A point of a trade-off curve needs less precision.
 PRIORITY_RATIO, PRIORITY_RANGE = 10, 1000
 
 
-def solve_dual(problem: Problem, start: Array | None = None) -> tuple[Array, Choice]:
-    """Return dual variables and their lists, starting from 0 or from a similar problem's."""
-    duals = np.zeros(len(problem.variables)) if start is None else start
+class Solution(NamedTuple):
+    """These are dual variables, their lists, and the dual variables of the sample of users."""
+
+    duals: Array
+    choice: Choice
+    of_sample: Array
+
+
+def solve_dual(problem: Problem, start: Solution | None = None) -> Solution:
+    """Search for the dual variables, from 0 or from the solution for the same users at another weight."""
+    rough = np.zeros(len(problem.variables)) if start is None else start.of_sample
     if len(problem.users.lengths) <= 2 * SAMPLE_USERS:
-        return _descend(problem, duals, FIRST_STEP, MIN_STEP, MAX_ITERATIONS)
+        duals, choice = _descend(problem, rough, FIRST_STEP, MIN_STEP, MAX_ITERATIONS)
+        return Solution(duals, choice, duals)
     sample = problem.sample(SAMPLE_USERS)
-    duals, _ = _descend(sample, duals, FIRST_STEP, SAMPLE_STEP / 4, 2 * MAX_ITERATIONS)
+    rough, _ = _descend(sample, rough, FIRST_STEP, SAMPLE_STEP / 4, 2 * MAX_ITERATIONS)
     # Approximate lists change much in the repair, so precise dual variables would be wasted.
     iterations = MAX_ITERATIONS if problem.exact else APPROXIMATE_ITERATIONS
-    return _descend(problem, duals, SAMPLE_STEP, MIN_STEP, iterations)
+    if start is None:
+        return Solution(*_descend(problem, rough, SAMPLE_STEP, MIN_STEP, iterations), rough)
+    # The sample errs much as it did at the last weight.
+    duals = rough + start.duals - start.of_sample
+    return Solution(*_descend(problem, duals, SAMPLE_STEP, SWEEP_MIN_STEP, iterations), rough)
 
 
 def best_lists(

@@ -17,7 +17,7 @@ from moregin.rerank.joint.dual import dual_limits
 from moregin.rerank.joint.greedy import choose
 from moregin.rerank.joint.problem import Buckets, Objective, Users, classify
 from moregin.rerank.joint.variables import Bounds, Variables
-from moregin.rerank.scores import Scaling, scaled_scores
+from moregin.rerank.scores import Scaling, scaled_scores, warn_of_outliers
 from moregin.user_shares import UserShares
 
 STEP = 0.2  # A dual variable moves this much when a whole list is in excess.
@@ -56,11 +56,15 @@ class Online:
         """This tells whether a list depends on its user's category shares."""
         return bool(self._items.n_categories)
 
-    def rerank(self, user: int, candidates: Lists, history: Array | None = None) -> Array:
+    def rerank(
+        self, user: int, user_id: str, candidates: Lists, history: Array | None = None
+    ) -> Array:
         """Return the positions of one user's list among their candidates, and adjust the duals.
 
         A `history` of items, unless it is empty, replaces the user's target shares.
         """
+        if self.scores == "range":
+            warn_of_outliers(candidates, [user_id], "Joint")
         variables, who = self._variables, np.array([user])
         shares = self.user_shares.of_users(who)
         if self.calibrates and history is not None and len(history):

@@ -45,6 +45,7 @@ class Neighbourhood(NamedTuple):
     open_buckets: Array
     by_bucket: Array
     deficits: Array
+    worths: Array
     losses: Array
 
     @staticmethod
@@ -63,6 +64,7 @@ class Neighbourhood(NamedTuple):
             np.zeros(n_buckets, np.int64),
             np.zeros((7, n_buckets)),
             np.zeros(problem.items.n_categories),
+            np.zeros(slots.shape[1]),
             np.zeros((slots.shape[1], n_buckets)),
         )
 
@@ -127,9 +129,11 @@ def swap_pass(near: Neighbourhood, state: Violations, limit: float) -> tuple[int
             if limit >= 0 and not greatest:
                 return n_swaps, np.inf
             ceiling = -SWAP_COST if limit < 0 else max(limit, cheapest_left)
-            n_open = _open_buckets(user, near, ceiling if limit < 0 else ceiling * greatest)
+            max_loss = ceiling if limit < 0 else ceiling * greatest
+            n_open = _open_buckets(user, near, max_loss)
             if not n_open:
                 break
+            n_open = _find_losses(user, n_open, near, max_loss)
             cost, rank, other_rank, entering = _cheapest_swap(user, n_open, near, state, ceiling)
             if rank < 0:
                 break
@@ -175,10 +179,11 @@ def _open_buckets(user: int, near: Neighbourhood, max_loss: float) -> int:
 
 
 @Kernel
-def _find_losses(user: int, n_open: int, near: Neighbourhood) -> None:
-    """Fill `near.losses` by rank and open bucket, and the open buckets' values and penalties.
+def _find_losses(user: int, n_open: int, near: Neighbourhood, max_loss: float) -> int:
+    """Fill `near.losses` by rank and open bucket, and return how many buckets are still open.
 
-    The loss is infinite for a swap that is impossible, breaks `keep` or repeats another.
+    A bucket is closed if it must lose `max_loss` or more. The loss is infinite for a swap that is
+    impossible, breaks `keep` or repeats another.
     """
     items, users, buckets, objective = near.items, near.users, near.buckets, near.objective
     slots, by_bucket, deficits = near.slots, near.by_bucket, near.deficits
@@ -196,7 +201,6 @@ def _find_losses(user: int, n_open: int, near: Neighbourhood) -> None:
             by_bucket[VALUE, bucket] = buckets.values[head] if has_more else -np.inf
             for entry in range(start, head):
                 spare += buckets.values[entry]
-        by_bucket[CALIBRATION, bucket] = calibration * _calibration(kinds[bucket], items, deficits)
         by_bucket[FLAT_PENALTY, bucket], by_bucket[RANKED_PENALTY, bucket] = 0, 0
         for constraint in range(len(items.by_exposure)):
             row = RANKED_PENALTY if items.by_exposure[constraint] else FLAT_PENALTY
@@ -205,29 +209,59 @@ def _find_losses(user: int, n_open: int, near: Neighbourhood) -> None:
                 cell + items.combinations[kinds[bucket], constraint]
             ]
 
+    least_worth = np.inf
     for rank in range(length):
-        leaving, exposure = slots[user, rank] - first, objective.rank_weights[rank]
-        losses, repeated = near.losses[rank], False
+        leaving = slots[user, rank] - first
+        value = buckets.values[buckets.starts[first + leaving] + int(by_bucket[TAKEN, leaving]) - 1]
+        _add_to_deficits(kinds[leaving], 1.0, items, deficits)
+        near.worths[rank] = _net_score(value, leaving, rank, objective, by_bucket)
+        near.worths[rank] += calibration * _calibration(kinds[leaving], items, deficits)
+        _add_to_deficits(kinds[leaving], -1.0, items, deficits)
+        least_worth = min(least_worth, near.worths[rank])
+    n_open = 0
+    for bucket in open_buckets:
+        # A net score is greatest at the first rank or the last, and calibration adds one item at most.
+        value = by_bucket[VALUE, bucket]
+        most = calibration + max(
+            _net_score(value, bucket, 0, objective, by_bucket),
+            _net_score(value, bucket, length - 1, objective, by_bucket),
+        )
+        near.least_losses[first + bucket] = least_worth - most
+        if by_bucket[TAKEN, bucket] or least_worth - most < max_loss:
+            open_buckets[n_open], n_open = bucket, n_open + 1
+            by_bucket[CALIBRATION, bucket] = calibration * _calibration(
+                kinds[bucket], items, deficits
+            )
+
+    for rank in range(length):
+        leaving, losses, repeated = slots[user, rank] - first, near.losses[rank], False
         for below in range(rank + 1, length):
             repeated |= slots[user, below] == first + leaving
         if repeated and not objective.order_weight:
             losses[:n_open] = np.inf
             continue
-        factor = 1 + objective.order_weight * (exposure - 1)
-        value = buckets.values[buckets.starts[first + leaving] + int(by_bucket[TAKEN, leaving]) - 1]
-        _add_to_deficits(kinds[leaving], 1.0, items, deficits)
-        worth = factor * value + calibration * _calibration(kinds[leaving], items, deficits)
-        worth -= by_bucket[FLAT_PENALTY, leaving] + exposure * by_bucket[RANKED_PENALTY, leaving]
+        old = buckets.values[buckets.starts[first + leaving] + int(by_bucket[TAKEN, leaving]) - 1]
         mask = items.masks[kinds[leaving]]
-        for option, bucket in enumerate(open_buckets):
-            gain = by_bucket[CALIBRATION, bucket]
+        _add_to_deficits(kinds[leaving], 1.0, items, deficits)
+        for option, bucket in enumerate(open_buckets[:n_open]):
+            gain, value = by_bucket[CALIBRATION, bucket], by_bucket[VALUE, bucket]
             if mask & items.masks[kinds[bucket]]:
                 gain = calibration * _calibration(kinds[bucket], items, deficits)
-            gain += factor * by_bucket[VALUE, bucket] - by_bucket[FLAT_PENALTY, bucket]
-            gain -= exposure * by_bucket[RANKED_PENALTY, bucket]
-            allowed = bucket != leaving and value - by_bucket[VALUE, bucket] <= spare
-            losses[option] = worth - gain if allowed else np.inf
+            gain += _net_score(value, bucket, rank, objective, by_bucket)
+            allowed = bucket != leaving and old - value <= spare
+            losses[option] = near.worths[rank] - gain if allowed else np.inf
         _add_to_deficits(kinds[leaving], -1.0, items, deficits)
+    return n_open
+
+
+@Kernel
+def _net_score(
+    value: float, bucket: int, rank: int, objective: Objective, by_bucket: Array
+) -> float:
+    """Return what an item adds to the penalised objective at a rank, apart from calibration."""
+    exposure = objective.rank_weights[rank]
+    penalty = by_bucket[FLAT_PENALTY, bucket] + exposure * by_bucket[RANKED_PENALTY, bucket]
+    return (1 + objective.order_weight * (exposure - 1)) * value - penalty
 
 
 @Kernel
@@ -269,7 +303,6 @@ def _cheapest_swap(
     items, users, buckets, objective = near.items, near.users, near.buckets, near.objective
     slots, by_bucket, open_buckets = near.slots, near.by_bucket, near.open_buckets[:n_open]
     first, length, weights = buckets.user_offsets[user], users.lengths[user], objective.rank_weights
-    _find_losses(user, n_open, near)
     for bucket in open_buckets:
         near.least_losses[first + bucket] = np.inf
         by_bucket[FLAT_SLOPE, bucket], by_bucket[RANKED_SLOPE, bucket] = 0, 0
