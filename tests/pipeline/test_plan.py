@@ -8,6 +8,7 @@ from moregin.paper import authors_table
 from moregin.paper.departures import departures_of
 from moregin.pipeline.config import json_schema
 from moregin.pipeline.plan import Plan
+from moregin.rerank import joint
 from support.workflow import ROOT
 
 SHIPPED = yaml.safe_load((ROOT / "config.yaml").read_text())
@@ -178,7 +179,7 @@ def test_named_instances_start_from_the_components_own_defaults(plan):
         " Loose: {use: Joint, weight: 2}}"
     )["movies"]
     assert list(own.rerankers) == ["Joint", "J8", "Loose"]
-    assert own.rerankers["J8"].values == {"weight": 8, "tolerance": 0, "exposure": False}
+    assert own.rerankers["J8"].values == vars(joint.Settings(weight=8))
     assert list(own.curves) == ["Joint", "J8"]  # Loose lies on J8's curve
 
 

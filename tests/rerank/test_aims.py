@@ -14,7 +14,9 @@ from support.components import RERANKERS, measured, reranked
 
 @pytest.mark.parametrize("method", ["PF", "Joint"])
 def test_items_with_several_groups_do_not_stop_the_swaps(method):
-    dataset = cases.dataset(["A", "A", "A", "AC", "AB", "AC", "A"], "x" * 7, [(0, 6, 1)], [(0, 0, 1)])
+    dataset = cases.dataset(
+        ["A", "A", "A", "AC", "AB", "AC", "A"], "x" * 7, [(0, 6, 1)], [(0, 0, 1)]
+    )
     targets = targets_of(dataset, "equal")
     result = reranked(method, dataset, cases.lists([range(6)]), 3, targets)
     assert sorted(result.lists.items) == [3, 4, 5]

@@ -100,7 +100,7 @@ def load_arrays(
     try:
         with open(path, "rb") as file, NpzFile(file) as archive:
             arrays = dict(archive)
-        return arrays, json.loads(arrays.pop("header").tobytes())
+        return arrays, json.loads(bytes(arrays.pop("header")))
     except (zipfile.BadZipFile, ValueError, EOFError, KeyError, NotImplementedError) as error:
         raise InputError(f"{path}: damaged ({error}); {advice}") from None
     except OSError as error:

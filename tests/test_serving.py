@@ -1,0 +1,196 @@
+"""A fitted re-ranker, through the API. All data is synthetic."""
+
+import copy
+import pickle
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from moregin import api
+from moregin.datasets import synthetic
+from moregin.files.store import load_arrays, save_arrays
+
+K = 10
+FAIRNESS = [
+    {"attribute": "groups", "within": "side"},
+    {"attribute": "popularity", "measure": "exposure", "at_least": {"tail": 0.15}},
+]
+
+
+class World:
+    def __init__(self):
+        settings = synthetic.Settings(users=900, items=300, ratings=27_000)
+        ratings, self.items = map(pd.DataFrame, synthetic.generate(settings)[:2])
+        ratings = ratings.astype({"user": str, "item": str})
+        self.test = ratings.groupby("user").tail(3)
+        self.train = ratings.drop(self.test.index)
+        self.candidates = api.recommend(self.train, self.items, "ItemKNN", 200)
+        self.of_user = dict(list(self.candidates.groupby("user", sort=False)))
+        ids = list(self.of_user)
+        self.users = pd.DataFrame({"user": ids, "side": np.resize(list("llr"), len(ids))})
+        self.sample, self.others = ids[:100], ids[100:]
+
+    def fit(self, items=None, **options):
+        sample = self.candidates[self.candidates["user"].isin(self.sample)]
+        return api.fit(
+            self.train, self.items if items is None else items, sample, "Joint", K, **options
+        )
+
+    def request(self, user):
+        return user, self.of_user[user]["item"], self.of_user[user]["score"]
+
+    def serve(self, fitted, users):
+        return [fitted.rerank(*self.request(user)) for user in users]
+
+    def metrics(self, lists, **options):
+        frame = pd.DataFrame({"user": self.others, "item": lists}).explode("item")
+        found = api.evaluate(self.train, self.test, self.items, frame, K, **options)
+        return dict(zip(found["metric"], found["value"], strict=True))
+
+
+@pytest.fixture(scope="module")
+def world():
+    return World()
+
+
+@pytest.fixture(scope="module")
+def fresh(world):
+    return world.fit()
+
+
+@pytest.fixture
+def fitted(fresh):
+    return copy.deepcopy(fresh)
+
+
+def test_served_lists_are_nearly_as_good_as_those_made_together(world, fitted, monkeypatch):
+    fixed = copy.deepcopy(fitted)
+    served = world.metrics(world.serve(fitted, world.others))
+    theirs = world.candidates[world.candidates["user"].isin(world.others)]
+    together = api.rerank(world.train, world.items, theirs, "Joint", K)
+    best = world.metrics(together.groupby("user")["item"].agg(list)[world.others].tolist())
+    assert served["delta_total"] < 0.004 and served["delta_genre"] < 0.006
+    assert served["user_miscalibration"] < best["user_miscalibration"] + 0.02
+    monkeypatch.setattr("moregin.rerank.joint.online.STEP", 0)
+    assert (
+        world.metrics(world.serve(fixed, world.others))["delta_total"] > 3 * served["delta_total"]
+    )
+
+
+def test_every_entry_and_keep_hold_when_served(world):
+    options = {"users": world.users, "fairness": FAIRNESS}
+    lists = world.serve(world.fit(settings={"keep": 0.7}, **options), world.others)
+    found = world.metrics(lists, **options)
+    assert found["delta_total[groups within side]"] < 0.01
+    assert found["delta_exposure[popularity]"] < 0.002
+    for user, own in zip(world.others, lists, strict=True):
+        scores = world.of_user[user].set_index("item")["score"]
+        scores -= scores.min()
+        assert scores[own].sum() >= 0.7 * scores[:K].sum() - 1e-6
+
+
+def test_without_calibration_it_needs_no_categories_and_no_history(world):
+    fitted = world.fit(world.items.drop(columns="categories"), settings={"calibrate": False})
+    lists = [fitted.rerank("new", *world.request(user)[1:]) for user in world.others]
+    assert world.metrics(lists)["delta_total"] < 0.004
+
+
+def test_a_history_stands_for_the_users_training_ratings(world, fitted, caplog):
+    user, items, scores = world.request(world.others[0])
+    history = world.train["item"][world.train["user"] == user]
+    known = copy.deepcopy(fitted).rerank(user, items, scores)
+    assert copy.deepcopy(fitted).rerank("new", items, scores, history) == known
+    assert copy.deepcopy(fitted).rerank("new", items, scores, []) != known
+    assert known[0] not in fitted.rerank(user, items, scores, [known[0]])
+    assert not caplog.text
+
+
+def test_a_request_may_come_in_any_order_and_form(world, fitted, caplog):
+    user, items, scores = world.request(world.others[1])
+    scores = scores - np.arange(len(scores)) * 1e-4
+    plain = copy.deepcopy(fitted).rerank(user, items, scores)
+    numbers = items.astype(int).to_numpy()
+    assert copy.deepcopy(fitted).rerank(int(user), numbers[::-1], iter(scores[::-1])) == plain
+    padded = [*items, -1, -1, "unheard of"], [*scores, -np.inf, -3.4028235e38, 1e3]
+    assert fitted.rerank(user, *padded) == plain
+    assert "dropped 1 of `items` that are not in the catalogue: 'unheard of'" in caplog.text
+    assert fitted.rerank(user, items[:3], scores[:3]) == list(items[:3])
+    assert fitted.rerank(user, [], []) == []
+
+
+@pytest.mark.parametrize(
+    ("user", "items", "scores", "cause"),
+    [
+        ("new", ["1"], [1], "user 'new' is new, and needs a `history`"),
+        ("1", ["1", "2"], [1], "there are 2 items, but `scores` has the shape"),
+        ("1", ["1", 1], [1, 2], "has item '1' twice"),
+        ("1", ["1", "2"], [1, np.nan], "item '2' has the score nan"),
+        ("1", ["1"], ["high"], "`scores` should be numbers"),
+        ("1", "12", [1, 2], "`items` should be a flat sequence"),
+        ("1", [["1"]], [1], "`items` should be a flat sequence"),
+    ],
+)
+def test_a_bad_request_is_refused(fitted, user, items, scores, cause):
+    with pytest.raises(api.InputError, match=cause):
+        fitted.rerank(user, items, scores)
+
+
+def test_only_a_method_that_can_be_served_is_fitted(world):
+    with pytest.raises(api.InputError, match="PF cannot make lists one by one"):
+        api.fit(world.train, world.items, world.candidates, "PF")
+
+
+def test_a_loaded_one_goes_on_exactly_where_the_saved_one_was(world, tmp_path):
+    fitted = world.fit(users=world.users, fairness=FAIRNESS, settings={"scores": "rank"})
+    world.serve(fitted, world.others[:50])
+    fitted.save(tmp_path / "joint")
+    assert [path.name for path in tmp_path.iterdir()] == ["joint"]
+    assert all(array.dtype != object for array in np.load(tmp_path / "joint").values())
+    loaded, later = api.load(tmp_path / "joint"), world.others[50:150]
+    assert world.serve(loaded, later) == world.serve(fitted, later)
+
+
+def test_a_file_of_format_1_still_opens():
+    fitted = api.load(Path(__file__).with_name("stored") / "fitted-format-1.npz")
+    # The user likes x and y alike, and half of what is listed should be S's.
+    assert fitted.rerank("u", ["c", "d", "e", "f"], [4, 3, 2.9, 0]) == ["c", "e"]
+
+
+def test_a_failed_save_leaves_the_earlier_file(fitted, tmp_path, monkeypatch):
+    fitted.save(path := tmp_path / "joint.npz")
+    before = path.read_bytes()
+
+    def fill_the_disk(file, **_):
+        file.write(b"PK")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(np, "savez", fill_the_disk)
+    with pytest.raises(api.InputError, match="No space left"):
+        fitted.save(path)
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == before
+
+
+def test_other_files_are_refused_with_the_cause(fitted, tmp_path):
+    fitted.save(tmp_path / "good")
+    arrays, header = load_arrays(tmp_path / "good")
+    save_arrays(tmp_path / "later", arrays, header | {"version": 2})
+    save_arrays(tmp_path / "other", arrays, {})
+    save_arrays(tmp_path / "lacking", {}, header)
+    (tmp_path / "cut").write_bytes((tmp_path / "good").read_bytes()[:-100])
+    (tmp_path / "pickled").write_bytes(pickle.dumps(fitted))
+    with zipfile.ZipFile(tmp_path / "zipped", "w") as archive:
+        archive.writestr("header", "no JSON")
+    causes = {"later": "it has format 2", "other": "should be a file", "absent": "cannot be read"}
+    for name in (*causes, "lacking", "cut", "pickled", "zipped"):
+        with pytest.raises(api.InputError, match=f"{name}: .*{causes.get(name, 'damaged')}"):
+            api.load(tmp_path / name)
+
+
+def test_threads_share_one_state(world, fitted):
+    with ThreadPoolExecutor(4) as pool:
+        lists = list(pool.map(lambda user: fitted.rerank(*world.request(user)), world.others))
+    assert world.metrics(lists)["delta_total"] < 0.004
