@@ -13,6 +13,7 @@ import pytest
 from moregin import api
 from moregin.datasets import synthetic
 from moregin.files.store import load_arrays, save_arrays
+from support.workflow import ROOT
 
 K = 10
 FAIRNESS = [
@@ -194,3 +195,9 @@ def test_threads_share_one_state(world, fitted):
     with ThreadPoolExecutor(4) as pool:
         lists = list(pool.map(lambda user: fitted.rerank(*world.request(user)), world.others))
     assert world.metrics(lists)["delta_total"] < 0.004
+
+
+def test_the_example_in_the_docs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec((ROOT / "docs/serving.md").read_text().split("```")[1].removeprefix("python"), {})
+    assert capsys.readouterr().out == "['c', 'd']\n['c', 'e']\n"
