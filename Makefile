@@ -23,7 +23,7 @@ paper: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) $(OPTIONS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(OPTIONS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(OPTIONS)
 
 slurm-check: .venv/installed
 	$(BIN)/python tests/slurm_check.py $(OPTIONS)

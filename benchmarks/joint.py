@@ -23,6 +23,7 @@ from moregin.files.store import load_candidates, load_dataset
 from moregin.metrics.evaluation import evaluate
 from moregin.rerank.scores import scaled_scores
 from moregin.serving.fitted import Fitted
+from moregin.serving.known import Known
 from moregin.targets import targets_of
 
 K, TOP_N, EASE_PENALTY = 10, 1000, 500
@@ -80,7 +81,7 @@ def served(dataset: Dataset, candidates: Lists) -> tuple[Lists, Lists, float]:
         instance_of(Reranker, "Joint"), candidates.only(sample), context_of(dataset)
     )
     fitted, ids = (
-        Fitted(online, dataset.user_ids, dataset.item_ids),
+        Fitted(online, Known.of(dataset)),
         np.array(dataset.item_ids, object),
     )
     code_of, items, seconds = {name: code for code, name in enumerate(ids)}, [], np.zeros(2)

@@ -1,6 +1,6 @@
-from moregin.components import Context, Metric, builtin
+from moregin.components import Context, Metric
 from moregin.components.loading import Instance
-from moregin.datasets.label_warnings import warn_if_one_label_counts, warn_of_items_without_value
+from moregin.datasets.label_warnings import warn_if_one_label_counts, warn_of_attributes
 from moregin.files.atomic import read_json, write_json
 from moregin.files.output import read_written_lists, write_columns
 from moregin.files.store import load_candidates, load_dataset
@@ -15,7 +15,7 @@ with job(snakemake) as notes:
     dataset, _ = load_dataset(given.split)
     candidates, training = load_candidates(given.candidates)
     metrics = [Instance.load(Metric, **spec) for spec in params.metrics]
-    accuracy = next(metric for metric in metrics if metric.name == builtin.ACCURACY)
+    accuracy = next(metric for metric in metrics if metric.name == params.accuracy)
     threshold = accuracy.settings.relevant_from
     warn_if_one_label_counts(dataset, params.targets["category_counting"], candidates.items)
     health.warn_of_test_ratings(dataset.test, threshold)
@@ -24,7 +24,7 @@ with job(snakemake) as notes:
     health.warn_of_short_lists(candidates, params.k)
     targets = targets_of(dataset, **params.targets)
     context = Context(dataset, targets, params.k, int(snakemake.wildcards.seed))
-    warn_of_items_without_value(targets.fairness)
+    warn_of_attributes(targets.fairness, dataset.separator)
     warn_of_left_out(metrics, context)
     evaluations, rerankers, groupings = {}, {}, groupings_of(context)
     for name, path, reported in zip(params.rerankers, given.lists, given.facts, strict=True):

@@ -1,3 +1,4 @@
+import logging
 import os
 
 import pytest
@@ -13,6 +14,12 @@ def pytest_runtest_setup(item):
         and not {"ELLIOT_HOME", "ELLIOT_PYTHON"} <= os.environ.keys()
     ):
         pytest.skip("no checkout of Elliot is named in ELLIOT_HOME and ELLIOT_PYTHON")
+
+
+@pytest.fixture(autouse=True)
+def only_warnings():
+    """The command line lowers the level, which must not reach the next test."""
+    logging.getLogger("moregin").setLevel(logging.NOTSET)
 
 
 @pytest.fixture

@@ -226,3 +226,13 @@ def test_the_example_in_the_docs():
     text = (ROOT / "docs/own-lists.md").read_text()
     code, shown = re.search(r"```python\n(.*?)```.*?```text\n(.*?)```", text, re.S).groups()
     assert len(code.splitlines()) <= 10 and python(code) == shown
+
+
+@pytest.mark.parametrize(
+    ("values", "warning"),
+    [(["US", "UK", "US UK"] * 2, "joined by ' '"), (["US"] * 6, "has only the value 'US'")],
+)
+def test_an_attribute_that_looks_misread_gets_a_warning(values, warning, caplog):
+    items, fairness = ITEMS.assign(country=values), [{"attribute": "country"}]
+    api.rerank(TRAIN, items, CANDIDATES, "Joint", 2, fairness=fairness)
+    assert warning in caplog.text

@@ -100,6 +100,22 @@ def test_without_calibration_it_needs_no_categories_and_no_history(world):
     assert world.metrics(lists)["delta_total"] < 0.004
 
 
+def test_an_earlier_entry_wins_when_served_and_the_fit_names_the_rest(world, caplog):
+    caps = [{"attribute": "groups", "at_most": {"EU": cap}} for cap in (0.1, 0.15, 0.2)]
+    fairness = [{"attribute": "groups", "at_least": {"EU": 0.45}}, *caps]
+    lists = world.serve(world.fit(fairness=fairness), world.others)
+    assert world.metrics(lists, fairness=fairness[:1])["delta_total[groups]"] < 0.005
+    assert "group 'EU' is over by 0.35" in caplog.text
+
+
+def test_items_rated_in_training_are_dropped(world, fitted, caplog):
+    user, items, scores = world.request(world.others[0])
+    seen = list(world.train["item"][world.train["user"] == user][:2])
+    plain = copy.deepcopy(fitted).rerank(user, items, scores)
+    assert fitted.rerank(user, [*seen, *items], [99, 98, *scores]) == plain
+    assert "dropped 2 of `items` that they rated in training" in caplog.text
+
+
 def test_a_history_stands_for_the_users_training_ratings(world, fitted, caplog):
     user, items, scores = world.request(world.others[0])
     history = world.train["item"][world.train["user"] == user]

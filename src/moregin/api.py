@@ -21,7 +21,7 @@ from moregin.components.lookup import Use, instance_of, name_of
 from moregin.components.needs import needed_columns
 from moregin.components.settings import validated
 from moregin.core import Lists
-from moregin.datasets.label_warnings import warn_if_one_label_counts, warn_of_items_without_value
+from moregin.datasets.label_warnings import warn_if_one_label_counts, warn_of_attributes
 from moregin.datasets.lists import CANDIDATES, FINAL_LISTS, candidates_of, final_lists_of
 from moregin.errors import InputError, KeyedError, unknown
 from moregin.fairness import GroupTargets
@@ -31,6 +31,7 @@ from moregin.metrics import accuracy, evaluation, health
 from moregin.metrics.disparity import entry_metrics
 from moregin.metrics.user_groups import by_user_group, groupings_of
 from moregin.serving.fitted import Fitted, load
+from moregin.serving.known import Known
 from moregin.targets import targets_of
 
 __all__ = ["Fitted", "InputError", "evaluate", "fit", "load", "recommend", "rerank"]
@@ -125,7 +126,7 @@ def fit(
         train, items, candidates, method, k, users, fairness, is_sample=True, **options
     )
     online = running.fit(instance, ranked, context)
-    return Fitted(online, context.data.user_ids, context.data.item_ids)
+    return Fitted(online, Known.of(context.data))
 
 
 def evaluate(
@@ -176,7 +177,7 @@ def evaluate(
     instances += entry_metrics(fairness, group_targets)
     ranked = final_lists_of(table, dataset, k, order)
     warn_if_one_label_counts(dataset, category_counting, ranked.items)
-    warn_of_items_without_value(targets.fairness)
+    warn_of_attributes(targets.fairness, separator)
     evaluation.warn_of_left_out(instances, context)
     health.warn_of_test_ratings(dataset.test, threshold)
     health.warn_of_short_lists(ranked, k)
@@ -216,7 +217,7 @@ def _prepared(
     targets = targets_of(dataset, group_targets, category_counting, fairness)
     ranked = candidates_of(table, dataset, is_sample=is_sample)
     warn_if_one_label_counts(dataset, category_counting, ranked.items, roles=needed)
-    warn_of_items_without_value(targets.fairness)
+    warn_of_attributes(targets.fairness, separator)
     return instance, Context(dataset, targets, k, seed), ranked
 
 

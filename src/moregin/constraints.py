@@ -33,6 +33,7 @@ class Constraint:
         user_groups: These are the names of those groups.
         group_of_user: This gives each user's group, or -1 for a user whom it does not cover.
         tolerance: A share may lie this far beyond its bounds.
+        auxiliary: It only keeps a search from meeting another constraint in a useless way.
     """
 
     attribute: str
@@ -44,6 +45,7 @@ class Constraint:
     user_groups: tuple[str, ...] = ("",)
     group_of_user: Array | None = None
     tolerance: float = 0.0
+    auxiliary: bool = False
 
     @property
     def subject(self) -> str:
@@ -70,6 +72,22 @@ class Constraint:
     def by_exposure(self) -> "Constraint":
         """Return the constraint with the same bounds on the shares of exposure."""
         return replace(self, measure="exposure")
+
+    def against_evasion(self, lists: Lists, k: int, part: float) -> "Constraint | None":
+        """Return a floor on the share of items that have any label, or None if all items have one.
+
+        Without it, shares could be changed by listing items that count for no label. The floor is
+        `part` of their share in these lists, in the group of users where that is least.
+        """
+        has_label = (self.labels.sizes > 0)[self.labels.of_item].astype(np.int32)
+        if has_label.all():
+            return None
+        labels = Combinations(["none", "any"], has_label, np.array([[0], [1]], np.int32))
+        floor = replace(self, labels=labels, high=np.ones(2), tolerance=0.0, auxiliary=True)
+        counts = floor.counts(lists, k)
+        counts = counts[counts.any(axis=1)]
+        least = (counts[:, 1] / counts.sum(axis=1)).min(initial=1)
+        return replace(floor, low=np.array([0, part * least]))
 
     def with_uncovered_user(self) -> "Constraint":
         """Return the constraint with one more user, who is in none of its groups of users."""

@@ -95,7 +95,7 @@ def _outcome(value: Any) -> Any:
     """Return a value in a form that can be compared with ==."""
     if is_dataclass(value):
         return [_outcome(getattr(value, field.name)) for field in fields(value)]
-    if isinstance(value, tuple | dict):
+    if isinstance(value, tuple | list | dict):
         return [_outcome(one) for one in (value.values() if isinstance(value, dict) else value)]
     return value.tobytes() if isinstance(value, np.ndarray) else value
 

@@ -32,6 +32,12 @@ def test_objective_and_bound_enclose_the_exact_optimum(seed, tolerance):
         assert max(np.abs(group_gaps).max(), np.abs(category_gaps).max()) <= tolerance + 1e-9
 
 
+def test_the_bound_holds_where_lists_are_short():
+    for seed in range(60):
+        facts = reranked("Joint", *cases.random_case(seed, 25), 8).facts
+        assert facts["bound"] >= facts["objective"] - 1e-9, seed
+
+
 def test_without_targets_or_weight_it_is_the_original_list():
     dataset, candidates = cases.random_case(1)
     result = reranked("Joint", dataset, candidates, 4, weight=0, tolerance=1)
@@ -109,17 +115,23 @@ def test_split_counting_is_a_heuristic_and_says_so(trained, caplog):
     assert facts["bound"] is None and "heuristic" in caplog.text
 
 
-def test_a_sweep_gives_what_single_runs_give(trained):
-    context = Context(trained[0], targets_of(trained[0]), 10)
-    weights = [0.0, 1.0, 8.0]
-    swept = running.sweep(instance_of(Reranker, "Joint"), trained[1], context, weights)
+@pytest.fixture(scope="module")
+def many():
+    dataset = cases.synthetic_split(users=1500, items=300, ratings=30_000)
+    return dataset, components.trained(dataset, "ItemKNN", 200)
+
+
+def test_a_sweep_gives_nearly_what_single_runs_give_and_at_its_own_weight_the_same(many):
+    context = Context(many[0], targets_of(many[0]), 10)
+    weights = [0.0, 4.0, 8.0]
+    swept = running.sweep(instance_of(Reranker, "Joint"), many[1], context, weights)
     for weight, result in zip(weights, swept, strict=True):
-        alone = reranked("Joint", *trained, 10, weight=weight).facts
+        alone = reranked("Joint", *many, 10, weight=weight).facts
+        assert weight != 4 or result.facts == alone
         assert result.facts["objective"] == pytest.approx(alone["objective"], rel=1e-3)
         assert not result.facts["misses"]
 
 
-def test_many_users_start_on_a_sample_and_end_near_the_bound():
-    dataset = cases.synthetic_split(users=1500, items=300, ratings=30_000)
-    result = reranked("Joint", dataset, components.trained(dataset, "ItemKNN", 200), 10)
+def test_many_users_start_on_a_sample_and_end_near_the_bound(many):
+    result = reranked("Joint", *many, 10)
     assert result.facts["gap"] < 0.001 and not result.facts["misses"]

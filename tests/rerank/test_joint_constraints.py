@@ -133,6 +133,26 @@ def test_earlier_entries_come_first_and_the_rest_are_named(order, caplog):
     assert f"{second} falls short by 0.4" in caplog.text
 
 
+def test_two_entries_on_one_share_are_both_reported():
+    dataset = cases.dataset("ABBA", "xxxx", [(0, 3, 1)])
+    fairness = [{"attribute": "groups", "at_least": {"A": floor}} for floor in (0.9, 0.55)]
+    targets = targets_of(dataset, fairness=fairness)
+    facts = reranked("Joint", dataset, cases.lists([range(3)]), 2, targets).facts
+    assert facts["misses"] == pytest.approx({"group 'A'": -0.4, "group 'A' (2)": -0.05})
+
+
+@pytest.mark.parametrize("exact", ["training", "equal"])
+def test_an_impossible_share_is_not_evaded_through_items_without_a_value(exact):
+    # Nobody has the one item of the style r among their candidates.
+    train = [(user, item, 1) for user in range(40) for item in (12, 13, 14)]
+    styles = [*["p", "q", ""] * 4, "p", "q", "r"]
+    dataset = replace(cases.dataset("A" * 15, "x" * 15, train), item_attributes={"style": styles})
+    targets = targets_of(dataset, fairness=[{"attribute": "style", "targets": exact}])
+    result = reranked("Joint", dataset, cases.lists([range(12)] * 40), 3, targets)
+    assert np.mean(result.lists.items % 3 != 2) >= 0.8 * 2 / 3
+    assert result.facts["misses"]["style 'r'"] == pytest.approx(-1 / 3)
+
+
 def test_with_no_constraint_and_no_calibration_it_is_the_original_list():
     dataset, candidates = cases.random_case(1)
     targets = targets_of(dataset, fairness=[])

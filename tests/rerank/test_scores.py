@@ -15,7 +15,7 @@ def scored(rows):
     return replace(cases.lists([list(row) for row in rows]), scores=scores)
 
 
-@pytest.mark.parametrize("outliers", [{6: -1e6}, {6: -9999, 5: -9999}])
+@pytest.mark.parametrize("outliers", [{6: -1e6}, {6: -9999, 5: -9999}, {6: -1e9, 5: -2e9}])
 def test_joint_warns_of_an_outlier_and_ranks_are_safe_from_it(outliers, caplog):
     dataset = cases.dataset("NSNSNSN", "x" * 7, [(0, 0, 1), (1, 1, 1)])
     own, other = {3: 9, 2: 1, 4: 0}, {5: 9, 4: 8.9, 2: 0}
@@ -25,6 +25,19 @@ def test_joint_warns_of_an_outlier_and_ranks_are_safe_from_it(outliers, caplog):
     reranked("Joint", dataset, scored([own | outliers, other]), 1)
     assert "for 1 users, such as 'u0', an outlying score" in caplog.text
     assert "scores: rank" in caplog.text
+
+
+def test_outliers_at_both_ends_and_many_of_one_value_are_found(caplog):
+    dataset = cases.dataset("A" * 20, "x" * 20, [(0, 0, 1), (1, 0, 1)])
+    both = {1: 1e9, 2: 3, 3: 2, 4: 1, 5: -1e9}
+    reranked("Joint", dataset, scored([both, {1: 2, 2: 1} | dict.fromkeys(range(3, 20), -9999)]), 2)
+    assert "for 2 users" in caplog.text
+
+
+def test_joint_breaks_ties_by_rank():
+    dataset = cases.dataset("ABABA", "xxxxx", [(0, 4, 1)])
+    tied = scored([dict.fromkeys(range(4), 1)])
+    assert cases.rows_of(reranked("Joint", dataset, tied, 2, tolerance=1).lists) == [[0, 1]]
 
 
 def test_a_huge_best_score_is_an_outlier_too(caplog):

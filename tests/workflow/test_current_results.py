@@ -158,6 +158,15 @@ def test_an_edited_table_is_kept_and_made_again(finished):
     assert kept.read_text().endswith("% mine") and table.read_text() == written
 
 
+def test_deleting_all_output_keeps_an_edit_and_a_report_takes_no_old_numbers(finished):
+    printed = snakemake(finished, CONFIG | {"k": 2}, "--report", "all.html", fails=True)
+    assert "did not come from the present" in printed and not (finished / "all.html").exists()
+    (finished / "results/tables/table1.tex").write_text("% mine")
+    snakemake(finished, CONFIG, "--delete-all-output")
+    (kept,) = finished.glob("set-aside/*/tables/table1.tex")
+    assert kept.read_text() == "% mine" and not (finished / METRICS).exists()
+
+
 def test_elliot_reruns_for_its_own_settings_and_not_for_other_code(finished, write, tmp_path):
     """A stand-in for Elliot and its libraries lies in a folder that `elliot.home` names."""
     write(

@@ -23,6 +23,7 @@ rule evaluate:
         mem_mb=grows(400, 4),
         runtime=grows(5, 0.02),
     params:
+        accuracy=builtin.ACCURACY,
         k=setting("k"),
         targets=setting("targets"),
         rerankers=plan.rerankers,

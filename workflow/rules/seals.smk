@@ -69,5 +69,23 @@ def review_again():
             tell(Review(recipe_of, paths.named_files()).take_away())
 
 
+def delete_output(only_temp=False, dryrun=False, delete=workflow.delete_output):
+    """Set a user's edits aside before `--delete-all-output` could remove them."""
+    if not dryrun:
+        with plain_errors():
+            runs.claim_folder()
+            tell(Review(recipe_of, paths.named_files()).take_away())
+    delete(only_temp=only_temp, dryrun=dryrun)
+
+
+def create_report(*arguments, create=workflow.create_report, **options):
+    """Refuse to put results that are not current into Snakemake's own report."""
+    with plain_errors():
+        Review(recipe_of, paths.named_files()).require_current()
+    create(*arguments, **options)
+
+
+workflow.delete_output, workflow.create_report = delete_output, create_report
+
 # Snakemake has no handler for this moment: `onstart` is too late, and is skipped if no job is due.
 workflow._build_dag = build_dag_by_seals

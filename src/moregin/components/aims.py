@@ -1,6 +1,7 @@
 """This module recounts a re-ranker's aims from its lists, and says where they fall short."""
 
 import logging
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,10 @@ def recount(name: str, result: Reranking, context: Context) -> dict[str, Any]:
         facts["misses"] = {}
         for aim in result.aims:
             misses = _misses(aim, result.lists, context.k)
-            facts["misses"] |= misses
+            for label, disparity in misses.items():
+                # Several entries can bound the same share.
+                keys = chain([label], (f"{label} ({number})" for number in count(2)))
+                facts["misses"][next(key for key in keys if key not in facts["misses"])] = disparity
             _log_misses(f"{name} ends short of its aim for {aim.name}", misses)
         facts["shortfall"] = sum(map(abs, facts["misses"].values()), 0.0)
     if result.calibrated:
@@ -54,7 +58,8 @@ def _misses(aim: Constraint, lists: Lists, k: int) -> dict[str, float]:
     """Return the missed shares' disparities by name, with the largest shortfall first."""
     disparities, totals = aim.disparities(lists, k)
     # An exact share can only be met to within an item. A floor or a cap can be met outright.
-    one_item = np.where(aim.low == aim.high, 2 * aim.resolution / np.maximum(totals, 1)[:, None], 0)
+    exact = (aim.low == aim.high) & (totals > 0)[:, None]
+    one_item = np.where(exact, 2 * aim.resolution / np.maximum(totals, 1)[:, None], 0)
     missed = np.argwhere(np.abs(disparities) > np.maximum(aim.tolerance, one_item) + 1e-9)
     named = [(aim.label_name(*cell), float(disparities[tuple(cell)])) for cell in missed]
     return dict(sorted(named, key=lambda miss: miss[1]))

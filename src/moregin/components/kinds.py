@@ -126,7 +126,8 @@ class Reranker(Component):
         swept: This setting takes the values of `sweep_weights` along a trade-off curve.
         sweep: This is called like `rerank`, and with those values. It yields a result for each, and
             can share work among them. Without it, `rerank` is called for each value.
-        fit: This is called like `rerank`, and returns what can make further lists one by one.
+        fit: This is called like `rerank`, and returns what can make further lists one by one,
+            beside what `rerank` returns.
     """
 
     noun = "re-ranker"
@@ -134,7 +135,7 @@ class Reranker(Component):
     seeded: bool = False
     swept: str | None = None
     sweep: Callable[[Lists, Context, Any, Sequence[float]], Iterator[Reranking]] | None = None
-    fit: Callable[[Lists, Context, Any], Any] | None = None
+    fit: Callable[[Lists, Context, Any], tuple[Any, Reranking]] | None = None
 
 
 @dataclass(frozen=True)

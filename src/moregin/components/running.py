@@ -74,7 +74,9 @@ def fit(reranker: Instance[Reranker], candidates: Lists, context: Context) -> An
         raise InputError(f"{reranker} cannot make lists one by one, so it cannot be fitted")
     context = replace(context, data=context.data.without_test())
     with _calling(reranker, context.data, context.targets.entries):
-        return reranker.component.fit(candidates, context, reranker.settings)
+        fitted, result = reranker.component.fit(candidates, context, reranker.settings)
+        _checked(reranker, result, candidates, context)  # This warns of what the sample misses.
+    return fitted
 
 
 def _checked(

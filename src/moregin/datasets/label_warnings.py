@@ -29,21 +29,7 @@ def warn_of_misread_labels(
 ) -> None:
     """Warn if one column's labels seem wrongly joined or cut, or to stand for a missing value."""
     names = {name for labels in item_labels for name in labels}
-    # Where the separator is in use, a second one is less likely.
-    least_share = 0.5 if any(len(labels) > 1 for labels in item_labels) else 0.25
-    for joiner in JOINERS:
-        if joined := _joined_labels(names, joiner, least_share):
-            log.warning(
-                f"{where}: {len(joined):,} of {len(names):,} labels look like several values "
-                f"joined by {joiner!r}: {quoted(joined, 3)}. Each counts as one label; to split "
-                f"them, set `separator` (--separator) to {joiner!r}"
-            )
-            break
-    if separator.isspace() and (cut := _cut_labels(item_labels)):
-        log.warning(
-            f"{where}: `separator` cuts {quoted(cut, 3)} into a label for each word. If that is "
-            "one label, write it without the space, or join the values with another separator"
-        )
+    _warn_of_separator(where, item_labels, separator)
     missing = sorted(name for name in names if name.lower() in MAYBE_MISSING)
     codes = role == "groups" and all(len(name) <= LONGEST_CODE for name in names - {*missing})
     if missing := [name for name in missing if not (codes and name.lower() == "na")]:
@@ -77,14 +63,44 @@ def warn_if_one_label_counts(
             _warn_if_one_comes_first(labels, used)
 
 
-def warn_of_items_without_value(constraints: Sequence[Constraint]) -> None:
-    """Warn of the items that have no label in an attribute that `fairness` names."""
+def warn_of_attributes(constraints: Sequence[Constraint], separator: str) -> None:
+    """Warn if a further attribute that `fairness` names lacks values, or looks misread."""
     for attribute, labels in {one.attribute: one.labels for one in constraints}.items():
+        if attribute in LABEL_ROLES:
+            continue
+        occurring = labels.table[np.unique(labels.of_item)]
+        held = [[labels.names[code] for code in row if code >= 0] for row in occurring]
+        held = [names for names in held if names]
+        _warn_of_separator(f"The attribute {attribute!r}", held, separator)
+        if len(held) == 1:
+            log.warning(
+                f"The attribute {attribute!r} has only the value {separator.join(held[0])!r}, so "
+                "its shares are the same in any lists. Check `separator`, or name another column"
+            )
         if count := int((labels.sizes[labels.of_item] == 0).sum()):
             log.warning(
                 f"{count:,} of {len(labels.of_item):,} items have no value in {attribute!r}. They "
                 "can be listed, and count for none of its shares"
             )
+
+
+def _warn_of_separator(where: str, item_labels: Collection[Sequence[str]], separator: str) -> None:
+    names = {name for labels in item_labels for name in labels}
+    # Where the separator is in use, a second one is less likely.
+    least_share = 0.5 if any(len(labels) > 1 for labels in item_labels) else 0.25
+    for joiner in JOINERS:
+        if joined := _joined_labels(names, joiner, least_share):
+            log.warning(
+                f"{where}: {len(joined):,} of {len(names):,} labels look like several values "
+                f"joined by {joiner!r}: {quoted(joined, 3)}. Each counts as one label; to split "
+                f"them, set `separator` (--separator) to {joiner!r}"
+            )
+            break
+    if separator.isspace() and (cut := _cut_labels(item_labels)):
+        log.warning(
+            f"{where}: `separator` cuts {quoted(cut, 3)} into a label for each word. If that is "
+            "one label, write it without the space, or join the values with another separator"
+        )
 
 
 def _labels_of_all(labels: Labels, used: Array) -> list[str]:

@@ -9,7 +9,7 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 
-from moregin.errors import quoted
+from moregin.errors import InputError, quoted
 from moregin.files.checksums import cached_checksum
 from moregin.pipeline.runs import RESULTS
 from moregin.pipeline.seals import is_result, read_seal, seal_file, sealed_paths
@@ -85,6 +85,14 @@ class Review:
                 _move(Path(path), _outdated_copy(path))
                 unused.append(path)
         return self._notes(unused, "now", folder)
+
+    def require_current(self) -> None:
+        """Raise an error if any result under `results/` is not current."""
+        if stale := [*self.edited, *self.unsealed, *self.outdated]:
+            raise InputError(
+                f"{_count(stale)} did not come from the present inputs, settings and code: "
+                f"{quoted(stale, 3)}. Run the workflow first, or give the config of the last run"
+            )
 
     def forecast(self, remade: Container[str]) -> list[str]:
         """Return the notes for a command, such as a dry run, that moves nothing."""

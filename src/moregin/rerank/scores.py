@@ -11,7 +11,8 @@ from moregin.core import Array, Lists
 log = logging.getLogger(__name__)
 
 Scaling = Literal["range", "rank"]
-FLATTENING_GAP = 0.99  # One gap that takes this much of a user's range flattens the other scores.
+FLAT_PART = 0.01  # Scores that share less than this part of a user's range hardly count.
+FEW_OUTLIERS = 4
 
 
 def scaled_scores(candidates: Lists, positions: Array, scaling: Scaling) -> Array:
@@ -32,7 +33,7 @@ def warn_of_outliers(candidates: Lists, user_ids: list[str], method: str) -> Non
     if flattened.any():
         log.warning(
             f"{method}: for {flattened.sum():,} users, such as {user_ids[flattened.argmax()]!r}, "
-            f"an outlying score squeezes the others into {1 - FLATTENING_GAP:.0%} of the range, so "
+            f"an outlying score squeezes the others into {FLAT_PART:.0%} of the range, so "
             "that they hardly count. Remove it, or use the setting `scores: rank`"
         )
 
@@ -56,10 +57,17 @@ def _scale(offsets: Array, scores: Array, positions: Array, by_rank: bool, value
 @Kernel
 def _find_flattened(offsets: Array, scores: Array, flattened: Array) -> None:
     for user in range(len(offsets) - 1):
-        first, last = offsets[user], offsets[user + 1] - 1
-        for above in range(first, last):
-            spread, below = np.float64(scores[first]) - scores[last], np.float64(scores[above + 1])
-            if scores[above] - below > FLATTENING_GAP * spread:
-                flattened[user] = scores[first] > scores[above] or below > scores[last]
-            if below - scores[last] <= spread / 2:
-                break  # No later gap can be wide enough.
+        own = scores[offsets[user] : offsets[user + 1]]
+        if len(own) < 3:
+            continue
+        last, narrow = len(own) - 1, FLAT_PART * (np.float64(own[0]) - own[-1])
+        # The outliers may be a few at either end, or any number beyond a single gap.
+        n_outliers = min(FEW_OUTLIERS, last // 2)
+        for n_above in range(n_outliers + 1):
+            spread = np.float64(own[n_above]) - own[last - n_outliers + n_above]
+            flattened[user] |= 0 < spread < narrow
+        for above in range(last):
+            over, under = np.float64(own[0]) - own[above], np.float64(own[above + 1]) - own[last]
+            if over >= narrow:
+                break
+            flattened[user] |= 0 < over + under < narrow

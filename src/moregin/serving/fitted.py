@@ -15,6 +15,7 @@ from moregin.errors import InputError, quoted
 from moregin.files.atomic import PathLike
 from moregin.rerank.joint.online import Online
 from moregin.serving import stored
+from moregin.serving.known import Known
 
 log = logging.getLogger(__name__)
 
@@ -25,14 +26,14 @@ class Fitted:
     Threads may share it, and then take turns. Each process has its own dual variables.
     """
 
-    def __init__(self, online: Online, user_ids: list[str], item_ids: list[str]) -> None:
-        self._online, self._user_ids, self._item_ids = online, user_ids, item_ids
-        self._user_codes, self._item_codes = _codes_of(user_ids), _codes_of(item_ids)
+    def __init__(self, online: Online, known: Known) -> None:
+        self._online, self._known = online, known
+        self._user_codes, self._item_codes = _codes_of(known.users), _codes_of(known.items)
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A lock cannot be copied, or sent to another process.
-        return Fitted, (self._online, self._user_ids, self._item_ids)
+        return Fitted, (self._online, self._known)
 
     def rerank(
         self,
@@ -45,8 +46,8 @@ class Fitted:
 
         Args:
             user: This is a user whom `fit` saw, or a new one who has a `history`.
-            items: These are the user's candidates, in any order. Any that the catalogue lacks are
-                dropped with a warning.
+            items: These are the user's candidates, in any order. Any that the catalogue lacks, or
+                that the user rated in training, are dropped with a warning.
             scores: These are their scores. Equal scores keep the order of `items`.
             history: These are the items that the user has rated. They give the user's category
                 shares in this call, and are never recommended. If there are none, a new user gets
@@ -59,21 +60,23 @@ class Fitted:
             )
         rated = None
         if history is not None:
-            rated = self._known(user, "history", _as_list(user, "history", history))
+            rated = self._coded(user, "history", _as_list(user, "history", history))
             rated = np.unique(rated[rated >= 0])
-        candidates = self._candidates(user, _as_list(user, "items", items), scores, rated)
+        candidates = self._candidates(user, code, _as_list(user, "items", items), scores, rated)
         if not len(candidates.items):
             return []
         with self._lock:
-            who = len(self._user_ids) if code is None else code
+            who = len(self._known.users) if code is None else code
             positions = self._online.rerank(who, str(user), candidates, rated)
-        return [self._item_ids[item] for item in candidates.items[positions].tolist()]
+        return [self._known.items[item] for item in candidates.items[positions].tolist()]
 
     def save(self, path: PathLike) -> None:
         """Write the whole state to a file, which is replaced only once it is complete."""
-        stored.save(path, self._online, self._user_ids, self._item_ids)
+        stored.save(path, self._online, self._known)
 
-    def _candidates(self, user: Any, ids: list[Any], scores: Any, rated: Array | None) -> Lists:
+    def _candidates(
+        self, user: Any, code: int | None, ids: list[Any], scores: Any, rated: Array | None
+    ) -> Lists:
         """Return the usable candidates in descending order of score."""
         if len(ids) > limits.TOP_N:
             raise InputError(
@@ -92,16 +95,22 @@ class Fitted:
         if not (finite := np.abs(values) <= LARGEST_SCORE).all():
             at = int(finite.argmin())
             raise InputError(f"user {user!r}: item {ids[at]!r} has the score {values[at]}")
-        items = self._known(user, "items", ids)
+        items = self._coded(user, "items", ids)
         usable = items >= 0 if rated is None else (items >= 0) & ~np.isin(items, rated)
         items, values = items[usable], values[usable]
         ordered = np.sort(items)
         if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
-            raise InputError(f"user {user!r} has item {self._item_ids[repeated[0]]!r} twice")
+            raise InputError(f"user {user!r} has item {self._known.items[repeated[0]]!r} twice")
+        if code is not None and len(seen := self._known.rated_among(code, ordered)):
+            log.warning(
+                f"user {user!r}: dropped {len(seen):,} of `items` that they rated in training"
+            )
+            unseen = ~np.isin(items, seen)
+            items, values = items[unseen], values[unseen]
         order = np.argsort(-values, kind="stable")
         return Lists(np.array([0, len(order)]), items[order], values[order])
 
-    def _known(self, user: Any, name: str, ids: list[Any]) -> Array:
+    def _coded(self, user: Any, name: str, ids: list[Any]) -> Array:
         """Return the items' codes, with -1 and a warning for those that the catalogue lacks."""
         try:
             codes = np.fromiter(map(self._item_codes.get, ids, repeat(-1)), np.int32, len(ids))

@@ -13,22 +13,23 @@ from moregin.errors import InputError
 from moregin.files.atomic import PathLike
 from moregin.files.store import load_arrays, save_arrays
 from moregin.rerank.joint.online import Online
+from moregin.serving.known import Known
 from moregin.user_shares import UserShares
 
 FORMAT, VERSION = "moregin fitted re-ranker", 1
 ADVICE = "it should be a file that a fitted re-ranker's `save` wrote"
 
 
-def save(path: PathLike, online: Online, user_ids: list[str], item_ids: list[str]) -> None:
+def save(path: PathLike, online: Online, known: Known) -> None:
     """Write the state atomically. A link's target is written, and the link stays."""
     arrays: dict[str, Array] = {}
-    header = {"format": FORMAT, "version": VERSION, "users": user_ids, "items": item_ids}
-    header["state"] = _plain(online, arrays)
+    header = {"format": FORMAT, "version": VERSION}
+    header |= {"state": _plain(online, arrays), "known": _plain(known, arrays)}
     save_arrays(os.path.realpath(path), arrays, header)
 
 
-def load(path: PathLike) -> tuple[Online, list[str], list[str]]:
-    """Return the state, the users' ids and the items' ids."""
+def load(path: PathLike) -> tuple[Online, Known]:
+    """Return the state, and what is known of the dataset."""
     arrays, header = load_arrays(path, ADVICE)
     if header.get("format") != FORMAT:
         raise InputError(f"{path}: {ADVICE}")
@@ -50,7 +51,7 @@ def load(path: PathLike) -> tuple[Online, list[str], list[str]]:
         ]
         shares = built(UserShares, state["values"]["user_shares"])
         online = built(Online, state, constraints=constraints, user_shares=shares)
-        return online, header["users"], header["items"]
+        return online, built(Known, header["known"])
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise InputError(f"{path}: damaged ({error!r}); {ADVICE}") from None
 

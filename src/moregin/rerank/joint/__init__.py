@@ -14,17 +14,20 @@ from typing import Annotated
 import numpy as np
 
 from moregin.components import Between, Context, Reranker, Reranking
+from moregin.constraints import NOTICEABLE, Constraint
 from moregin.core import Array, Lists
 from moregin.fairness import Entry
 from moregin.rerank.balance import balance_exposure
-from moregin.rerank.joint.dual import solve_dual, upper_bound
+from moregin.rerank.joint.dual import Solution, solve_dual, upper_bound
 from moregin.rerank.joint.online import Online
-from moregin.rerank.joint.problem import Objective, Problem
+from moregin.rerank.joint.problem import Problem
 from moregin.rerank.joint.repair import State, repair
 from moregin.rerank.scores import Scaling, warn_of_outliers
 from moregin.user_shares import UserShares
 
 log = logging.getLogger(__name__)
+
+LABELLED_PART = 0.8  # The items that have a value keep this much of their share of the lists.
 
 
 @dataclass(frozen=True)
@@ -62,48 +65,70 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
 def sweep(
     candidates: Lists, context: Context, settings: Settings, weights: Sequence[float]
 ) -> Iterator[Reranking]:
-    """Re-rank at each weight in turn, starting from the dual variables of the one before."""
-    problem, solution = _problem(candidates, context, settings), None
+    """Re-rank at each weight, starting from the solution at the nearest weight so far.
+
+    The weight nearest to that of the settings comes first, so that it gives what a single run does.
+    """
+    problem, solutions = _problem(candidates, context, settings), dict[float, Solution]()
+    for weight in sorted(set(weights), key=lambda one: abs(one - settings.weight)):
+        nearest = min(solutions, key=lambda one: abs(one - weight), default=np.nan)
+        solutions[weight] = solve_dual(problem.at(weight, settings.keep), solutions.get(nearest))
     for weight in weights:
-        objective = Objective.of(problem.items, context.k, weight, settings.keep)
-        problem = replace(problem, objective=objective)
-        duals, choice, _ = solution = solve_dual(problem, solution)
-        yield _result(candidates, context, settings, duals, repair(problem, duals, choice))
+        duals, choice, _ = solutions[weight]
+        state = repair(problem.at(weight, settings.keep), duals, choice)
+        yield _result(candidates, context, settings, duals, state)
 
 
-def fit(candidates: Lists, context: Context, settings: Settings) -> Online:
-    """Learn the dual variables from a sample of users, so as to make further lists one by one."""
+def fit(candidates: Lists, context: Context, settings: Settings) -> tuple[Online, Reranking]:
+    """Learn the dual variables from a sample of users. Return them with the sample's own lists."""
     targets, k = context.targets, context.k
     if settings.exposure and all(one.measure != "exposure" for one in targets.fairness):
         # A single list cannot be balanced afterwards, so exposure becomes a constraint.
         fairness = (*targets.fairness, targets.on_groups.by_exposure())
         context = replace(context, targets=replace(targets, fairness=fairness))
-    problem = _problem(candidates, context, settings)
-    problem = replace(
-        problem, objective=Objective.of(problem.items, k, settings.weight, settings.keep)
-    )
+    problem = _problem(candidates, context, settings).at(settings.weight, settings.keep)
+    duals, choice, _ = solve_dual(problem)
+    state = repair(problem, duals, choice)
+    result = _result(candidates, context, settings, duals, state)
+
+    # Single steps cannot settle a conflict, so a later entry is held only to what the sample reached.
+    variables, reached = problem.variables, problem.disparities(state.counts)
+    first = next((one for one in variables.constraints if not one.auxiliary), None)
+    yields = [one is not first and one.measure != "calibration" for one in variables.constraints]
+    concessions = reached * variables.by_variable(yields) * (np.abs(reached) * problem.totals > 1)
+    if np.abs(concessions).sum() > NOTICEABLE:
+        duals = solve_dual(replace(problem, concessions=concessions)).duals
+
     with_new_user = replace(targets, n_users=targets.n_users + 1)
-    return Online(
-        [one.with_uncovered_user() for one in problem.variables.constraints],
+    online = Online(
+        [one.with_uncovered_user() for one in variables.constraints],
         with_new_user.user_shares if settings.calibrate else UserShares.none(with_new_user.n_users),
-        solve_dual(problem).duals,
+        duals,
+        concessions,
         len(context.data.item_ids),
         k,
         settings.weight,
         settings.keep,
         settings.scores,
     )
+    return online, result
 
 
 def _problem(candidates: Lists, context: Context, settings: Settings) -> Problem:
-    targets, constraints = context.targets, list(context.targets.fairness)
+    targets, original = context.targets, candidates.head(context.k)
+    constraints: list[Constraint] = []
+    for entry in targets.fairness:
+        floor = entry.against_evasion(original, context.k, LABELLED_PART)
+        if floor and not any(map(floor.same_as, constraints)):
+            constraints.append(floor)
+        constraints.append(replace(entry, tolerance=settings.tolerance))
     user_shares = UserShares.none(candidates.n_users)
     if settings.calibrate:
         user_shares = targets.user_shares
-        constraints.append(targets.on_categories(candidates.lengths > 0))
+        on_categories = targets.on_categories(candidates.lengths > 0)
+        constraints.append(replace(on_categories, tolerance=settings.tolerance))
     if settings.scores == "range":
         warn_of_outliers(candidates, context.data.user_ids, "Joint")
-    constraints = [replace(one, tolerance=settings.tolerance) for one in constraints]
     n_items = len(context.data.item_ids)
     return Problem.of(candidates, constraints, user_shares, n_items, context.k, settings.scores)
 
@@ -117,7 +142,8 @@ def _result(
 ) -> Reranking:
     """Order the lists, and measure them against the upper bound."""
     problem, targets, objective = state.problem, context.targets, state.objective
-    aims, buckets = list(problem.variables.constraints), problem.buckets
+    aims = [one for one in problem.variables.constraints if not one.auxiliary]
+    buckets = problem.buckets
     entries = np.full((candidates.n_users, context.k), -1)
     entries[candidates.lengths > 0] = buckets.entries_in(state.slots)
     positions = np.where(entries >= 0, buckets.positions[entries], -1).astype(np.int64)

@@ -36,7 +36,8 @@ def solve_dual(problem: Problem, start: Solution | None = None) -> Solution:
     """Search for the dual variables, from 0 or from the solution for the same users at another weight."""
     rough = np.zeros(len(problem.variables)) if start is None else start.of_sample
     if len(problem.users.lengths) <= 2 * SAMPLE_USERS:
-        duals, choice = _descend(problem, rough, FIRST_STEP, MIN_STEP, MAX_ITERATIONS)
+        # This is quick, so it starts from 0 and gives what a single run does.
+        duals, choice = _descend(problem, 0 * rough, FIRST_STEP, MIN_STEP, MAX_ITERATIONS)
         return Solution(duals, choice, duals)
     sample = problem.sample(SAMPLE_USERS)
     rough, _ = _descend(sample, rough, FIRST_STEP, SAMPLE_STEP / 4, 2 * MAX_ITERATIONS)
@@ -61,7 +62,8 @@ def best_lists(
 
 def upper_bound(problem: Problem, duals: Array, counts: Array) -> float:
     """Bound the objective of any lists that are within the bounds, or as near as these counts."""
-    low, high = problem.bounds
+    (low, high), variables = problem.bounds, problem.variables
+    duals = duals * variables.by_variable([not one.auxiliary for one in variables.constraints])
     beyond = np.abs(problem.disparities(counts))
     bounds = Bounds(low - beyond, high + beyond)
     plain = replace(problem, objective=problem.objective._replace(order_weight=0.0))

@@ -1,6 +1,7 @@
 """This module chooses each user's list alone, given a penalty for each item.
 
-The greedy choice takes the largest marginal gain at each step. Miscalibration is convex in each
+The greedy choice takes the largest marginal gain at each step, and of equal ones the earlier
+candidate. Miscalibration is convex in each
 category's count, so the list is optimal if each item has one category, exposure is free and `keep`
 does not bind. Otherwise it is an approximation.
 """
@@ -14,6 +15,7 @@ from moregin.core import Array
 from moregin.rerank.joint.problem import Buckets, Items, Objective, Users
 
 KEEP_BISECTIONS = 7
+LOWEST = -1e300  # This is below every gain, but above that of an empty bucket.
 ROUNDING = 1e-12  # Sums of the same scores in another order may differ by this much.
 
 # A user's buckets have these rows of scratch space. An item's gain is its scaled score, less
@@ -87,6 +89,8 @@ def _choose(
     """Fill `slots` and `tally`, and return the penalised objective."""
     by_bucket, by_rank, _ = scratch
     total, k, ranked = 0.0, slots.shape[1], items.by_exposure.any()
+    # There every list counts the same, so an item of a short list counts more.
+    on_categories = len(items.by_exposure) - 1 if items.n_categories else -1
     for user in range(len(slots)):
         first, length = buckets.user_offsets[user], users.lengths[user]
         n_buckets = buckets.user_offsets[user + 1] - first
@@ -94,9 +98,10 @@ def _choose(
         for constraint in range(len(items.by_exposure)):
             row = RANKED_PENALTY if items.by_exposure[constraint] else FLAT_PENALTY
             cells = first_cell[users.blocks[user, constraint]]
+            amount = k / length if constraint == on_categories else 1.0
             for bucket in range(n_buckets):
                 combination = items.combinations[buckets.kinds[first + bucket], constraint]
-                by_bucket[row, bucket] += penalties[cells + combination]
+                by_bucket[row, bucket] += amount * penalties[cells + combination]
 
         # `keep` has a dual variable for each user, which blends the gain with the bare score.
         floor = objective.keep * users.top_scores[user] - ROUNDING
@@ -122,10 +127,8 @@ def _choose(
                 cell += items.combinations[buckets.kinds[bucket], constraint]
                 if items.by_exposure[constraint]:
                     tally[cell] += objective.rank_weights[rank]
-                elif items.n_categories and constraint == len(items.by_exposure) - 1:
-                    tally[cell] += k / length
                 else:
-                    tally[cell] += 1
+                    tally[cell] += k / length if constraint == on_categories else 1.0
     return total
 
 
@@ -167,10 +170,10 @@ def _fill(
 
     thresholds, calibration = by_rank[THRESHOLD if relaxed else PRIORITY], objective.weight / length
     for slot in range(length):
-        chosen, best_gain, best_worth, best_priority = 0, -np.inf, 0.0, 0.0
+        chosen, best_gain, best_worth, best_priority = 0, LOWEST, 0.0, 0.0
         for bucket in range(n_buckets):
             # Gains only fall as a list grows, so an old gain that cannot win needs no update.
-            if by_bucket[GAIN, bucket] <= best_gain:
+            if by_bucket[GAIN, bucket] < best_gain:
                 continue
             kind, value = buckets.kinds[first + bucket], by_bucket[HEAD_VALUE, bucket]
             start, stop, reduction = (
@@ -193,7 +196,12 @@ def _fill(
                         priority - thresholds[rank], 0
                     )
             by_bucket[GAIN, bucket] = blended = blend * value + (1 - blend) * gain
-            if blended > best_gain:
+            if blended == best_gain:
+                own, other = int(by_bucket[HEAD, bucket]), int(by_bucket[HEAD, chosen])
+                wins = buckets.positions[own] < buckets.positions[other]
+            else:
+                wins = blended > best_gain
+            if wins:
                 chosen, best_gain, best_worth, best_priority = bucket, blended, gain, priority
 
         score, worth = score + by_bucket[HEAD_VALUE, chosen], worth + best_worth

@@ -32,12 +32,14 @@ class Online:
         user_shares: These are the users' target shares. One more user follows, who stands for
             any new one: they have the mean user's shares, and are in no group of users.
         duals: These are the dual variables, which change with every list.
+        concessions: These disparities are accepted, where entries conflict.
         n_items: This is the number of items.
     """
 
     constraints: Sequence[Constraint]
     user_shares: UserShares
     duals: Array
+    concessions: Array
     n_items: int
     k: int
     weight: float
@@ -49,6 +51,7 @@ class Online:
         self._kind_of_item, self._items = classify(self.constraints, self.n_items)
         self._objective = Objective.of(self._items, self.k, self.weight, self.keep)
         self._limits = dual_limits(variables, self._items, self._objective)
+        self._targets = variables.targets.widened(self.concessions)
         self._tolerances = variables.by_variable([one.tolerance for one in self.constraints])
 
     @property
@@ -86,7 +89,7 @@ class Online:
 
     def _bounds(self, users: Users) -> Bounds:
         """Return the bounds for one list. The categories' follow whoever is served, not the sample."""
-        low, high = (bound.copy() for bound in self._variables.targets)
+        low, high = (bound.copy() for bound in self._targets)
         if self.calibrates:
             first, stop = self._variables.block_offsets[-3:-1]
             cells = slice(users.share_starts[0], users.share_stops[0])

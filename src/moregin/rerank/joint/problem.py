@@ -174,6 +174,7 @@ class Problem:
         buckets: These are their candidates.
         objective: This defines the worth of a list.
         totals: For each variable, about this many items make a share of 1.
+        concessions: These disparities are accepted.
     """
 
     variables: Variables
@@ -182,6 +183,7 @@ class Problem:
     buckets: Buckets
     objective: Objective
     totals: Array
+    concessions: Array | float = 0.0
 
     @staticmethod
     def of(
@@ -214,6 +216,11 @@ class Problem:
             np.maximum(np.concatenate([[], *totals]), 1)[variables.block_of],
         )
 
+    def at(self, weight: float, keep: float) -> "Problem":
+        """Return the problem with this weight of miscalibration, and this share of score to keep."""
+        k = len(self.objective.rank_weights)
+        return replace(self, objective=Objective.of(self.items, k, weight, keep))
+
     @cached_property
     def bounds(self) -> Bounds:
         """These are the targets with their tolerance, widened where whole items could miss them."""
@@ -223,7 +230,7 @@ class Problem:
         # A floor or a cap alone stays where it is, however near to 1 or 0 it lies.
         two_sided = (low == high) | ((low > 0) & (high < 1))
         slack = np.maximum(tolerance, (resolution / self.totals - (high - low) / 2) * two_sided)
-        return Bounds(low - slack, high + slack)
+        return Bounds(low - slack, high + slack).widened(self.concessions)
 
     @cached_property
     def exact(self) -> bool:

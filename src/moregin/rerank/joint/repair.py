@@ -25,7 +25,7 @@ from moregin.rerank.joint.swaps import (
 PRIORITY_RATIO, PRIORITY_RANGE, REVERSED_RATIO = 100, 1e10, 0.4
 LIMIT_GROWTH, MAX_PASSES, MAX_IMPROVING_PASSES = 2, 60, 8
 RETRIED_USERS = 2000  # Among more users, single swaps are plentiful and a retry is slow.
-RESTART_BUDGET = 400  # The restarts together search this many users' lists at most.
+RESTART_BUDGET = 40_000  # A search takes time in proportion to users x k x k.
 MAX_RESTARTS, RESTART_NOISE = 12, 1.5
 
 
@@ -68,7 +68,8 @@ def repair(problem: Problem, duals: Array, choice: Choice) -> State:
     """
     best, n_users = _search(problem, duals, choice), len(choice.slots)
     random = np.random.default_rng(0)
-    for _ in range(min(RESTART_BUDGET // n_users, MAX_RESTARTS)):
+    n_restarts = RESTART_BUDGET // (n_users * max(choice.slots.shape[1], 10) ** 2)
+    for _ in range(min(n_restarts, MAX_RESTARTS)):
         moved = duals + random.normal(0, RESTART_NOISE / n_users, len(duals)) * (duals != 0)
         found = _search(problem, moved, best_lists(problem, moved))
         best = found if found.is_better_than(best) else best

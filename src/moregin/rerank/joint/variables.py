@@ -26,6 +26,10 @@ class Bounds(NamedTuple):
         """Return how far each share lies above its bounds or, if negative, below them."""
         return shares - np.clip(shares, self.low, self.high)
 
+    def widened(self, disparities: Array | float) -> "Bounds":
+        """Return the bounds that also admit shares with these disparities."""
+        return Bounds(self.low + np.minimum(disparities, 0), self.high + np.maximum(disparities, 0))
+
     def binding(self, duals: Array) -> Array:
         """Return the bound that each dual variable enforces: the upper one if it is positive."""
         return np.where(duals > 0, self.high, self.low)
