@@ -25,7 +25,7 @@ def only_warnings():
 @pytest.fixture
 def write(tmp_path):
     def write(name, content):
-        (path := tmp_path / name).parent.mkdir(exist_ok=True)
+        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return str(path)
 

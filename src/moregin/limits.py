@@ -8,5 +8,5 @@ K = 100
 TOP_N = 100_000
 SEEDS = 100
 SEED = 2**31 - 1
-GRID_POINTS = 500  # of one model
+GRID_POINTS = 500  # of one model or re-ranker
 FAIRNESS_ENTRIES = 10

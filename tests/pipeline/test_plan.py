@@ -49,7 +49,7 @@ def test_the_schema_takes_our_configs_and_refuses_faults():
         ("settings:\n  BPRMF: {rate: 1}", "own.yaml, line 2: settings.BPRMF.rate: unknown setting"),
         ("settings:\n  BPR: {lr: 1}", "did you mean 'BPRMF'?"),
         ("settings: {BPRMF: {epochs: [1, 2.5]}}", "2.5 is not a whole number"),
-        ("settings: {Joint: {weight: [1, 2]}}", "for models only"),
+        ("settings: {Joint: {weight: []}}", "cannot be empty"),
         ("split: {method: time}", "'time' is not one of 'user_temporal'"),
         ("models: [itemknn]", "did you mean 'ItemKNN'?"),
         ("run: [songs]", "unknown name 'songs'"),
@@ -179,7 +179,7 @@ def test_named_instances_start_from_the_components_own_defaults(plan):
         " Loose: {use: Joint, weight: 2}}"
     )["movies"]
     assert list(own.rerankers) == ["Joint", "J8", "Loose"]
-    assert own.rerankers["J8"].values == vars(joint.Settings(weight=8))
+    assert own.rerankers["J8"][0].values == vars(joint.Settings(weight=8))
     assert list(own.curves) == ["Joint", "J8"]  # Loose lies on J8's curve
 
 
@@ -190,3 +190,40 @@ def test_a_curve_is_checked_before_any_job(plan, write):
     )
     with pytest.raises(InputError, match="cannot be swept .* unknown setting 'x'"):
         plan("rerankers: [F]\nsettings: {F: {use: 'methods.py:f'}}")
+
+
+def test_any_of_elliots_models_can_be_named_on_its_engine(plan, write):
+    write("e/elliot/recommender/__init__.py", "from .a import MultiVAE, \\\n    ItemKNN, Slim")
+    config = (
+        "models: [MultiVAE, Theirs, ItemKNN]\nelliot: {home: e}\nengine: [builtin, elliot]\n"
+        "settings: {MultiVAE: {lr: [0.1, 0.2], latent_dim: 8}, Theirs: {use: 'elliot:ItemKNN'}}"
+    )
+    own = plan(config)
+    assert own.rows(own["movies"]) == [
+        ("elliot", "MultiVAE"),
+        ("elliot", "Theirs"),
+        ("builtin", "ItemKNN"),
+        ("elliot", "ItemKNN"),
+    ]
+    assert own["movies"].models["MultiVAE"][1].values == {"lr": 0.2, "latent_dim": 8}
+    for wrong, cause in [
+        (config.replace("elliot:ItemKNN", "elliot:Slam"), "did you mean 'Slim'"),
+        (config.replace("latent_dim", "meta"), "settings.MultiVAE.meta: this cannot be given"),
+        ("models: [Theirs]\nsettings: {Theirs: {use: 'elliot:Slim'}}", "needs a checkout"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            plan(wrong)
+
+
+@pytest.mark.parametrize(
+    ("lists", "cause"),
+    [
+        ("{pf: {ItemKNN: a.tsv}}", "lists.pf: another re-ranker has this name"),
+        ("{Theirs: {ItemKN: a.tsv}}", "lists.Theirs.ItemKN: unknown model 'ItemKN'"),
+        ("{Theirs: {ItemKNN: b.tsv}}", "no such file: b.tsv"),
+    ],
+)
+def test_finished_lists_are_checked_before_any_job(plan, write, lists, cause):
+    write("a.tsv", "")
+    with pytest.raises(InputError, match=cause):
+        plan(f"datasets: {{movies: {{lists: {lists}}}}}")

@@ -79,3 +79,13 @@ def test_a_grid_search(tmp_path, config):
     assert json.loads((tmp_path / grid).read_text())["chosen"] == {"neighbors": 30}
     (tmp_path / "moved").symlink_to(ROOT)
     assert not rules_to_run(tmp_path, config, grid, root=tmp_path / "moved")
+
+
+@pytest.mark.elliot
+def test_models_that_only_elliot_has(tmp_path, config):
+    settings = {"RP3beta": {"neighborhood": 20}, "PureSVD": {"factors": [2, 4]}}
+    config |= {"models": list(settings), "settings": settings}
+    snakemake(tmp_path, config, "results/metrics.csv")
+    assert {row["model"] for row in read_rows(tmp_path / "results/metrics.csv")} == set(settings)
+    passed = tmp_path / "results/demo/elliot/RP3beta/seed42/exchange/experiment.json"
+    assert json.loads(passed.read_text())["experiment"]["models"]["RP3beta"]["neighborhood"] == 20

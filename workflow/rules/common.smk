@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -18,7 +19,7 @@ from moregin.pipeline import fingerprints
 from moregin.pipeline.config import NAME_PATTERN
 from moregin.pipeline.data_checks import check_against_data
 from moregin.pipeline.headings import figure_files, heading_of, table_files
-from moregin.pipeline.paths import Paths
+from moregin.pipeline.paths import VALIDATION, Paths
 from moregin.pipeline.plan import plan_of
 
 
@@ -27,7 +28,7 @@ wildcard_constraints:
     experiment=f"{NAME_PATTERN}(/sensitivity/[a-z0-9_]+)?",
     engine="builtin|elliot|external",
     model=NAME_PATTERN,
-    fit=r"seed\d+|unseeded|trial-[0-9a-f]+",
+    fit=r"seed\d+|unseeded|validation|trial-[0-9a-f]+",
     seed=r"\d+",
     reranker=NAME_PATTERN,
 
@@ -152,6 +153,18 @@ def grid_of(engine):
 
 def in_seed_folders(name, experiments=plan.datasets, seeds=plan.seeds):
     return [f"{folder}/{name}" for folder in paths.seed_folders(experiments, seeds)]
+
+
+def lists_of(wildcards, ending):
+    """List one kind of file for each re-ranker that has lists for a model."""
+    folder = (
+        f"results/{wildcards.experiment}/{wildcards.engine}/{wildcards.model}/seed{wildcards.seed}"
+    )
+    return [f"{folder}/{name}{ending}" for name in rerankers_of(wildcards)]
+
+
+def rerankers_of(wildcards):
+    return experiment_of(wildcards).rerankers_of(wildcards.model)
 
 
 def table_to_compare_with(wildcards):

@@ -3,16 +3,8 @@ rule evaluate:
     input:
         split=split_of,
         candidates=candidates_of,
-        lists=expand(
-            "results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.tsv",
-            reranker=plan.rerankers,
-            allow_missing=True,
-        ),
-        facts=expand(
-            "results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.facts.json",
-            reranker=plan.rerankers,
-            allow_missing=True,
-        ),
+        lists=lambda wildcards: lists_of(wildcards, ".tsv"),
+        facts=lambda wildcards: lists_of(wildcards, ".facts.json"),
     output:
         summary="results/{experiment}/{engine}/{model}/seed{seed}/evaluation.json",
         per_user="results/{experiment}/{engine}/{model}/seed{seed}/per_user.parquet",
@@ -26,7 +18,7 @@ rule evaluate:
         accuracy=builtin.ACCURACY,
         k=setting("k"),
         targets=setting("targets"),
-        rerankers=plan.rerankers,
+        rerankers=rerankers_of,
         metrics=lambda wildcards: [one.spec for one in experiment_of(wildcards).metrics.values()],
         code=code("evaluate", lambda wildcards: experiment_of(wildcards).metrics.values()),
     script:

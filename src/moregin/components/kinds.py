@@ -79,7 +79,7 @@ class Component:
 
 @dataclass(frozen=True)
 class ElliotModel:
-    """This says how Elliot trains the counterpart of a built-in model.
+    """This says how Elliot trains a model.
 
     Attributes:
         name: Elliot's config calls the model so.
@@ -102,14 +102,15 @@ class Model(Component):
 
     Attributes:
         recommend: This is called with the data, the settings, the seed, `top_n` and the threads.
+            It is None for a model that only Elliot can train.
         each_epoch: This is called likewise, and returns the candidates after every epoch.
         seeded: The result depends on the seed, so the model is trained once for each.
         threads: A job gains from up to this many threads.
-        elliot: Elliot can train the model too.
+        elliot: Elliot can train the model.
     """
 
     noun = "model"
-    recommend: Callable[[Dataset, Any, int, int, int], Lists]
+    recommend: Callable[[Dataset, Any, int, int, int], Lists] | None
     each_epoch: Callable[[Dataset, Any, int, int, int], list[Lists]] | None = None
     seeded: bool = False
     threads: int = 1

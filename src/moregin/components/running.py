@@ -22,6 +22,8 @@ def recommend(
 ) -> Lists:
     """Train a model, and return each user's best `top_n` candidates."""
     data = dataset.without_test()
+    if model.component.recommend is None:
+        raise InputError(f"only Elliot can train {model}")
     with _calling(model, data):
         lists = model.component.recommend(data, model.settings, seed, top_n, threads)
         checks.check_candidates(lists, data)

@@ -5,3 +5,4 @@ Elliot runs as a separate process, from a checkout that the user names.
 
 VERSION = "0.3.1"
 SAMPLING_SEED = 42  # Elliot's samplers use this seed, whatever its config says.
+DEFAULT_EPOCHS = 2  # Elliot trains any model for this many, unless its settings say otherwise.

@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from moregin.components import ElliotModel
 from moregin.core import Dataset, Lists
-from moregin.elliot import VERSION
+from moregin.elliot import DEFAULT_EPOCHS, VERSION
 from moregin.errors import InputError
 from moregin.files.atomic import PathLike, replacing
 from moregin.models.health import repair_scores
@@ -33,7 +33,8 @@ def experiment(
         if name not in model.fixed
     }
     # Evaluate only after the last epoch, because Elliot chooses its "best epoch" on test data.
-    meta = {"save_recs": True, "verbose": False, "validation_rate": settings.get("epochs", 1)}
+    epochs = settings.get("epochs", DEFAULT_EPOCHS)
+    meta = {"save_recs": True, "verbose": False, "validation_rate": epochs}
     return {
         "experiment": {
             "version": VERSION,

@@ -65,7 +65,7 @@ def departures_of(experiment: Experiment) -> list[tuple[str, str]]:
     own = vars(experiment) | {f"split.{key}": value for key, value in experiment.split.items()}
     found = [("", f"{key} is {own[key]}") for key, value in PROTOCOL.items() if own[key] != value]
     grids: dict[str, list[Any]] = {
-        name: [instance] for name, instance in experiment.rerankers.items() if name in RERANKERS
+        name: grid for name, grid in experiment.rerankers.items() if name in RERANKERS
     }
     if experiment.paper == "movies":
         grids |= {name: grid for name, grid in experiment.models.items() if name in MODELS}

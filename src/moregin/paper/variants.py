@@ -14,15 +14,18 @@ def variants_of(experiment: Experiment) -> list[Experiment]:
     folder, rerankers = f"{experiment.name}/sensitivity", dict(experiment.rerankers)
     counting = "split" if experiment.category_counting == "first" else "first"
     changes: dict[str, dict[str, Any]] = {f"genres_{counting}": {"category_counting": counting}}
-    if moregin := rerankers.get("MOReGIn"):
+    if len(rerankers.get("MOReGIn", [])) == 1:
+        (moregin,) = rerankers["MOReGIn"]
         buckets = "each" if moregin.values["buckets"] == "sets" else "sets"
-        rerankers["MOReGIn"] = replace(moregin, values={"buckets": buckets})
+        rerankers["MOReGIn"] = [replace(moregin, values={"buckets": buckets})]
         changes[f"buckets_{buckets}"] = {"rerankers": rerankers}
     if experiment.split["method"] != "random" and experiment.models:
         changes["random_split"] = {
             "split": experiment.split | {"method": "random"},
             "split_from": f"{folder}/random_split",
-            "outside_models": {},  # They were trained on the other split.
+            # These come from the other split.
+            "outside_models": {},
+            "outside_lists": {},
         }
     if experiment.k <= 100 < experiment.top_n:
         changes["top_100"] = {"top_n": 100}

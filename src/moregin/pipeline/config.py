@@ -13,9 +13,9 @@ import pydantic
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, TypeAdapter
 
 from moregin import limits
-from moregin.components import Between, Model, builtin
+from moregin.components import Between, Metric, Reranker, builtin
 from moregin.components.loading import load
-from moregin.components.settings import StrictModel, field_type, model_of
+from moregin.components.settings import StrictModel, field_type, from_text, model_of
 from moregin.datasets import split as splits
 from moregin.datasets.sources import PUBLIC_FILES, SOURCES
 from moregin.errors import KeyedError, quoted
@@ -123,6 +123,28 @@ class FairnessEntry(StrictModel):
 Fairness: Any = Annotated[Any, PlainValidator(_fairness, list[FairnessEntry] | None)]
 
 
+def _limit(given: Any) -> Any:
+    limit = from_text(given)
+    if isinstance(limit, bool) or not isinstance(limit, str | int | float) or limit != limit:
+        raise ValueError(f"{given!r} is neither a number nor a re-ranker's name")
+    return limit
+
+
+Limit: Any = Annotated[Any, PlainValidator(_limit, float | str)]
+
+
+class Tuning(StrictModel):
+    """This rule chooses a point of a re-ranker's grid; see docs/tuning.md."""
+
+    best: Text | None = Field(
+        default=None, description="The metric that decides; left out, `ndcg`."
+    )
+    at_most: dict[str, Limit] = Field(default={}, description="A number or a re-ranker, by metric.")
+    at_least: dict[str, Limit] = Field(
+        default={}, description="A number or a re-ranker, by metric."
+    )
+
+
 class Protocol(StrictModel):
     """These keys apply to all datasets, and a dataset's entry may override them."""
 
@@ -134,6 +156,7 @@ class Protocol(StrictModel):
     fairness: Fairness = Field(None, description="Shares to meet, the most important first.")
     relevant_from: Threshold = Field(None, description="A test rating below this is no hit.")
     sweep_weights: Weights = [0.5, 1, 2, 4, 8, 16]
+    tuning: Tuning = Field(default_factory=Tuning)
     settings: dict[Name, dict[str, Any]] = Field({}, description="The settings of each component.")
 
 
@@ -144,6 +167,9 @@ class _AnyEntry(Protocol):
     paper: Literal["movies", "songs"] | None = Field(None, description="Printed cells to show.")
     columns: Columns = Field(default_factory=Columns)
     candidates: dict[Name, Text] = Field({}, description="Outside models' files, by name.")
+    lists: dict[Name, dict[Name, Text]] = Field(
+        {}, description="Other tools' finished lists, by name and then by model."
+    )
 
 
 _SOURCE_KEYS: dict[str, Any] = {
@@ -192,11 +218,13 @@ def json_schema() -> dict[str, Any]:
     for kind, addresses in builtin.ADDRESSES.items():
         for name, address in addresses.items():
             named[name] = own = model_of(load(kind, address).settings).model_json_schema()
-            if kind is Model:
+            if kind is not Metric:
                 own["properties"] = {
                     key: {"anyOf": [one, {"type": "array", "items": one, "minItems": 1}]}
                     for key, one in own["properties"].items()
                 }
+            if kind is Reranker:
+                own["properties"]["tuning"] = {"$ref": "#/$defs/Tuning"}
     for holder in (schema, schema["$defs"]["Entry"]):
         holder["properties"]["settings"]["properties"] = named
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

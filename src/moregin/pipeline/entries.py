@@ -1,8 +1,9 @@
 """This module resolves a dataset's entry in the config into an experiment."""
 
 import itertools
-from collections.abc import Iterable
-from dataclasses import fields, is_dataclass, replace
+from collections.abc import Collection
+from dataclasses import fields, is_dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +17,17 @@ from moregin.metrics.disparity import entry_metrics
 from moregin.metrics.evaluation import with_threshold
 from moregin.paper.departures import printed_cells_of
 from moregin.pipeline import layers as layering
+from moregin.pipeline import outside
 from moregin.pipeline.config import Entry, Protocol
 from moregin.pipeline.experiment import Experiment
-from moregin.pipeline.instances import KIND_OF_BUILTIN, Instances
+from moregin.pipeline.grids import curves_of, rules_of
+from moregin.pipeline.instances import Instances
 from moregin.pipeline.layers import Layer, Values
 
 REPLAY_CAVEAT = "replays a run with known faults; no baseline for new work"
 
 
-def experiment_of(name: str, config: Values) -> Experiment:
+def experiment_of(name: str, config: Values, elliot_models: Collection[str] = ()) -> Experiment:
     """Resolve a dataset's entry in a validated config, which holds only the keys that were given."""
     lineage = layering.lineage(name, config["datasets"])
     shared = {key: config[key] for key in config.keys() & Protocol.model_fields}
@@ -37,22 +40,29 @@ def experiment_of(name: str, config: Values) -> Experiment:
         raise KeyedError(
             layering.place_of("k", layers), f"{entry.k} is more than top_n, {entry.top_n}"
         )
-    _check_outside_models(entry.candidates, config["models"], layers)
-
-    instances = Instances(layers)
-    instances.check_all()
-    rerankers = instances.one_each(Reranker, config["rerankers"])
-    _check_curves(
-        rerankers.values(), entry.sweep_weights, layering.place_of("sweep_weights", layers)
+    outside.check_candidates(entry.candidates, config["models"], layers)
+    outside.check_lists(
+        entry.lists, [*config["models"], *entry.candidates], config["rerankers"], layers
     )
+
+    instances = Instances(layers, elliot_models)
+    instances.check_all()
+    rerankers = {name: instances.grid(Reranker, name) for name in config["rerankers"]}
     metrics = instances.one_each(Metric, [*builtin.STANDARD_METRICS, *config["metrics"]])
     needed_by = needed_columns(
-        [*rerankers.values(), *(metrics[metric] for metric in config["metrics"])],
+        [*itertools.chain(*rerankers.values()), *(metrics[metric] for metric in config["metrics"])],
         entry.fairness,
         entry.group_targets,
     )
     metrics |= {one.name: one for one in entry_metrics(entry.fairness, entry.group_targets)}
     models = {model: instances.grid(Model, model) for model in config["models"]}
+    shared_rule = layering.place_of("tuning", layers), given.get("tuning", {})
+    rules = rules_of(
+        rerankers, {one: instances.tuning(one) or shared_rule for one in rerankers}, metrics
+    )
+    outside.refuse_tuning(entry.candidates, rules, layers)
+    weights = sorted(entry.sweep_weights)
+    curves = partial(curves_of, weights=weights, place=layering.place_of("sweep_weights", layers))
     caveats = filter(None, [SOURCES[source].caveat, entry.replay and REPLAY_CAVEAT])
     return Experiment(
         name=name,
@@ -71,13 +81,16 @@ def experiment_of(name: str, config: Values) -> Experiment:
         split=entry.split.model_dump(by_alias=True),
         **{key: getattr(entry, key) for key in ("category_counting", "group_targets", "fairness")},
         relevant_from=entry.relevant_from,
-        sweep_weights=sorted(entry.sweep_weights),
+        sweep_weights=weights,
         outside_models=entry.candidates,
         models=models,
         shared_epochs=_shared_epochs(models, shared),
         rerankers=rerankers,
-        curves=_curves(rerankers)
-        or _curves(instances.one_each(Reranker, builtin.ADDRESSES[Reranker])),
+        rules=rules,
+        # The `sweep` target draws a curve even if `rerankers` holds none that has one.
+        curves=curves(rerankers)
+        or curves({one: instances.grid(Reranker, one)[:1] for one in builtin.ADDRESSES[Reranker]}),
+        outside_lists=entry.lists,
         metrics={key: with_threshold(one, entry.relevant_from) for key, one in metrics.items()},
         needed_by=needed_columns(itertools.chain(*models.values())) | needed_by,
         places={key: layering.place_of(key, layers) for key in ("columns", *Protocol.model_fields)},
@@ -114,15 +127,6 @@ def _values_for(keys: Any, entry: Values) -> Values:
     }
 
 
-def _check_outside_models(files: dict[str, str], models: list[str], layers: list[Layer]) -> None:
-    for name, path in files.items():
-        at = next(at for at, layer in reversed(layers) if name in layer.get("candidates", {}))
-        if name in models or KIND_OF_BUILTIN.get(name) is Model:
-            raise KeyedError([*at, "candidates", name], "another model has this name")
-        if not Path(path).is_file():
-            raise KeyedError([*at, "candidates", name], f"no such file: {path}")
-
-
 def _shared_epochs(models: dict[str, list[Instance[Model]]], shared: Values) -> dict[str, int]:
     epochs = {}
     for name, (first, *_) in models.items():
@@ -132,25 +136,3 @@ def _shared_epochs(models: dict[str, list[Instance[Model]]], shared: Values) -> 
             points = [{"epochs": option} for option in options] or [{}]
             epochs[name] = max(validated(first.component.settings, one)["epochs"] for one in points)
     return epochs
-
-
-def _check_curves(
-    rerankers: Iterable[Instance[Reranker]], weights: list[float], place: list[str]
-) -> None:
-    for instance, weight in itertools.product(rerankers, weights):
-        if swept := instance.component.swept:
-            try:
-                validated(instance.component.settings, {**instance.values, swept: weight})
-            except KeyedError as error:
-                cause = f"{instance} cannot be swept through `sweep_weights`: {error}"
-                raise KeyedError(place, cause) from None
-
-
-def _curves(rerankers: dict[str, Instance[Reranker]]) -> dict[str, Instance[Reranker]]:
-    """Keep the re-rankers that have a curve. Those that differ only along it share the first's."""
-    curves: dict[str, Instance[Reranker]] = {}
-    for instance in rerankers.values():
-        if swept := instance.component.swept:
-            others = {key: value for key, value in instance.values.items() if key != swept}
-            curves.setdefault(repr([instance.use, others]), replace(instance, values=others))
-    return {curve.name: curve for curve in curves.values()}

@@ -6,11 +6,12 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from moregin.components import Metric, Model, Reranker
+from moregin.components import Metric, Model, Reranker, builtin
 from moregin.components.loading import Instance
 from moregin.datasets.source import DOWNLOADS, Inputs
 from moregin.datasets.sources import SOURCES
 from moregin.pipeline.layers import Values
+from moregin.pipeline.tuning import Rule
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,10 @@ class Experiment:
         paper: These printed cells are shown beside its own.
         models: Each name has an instance for every point of its grid.
         shared_epochs: These are the models' epochs before any dataset's entry overrides them.
-        curves: These re-rankers are run at each of `sweep_weights`.
+        rerankers: Each name has an instance for every point of its grid.
+        rules: These choose a point for each re-ranker that has several.
+        curves: These are the points of each re-ranker's trade-off curve.
+        outside_lists: These files hold other tools' finished lists, by name and then by model.
         needed_by: This names the columns that it cannot run without, and what needs each.
         places: These paths of keys lead to where the config gives each of its shared keys.
     """
@@ -52,8 +56,10 @@ class Experiment:
     outside_models: dict[str, str]
     models: dict[str, list[Instance[Model]]]
     shared_epochs: dict[str, int]
-    rerankers: dict[str, Instance[Reranker]]
-    curves: dict[str, Instance[Reranker]]
+    rerankers: dict[str, list[Instance[Reranker]]]
+    rules: dict[str, Rule]
+    curves: dict[str, list[Instance[Reranker]]]
+    outside_lists: dict[str, dict[str, str]]
     metrics: dict[str, Instance[Metric]]
     needed_by: dict[str, str]
     places: dict[str, list[str]]
@@ -90,6 +96,25 @@ class Experiment:
             for point in self.models[model]
         }
 
+    def rerankers_of(self, model: str) -> list[str]:
+        """Name the columns that a model's row has: the re-rankers, and other tools' lists for it."""
+        outside = [name for name, files in self.outside_lists.items() if model in files]
+        return [*self.rerankers, *outside]
+
+    def rule(self, reranker: str) -> Rule:
+        """Return a re-ranker's rule. One without a grid is measured too, if a limit names it."""
+        return self.rules.get(reranker, Rule(builtin.ACCURACY, "higher"))
+
+    @property
+    def tuning_metrics(self) -> list[Instance[Metric]]:
+        """These are measured at each point of a re-ranker's grid or curve."""
+        named = [metric for rule in self.rules.values() for metric in rule.metrics]
+        return [self.metrics[name] for name in dict.fromkeys([*builtin.STANDARD_METRICS, *named])]
+
+    def weights_along(self, reranker: str) -> list[float]:
+        """Return the weights along a re-ranker's curve, or none if the curve is its grid's."""
+        return [] if reranker in self.rules else self.sweep_weights
+
     def resolved(self) -> Values:
         """Return every setting as plain values, for provenance."""
         plain = ("title", "replay", "paper", "columns", "k", "top_n", "split", "sweep_weights")
@@ -100,6 +125,8 @@ class Experiment:
             "relevant_from": self.relevant_from,
             "candidates": self.outside_models,
             "models": [point.spec for grid in self.models.values() for point in grid],
-            "rerankers": [instance.spec for instance in self.rerankers.values()],
+            "lists": self.outside_lists,
+            "rerankers": [point.spec for grid in self.rerankers.values() for point in grid],
+            "tuning": {name: str(rule) for name, rule in self.rules.items()},
             "metrics": [instance.spec for instance in self.metrics.values()],
         }

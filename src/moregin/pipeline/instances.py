@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import is_dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from moregin.components import Metric, Model, Reranker, builtin
 from moregin.components.kinds import Component
 from moregin.components.loading import Instance, Kind, load
 from moregin.components.settings import from_text, takes_list, validated
+from moregin.elliot import models as elliot
 from moregin.errors import InputError, KeyedError, unknown, users_traceback
 from moregin.pipeline.layers import Layer
 
@@ -26,7 +27,8 @@ KIND_OF_BUILTIN = {name: kind for kind, names in builtin.ADDRESSES.items() for n
 class Instances:
     """This reads the `settings` of a dataset's layers, of which later ones override earlier ones."""
 
-    def __init__(self, layers: list[Layer]) -> None:
+    def __init__(self, layers: list[Layer], elliot_models: Collection[str] = ()) -> None:
+        self._elliot_models = elliot_models
         self._given: dict[str, dict[str, tuple[list[str], Any]]] = {}
         self._places: dict[str, list[str]] = {}
         for at, layer in layers:
@@ -38,6 +40,7 @@ class Instances:
                     for key, value in values.items()
                 }
         self._named = [name for name, own in self._given.items() if "use" in own]
+        self._named += [name for name in elliot_models if name not in KIND_OF_BUILTIN]
 
     def check_all(self) -> None:
         """Check the settings of every built-in component and its instances, run or not."""
@@ -52,19 +55,26 @@ class Instances:
         """Return the instance of each name, for a kind that has no grids."""
         return {name: self.grid(kind, name)[0] for name in names}
 
+    def tuning(self, name: str) -> tuple[list[str], Any] | None:
+        """Return where a re-ranker's settings state a rule of its own, and the rule."""
+        return self._given.get(name, {}).get("tuning")
+
     def grid(self, kind: type[Kind], name: str) -> list[Instance[Kind]]:
         """Return an instance for every combination of a name's settings."""
         address, component = self._component(kind, name)
-        given = {key: held for key, held in self._given.get(name, {}).items() if key != "use"}
+        reserved = ("use", "tuning") if kind is Reranker else ("use",)
+        given = {
+            key: held for key, held in self._given.get(name, {}).items() if key not in reserved
+        }
         options = {}
         for key, (place, value) in given.items():
             searched = isinstance(value, list) and kind is not Metric
             if searched and takes_list(component.settings, key):
                 searched = bool(value) and all(isinstance(one, list) for one in value)
-            if searched and (kind is not Model or not value):
+            if searched and not value:
                 cause = (
-                    "a list is a grid search, for models only, and cannot be empty. If the list is "
-                    "the value, annotate the function's parameter as a list"
+                    "a list is a grid search, and cannot be empty. If the list is the value, "
+                    "annotate the function's parameter as a list"
                 )
                 raise KeyedError(place, cause)
             options[key] = value if searched else [value]
@@ -87,6 +97,8 @@ class Instances:
 
     def _use(self, name: str) -> str:
         place, use = self._given.get(name, {}).get("use", ([], name))
+        if isinstance(use, str) and use not in KIND_OF_BUILTIN and use in self._elliot_models:
+            use = elliot.PREFIX + use
         if not isinstance(use, str) or (":" not in use and use not in KIND_OF_BUILTIN and place):
             cause = unknown("built-in component", use, KIND_OF_BUILTIN)
             raise KeyedError(place, f"{cause} Your own is FILE.py:NAME or MODULE:NAME")
@@ -103,8 +115,11 @@ class Instances:
             raise KeyedError([CONFIG_KEYS[kind]], unknown("name", name, [*known, *self._named]))
         address = known.get(use, use)
         try:
+            if use.startswith(elliot.PREFIX):
+                address = elliot.address_of(use, self._elliot_models)
             return address, load(kind, address)
         except InputError as error:
             if users_traceback(error):
                 raise
-            raise KeyedError(self._given[name]["use"][0], str(error)) from None
+            place, _ = self._given.get(name, {}).get("use", ([CONFIG_KEYS[kind]], name))
+            raise KeyedError(place, str(error)) from None

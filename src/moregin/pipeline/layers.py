@@ -10,6 +10,7 @@ from moregin.errors import KeyedError, quoted, unknown
 Values = dict[str, Any]
 Layer = tuple[list[str], Values]  # The keys that lead to a part of the config, and that part.
 
+REPLACED_WHOLE = ("group_targets", "tuning")
 SOURCE_OF_KEY = {
     key.name: module
     for module, source in SOURCES.items()
@@ -18,11 +19,11 @@ SOURCE_OF_KEY = {
 
 
 def overlaid(base: Mapping[str, Any], top: Mapping[str, Any]) -> Values:
-    """Merge mappings key by key. Shares of groups belong together, and are replaced whole."""
+    """Merge mappings key by key. Those whose keys belong together are replaced whole."""
     merged = dict(base)
     for key, value in top.items():
         nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        merged[key] = overlaid(base[key], value) if nested and key != "group_targets" else value
+        merged[key] = overlaid(base[key], value) if nested and key not in REPLACED_WHOLE else value
     return merged
 
 

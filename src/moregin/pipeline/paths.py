@@ -11,14 +11,15 @@ from moregin.elliot import SAMPLING_SEED
 from moregin.pipeline.experiment import Experiment
 from moregin.pipeline.plan import BUILTIN, ELLIOT, OUTSIDE, Plan
 
-TRIAL = "trial-"
+TRIAL, VALIDATION = "trial-", "validation"
 PARITY_SEEDS = 5
 
 
 class Paths:
     """These are the paths of a plan.
 
-    A `fit` is the folder of one training: `seedN`, `unseeded`, or a grid's `trial-HASH`.
+    A `fit` is the folder of one training: `seedN`, `unseeded`, a grid's `trial-HASH`, or
+    `validation`, whose candidates re-rankers are tuned on.
     """
 
     def __init__(self, plan: Plan) -> None:
@@ -29,20 +30,29 @@ class Paths:
         return [
             path
             for dataset in self._plan.datasets
-            for path in (*dataset.own_paths.values(), *dataset.outside_models.values())
+            for files in (
+                dataset.own_paths,
+                dataset.outside_models,
+                *dataset.outside_lists.values(),
+            )
+            for path in files.values()
         ]
 
     def split(self, name: str, fit: str = "") -> str:
         """Return what a model is trained on. A grid's trials never see the test set."""
-        part = "validation" if fit.startswith(TRIAL) else "split"
+        part = "validation" if fit.startswith((TRIAL, VALIDATION)) else "split"
         return f"results/{self._plan[name].split_from}/data/{part}.npz"
 
     def candidates(self, name: str, engine: str, model: str, seed: object) -> str:
-        """Return a model's candidates, which may lie under a dataset that trains the same model."""
+        """Return a model's candidates at a seed, or for `VALIDATION`.
+
+        They may lie under a dataset that trains the same model.
+        """
         own = self._plan[self._plan[name].split_from]
         seeded = engine != OUTSIDE and own.models[model][0].component.seeded
         owner = self._first_alike(own, partial(_training_key, model=model))
-        return f"results/{owner}/{engine}/{model}/{f'seed{seed}' if seeded else 'unseeded'}/candidates.npz"
+        fit = VALIDATION if seed == VALIDATION else f"seed{seed}" if seeded else "unseeded"
+        return f"results/{owner}/{engine}/{model}/{fit}/candidates.npz"
 
     def grid_choice(self, name: str, engine: str, model: str, fit: str) -> list[str]:
         """Return the grid search that a training waits for, if there is one."""
@@ -55,10 +65,11 @@ class Paths:
     def training(self, name: str, model: str, fit: str) -> dict[str, Any]:
         """Return a training's model, seed and `top_n`. Its settings are None until a grid chooses."""
         own, grid = self._plan[name], self._plan[name].models[model]
+        seed = self._plan.seeds[0] if grid[0].component.seeded else 0
         if fit.startswith(TRIAL):
-            seed = self._plan.seeds[0] if grid[0].component.seeded else 0
             return own.trials(model)[fit].spec | {"seed": seed, "top_n": own.k}
-        seed = int(fit.removeprefix("seed")) if fit.startswith("seed") else 0
+        if fit != VALIDATION:
+            seed = int(fit.removeprefix("seed")) if fit.startswith("seed") else 0
         training = grid[0].spec | {"seed": seed, "top_n": own.top_n}
         if len(grid) > 1:
             points = {trial: point.values for trial, point in own.trials(model).items()}
@@ -99,7 +110,7 @@ class Paths:
         seeds, cases = range(SAMPLING_SEED, SAMPLING_SEED + PARITY_SEEDS), []
         for dataset in self._plan.datasets:
             for model, (first, *_) in dataset.models.items():
-                if counterpart := first.component.elliot:
+                if first.component.recommend and (counterpart := first.component.elliot):
                     ours = seeds[:1] if counterpart.same_lists else seeds
                     path = partial(self.candidates, dataset.name, model=model)
                     cases.append(
@@ -128,7 +139,17 @@ class Paths:
             for dataset in datasets
             for folder in self.seed_folders([dataset], self._plan.seeds[:1])
             for name in dataset.curves
-            if dataset.sweep_weights and (only is None or name in only)
+            if only is None or name in only
+        ]
+
+    def final_lists(self) -> list[str]:
+        """Return the lists of every column of the tables."""
+        return [
+            f"results/{dataset.name}/{engine}/{model}/seed{seed}/{name}.tsv"
+            for dataset in self._plan.datasets
+            for engine, model in self._plan.rows(dataset)
+            for seed in self._plan.seeds
+            for name in dataset.rerankers_of(model)
         ]
 
     def _case(self, dataset: Experiment, model: str) -> dict[str, Any]:

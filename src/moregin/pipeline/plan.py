@@ -9,9 +9,10 @@ from typing import Any
 
 import yaml
 
-from moregin.components import Reranker, builtin
+from moregin.components import Model, Reranker, builtin
 from moregin.components.settings import checked_model, from_text
 from moregin.datasets.sources import PUBLIC_FILES
+from moregin.elliot.models import names_in
 from moregin.errors import InputError, KeyedError, unknown
 from moregin.launch import KEY_PADDING, check_yaml
 from moregin.paper.names import TABLE_FILES
@@ -59,12 +60,15 @@ class Plan:
         self.rerankers = list(dict.fromkeys([*ours, *config.rerankers]))
         values |= {"models": config.models, "rerankers": self.rerankers, "metrics": config.metrics}
 
+        on_elliot = ELLIOT in self.engines and self.elliot.get("home")
+        elliot_models = names_in(self.elliot["home"]) if on_elliot else []
+
         self.datasets: list[Experiment] = []
         self.notes: list[str] = []
         for name in config.run:
             if name not in config.datasets:
                 raise KeyedError(["run"], unknown("name", name, config.datasets))
-            self._add(experiment_of(name, values), asked_for="run" in given)
+            self._add(experiment_of(name, values, elliot_models), asked_for="run" in given)
         self._experiments = {
             one.name: one for dataset in self.datasets for one in (dataset, *variants_of(dataset))
         }
@@ -95,9 +99,9 @@ class Plan:
         return list(self._experiments.values())
 
     def rows(self, experiment: Experiment) -> list[tuple[str, str]]:
-        """Return (engine, model) for each row of the tables. Elliot trains only its own models."""
+        """Return (engine, model) for each row of the tables. An engine trains only the models it has."""
         trained = [
-            (engine if grid[0].component.elliot else BUILTIN, model)
+            (_engine_for(grid[0].component, engine), model)
             for engine in self.engines
             for model, grid in experiment.models.items()
         ]
@@ -149,6 +153,10 @@ def plan_of(
         if error.keys and error.keys[0] in {*from_command_line, *short}:
             raise InputError(f"--config: {error}") from None
         raise locate(error, paths) from None
+
+
+def _engine_for(model: Model, wanted: str) -> str:
+    return BUILTIN if not model.elliot else wanted if model.recommend else ELLIOT
 
 
 def _checked(config: Mapping[str, Any]) -> Values:
