@@ -16,9 +16,9 @@ import numpy as np
 
 import many_users
 from harness import least_cpu_time, print_machine, print_table
-from moregin.components import Context, Metric, Reranker, Reranking, builtin, running
+from moregin.components import Context, Metric, Model, Reranker, Reranking, builtin, running
 from moregin.components.lookup import instance_of
-from moregin.core import Array, Dataset, Labels, Lists, offsets_of
+from moregin.core import Array, Dataset, Labels, Lists
 from moregin.files.store import load_candidates, load_dataset
 from moregin.metrics.evaluation import evaluate
 from moregin.rerank.scores import scaled_scores
@@ -26,26 +26,13 @@ from moregin.serving.fitted import Fitted
 from moregin.serving.known import Known
 from moregin.targets import targets_of
 
-K, TOP_N, EASE_PENALTY = 10, 1000, 500
+K, TOP_N = 10, 1000
 WEIGHTS = [0.5, 1, 2, 4, 8, 16]
 TOGETHER = [
     {"attribute": "groups", "within": "gender"},
     {"attribute": "groups", "measure": "exposure"},
     {"attribute": "country"},
 ]
-
-
-def ease(dataset: Dataset) -> Lists:
-    """Steck (2019), on who rated what, as a model from outside the workflow."""
-    rated = np.zeros((len(dataset.user_ids), len(dataset.item_ids)))
-    rated[dataset.train.users, dataset.train.items] = 1
-    inverse = np.linalg.inv(rated.T @ rated + EASE_PENALTY * np.eye(rated.shape[1]))
-    scores = rated - rated @ (inverse / np.diag(inverse))
-    scores[(rated > 0) | ~rated.any(axis=0)] = -np.inf
-    items = np.argsort(-scores, axis=1, kind="stable")[:, :TOP_N]
-    scores = np.take_along_axis(scores, items, axis=1)
-    kept = np.isfinite(scores)
-    return Lists(offsets_of(kept.sum(axis=1)), items[kept].astype(np.int32), scores[kept])
 
 
 def context_of(dataset: Dataset, **targets: Any) -> Context:
@@ -170,10 +157,9 @@ def main(folder: Path) -> None:
     print_machine()
     dataset, _ = load_dataset(folder / "data/split.npz")
     candidates, _ = load_candidates(folder / "builtin/ItemKNN/unseeded/candidates.npz")
-    own, outside = quality(dataset, candidates), quality(dataset, ease(dataset))
-    print_table(
-        "Joint", ["", "ItemKNN", "EASE"], [[name, own[name], outside[name]] for name in own]
-    )
+    ease = running.recommend(instance_of(Model, "EASE"), dataset, 0, TOP_N)
+    own, other = quality(dataset, candidates), quality(dataset, ease)
+    print_table("Joint", ["", "ItemKNN", "EASE"], [[name, own[name], other[name]] for name in own])
     print_table("ItemKNN", ["", "CPU s", "Sorts", "Single runs"], speed(dataset, candidates))
     many_users.main()
 

@@ -1,9 +1,9 @@
-"""Our KNN and BPR beside the `implicit` and `cornac` packages, where those are installed.
+"""Our KNN, BPR and iALS beside the `implicit` and `cornac` packages, where those are installed.
 
     OPENBLAS_NUM_THREADS=1 python benchmarks/peers.py results/movies
 
 All go from ratings in memory to each user's top-1000 unseen items, on one thread, with 50
-neighbours, or 10 factors and 10 epochs.
+neighbours, or 10 factors and 10 epochs. iALS has a table of its own, with its accuracy.
 """
 
 import sys
@@ -20,7 +20,9 @@ from scipy.sparse import csr_matrix
 from harness import least_cpu_time, print_table
 from moregin.components import Model, running
 from moregin.components.lookup import instance_of
+from moregin.core import Dataset, Lists, offsets_of
 from moregin.files.store import load_dataset
+from moregin.metrics.accuracy import ndcg
 from moregin.models.matrix import TrainingView
 
 TOP_N = 1000
@@ -64,6 +66,40 @@ def with_cornac(ratings: Any) -> dict[str, Callable[[], object]]:
     }
 
 
+def beside_implicits_als(dataset: Dataset, ratings: Any, factors: int) -> list[str]:
+    """Time both at our defaults but for `factors`, and give each one's mean `ndcg` over three seeds."""
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    model, view = instance_of(Model, "iALS", {"factors": factors}), TrainingView.of(dataset)
+    settings, confidences = model.settings, ratings.copy()
+    # implicit takes the confidences themselves, and always makes three steps.
+    assert (settings.confidence, settings.steps) == ("linear", 3)
+    confidences.data = 1 + settings.alpha * ratings.data
+
+    def ours(top_n: int, seed: int = 42) -> Lists:
+        return running.recommend(model, dataset, seed, top_n)
+
+    def theirs(top_n: int, seed: int = 42) -> Lists:
+        als = AlternatingLeastSquares(
+            factors,
+            settings.regularization,
+            iterations=settings.epochs,
+            num_threads=1,
+            random_state=seed,
+        )
+        als.fit(confidences, show_progress=False)
+        items, scores = als.recommend(np.arange(ratings.shape[0]), ratings, N=top_n)
+        offsets = offsets_of(np.full(len(items), top_n))
+        return view.in_dataset_codes(Lists(offsets, items.ravel(), scores.ravel()))
+
+    times = [least_cpu_time(partial(run, n)) for n in (TOP_N, 10) for run in (ours, theirs)]
+    accuracy = [
+        np.nanmean([ndcg(dataset.test, run(10, seed), 10) for seed in range(3)])
+        for run in (ours, theirs)
+    ]
+    return [str(factors), *(f"{one:.1f}" for one in times), *(f"{one:.4f}" for one in accuracy)]
+
+
 def main(folder: Path) -> None:
     dataset, _ = load_dataset(folder / "data/split.npz")
     own = TrainingView.of(dataset).ratings
@@ -85,6 +121,11 @@ def main(folder: Path) -> None:
     print_table(
         "CPU seconds, from ratings in memory to top-1000", ["Model", "moregin", *peers], rows
     )
+    if find_spec("implicit"):
+        measures = ("CPU s to top-1000", "CPU s to top-10", "`ndcg`")
+        header = [f"{what}: {who}" for what in measures for who in ("moregin", "implicit")]
+        rows = [beside_implicits_als(dataset, ratings, factors) for factors in (16, 64, 128)]
+        print_table("iALS beside implicit's ALS", ["Factors", *header], rows)
 
 
 if __name__ == "__main__":

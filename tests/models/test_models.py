@@ -10,6 +10,8 @@ from moregin.models.health import repair_scores
 from support import cases
 from support.components import MODELS, trained
 
+PERSONAL = [name for name in MODELS if name not in ("MostPop", "Random")]
+
 
 def nearest(vectors, count, with_self=True):
     unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
@@ -75,7 +77,7 @@ def opposed_tastes():
 
 
 @pytest.mark.parametrize(
-    ("model", "values"), [*((name, {}) for name in MODELS), ("SVDpp", {"variant": "textbook"})]
+    ("model", "values"), [*((name, {}) for name in PERSONAL), ("SVDpp", {"variant": "textbook"})]
 )
 def test_each_model_beats_random_lists_on_two_taste_clusters(opposed_tastes, model, values, caplog):
     lists = trained(opposed_tastes, model, 10, **values)
@@ -94,7 +96,7 @@ def test_a_model_that_learns_nothing_is_flagged(two_clusters, caplog):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_lists_depend_on_the_seed_but_not_on_threads(two_clusters, model):
-    quick = {"epochs": 1} if MODELS[model].seeded else {}
+    quick = {"epochs": 1} if MODELS[model].each_epoch else {}
     one, two, other = (
         trained(two_clusters, model, 50, *run, **quick) for run in ((1, 1), (1, 2), (2, 1))
     )
@@ -121,7 +123,7 @@ def test_constant_and_broken_scores(caplog):
     assert "1 of 2 users have the same score" in caplog.text
 
 
-@pytest.mark.parametrize("model", [name for name, model in MODELS.items() if model.seeded])
+@pytest.mark.parametrize("model", [name for name, model in MODELS.items() if model.each_epoch])
 def test_each_epoch_of_one_training_is_a_training_of_that_length(two_clusters, model):
     by_epoch = running.recommend_at_each_epoch(
         instance_of(Model, model, {"epochs": 3}), two_clusters, 1, 10

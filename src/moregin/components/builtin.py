@@ -12,6 +12,10 @@ ADDRESSES: dict[type[Component], dict[str, str]] = {
         "BPRMF": "moregin.models.bprmf:BPRMF",
         "SVDpp": "moregin.models.svdpp:SVDPP",
         "NeuMF": "moregin.models.neumf:NEUMF",
+        "MostPop": "moregin.models.most_popular:MOST_POP",
+        "Random": "moregin.models.random_scores:RANDOM",
+        "EASE": "moregin.models.ease:EASE",
+        "iALS": "moregin.models.ials:IALS",
     },
     Reranker: {
         "OR": "moregin.rerank.original:OR",

@@ -13,10 +13,9 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from moregin.compiled import Kernel
 from moregin.components import Between, ElliotModel
-from moregin.core import Array
 from moregin.models.matrix import Matrix, TrainingView
+from moregin.models.products import product
 from moregin.models.scoring import scoring_model
 from moregin.models.selection import Scorer, best_of_each_row
 
@@ -50,7 +49,7 @@ def fit_items(view: TrainingView, settings: ItemSettings, _: int, threads: int) 
     """Find each item's neighbours, and yield the scorer."""
     ratings = view.ratings
     neighbours = _nearest(ratings.transposed(), settings.neighbors, threads, with_self=True)
-    yield _product(ratings, neighbours.transposed())
+    yield product(ratings, neighbours.transposed())
 
 
 def fit_users(view: TrainingView, settings: UserSettings, _: int, threads: int) -> Iterator[Scorer]:
@@ -58,7 +57,7 @@ def fit_users(view: TrainingView, settings: UserSettings, _: int, threads: int) 
     ratings, textbook = view.ratings, settings.variant == "textbook"
     neighbours = _nearest(ratings, settings.neighbors, threads, with_self=not textbook)
     # In Elliot a user's ratings go to their neighbours, not the other way round.
-    yield _product(neighbours if textbook else neighbours.transposed(), ratings)
+    yield product(neighbours if textbook else neighbours.transposed(), ratings)
 
 
 def _nearest(vectors: Matrix, count: int, threads: int, with_self: bool) -> Matrix:
@@ -69,41 +68,8 @@ def _nearest(vectors: Matrix, count: int, threads: int, with_self: bool) -> Matr
     norms[norms == 0] = 1
     unit = replace(vectors, values=(vectors.values / norms[rows]).astype(np.float32))
     itself = None if with_self else Matrix.of(np.arange(n), np.arange(n), np.ones(n), (n, n))
-    best = best_of_each_row(_product(unit, unit.transposed()), (n, n), count, threads, itself)
+    best = best_of_each_row(product(unit, unit.transposed()), (n, n), count, threads, itself)
     return Matrix.of(best.users, best.items, best.scores, (n, n))
-
-
-def _product(left: Matrix, right: Matrix) -> Scorer:
-    """Return a scorer that computes `left @ right`, one dense block of rows at a time."""
-
-    def block(start: int, stop: int) -> Array:
-        out = np.zeros((stop - start, right.n_columns), np.float32)
-        bounds = left.offsets[start : stop + 1]
-        _multiply(
-            bounds, left.columns, left.values, right.offsets, right.columns, right.values, out
-        )
-        return out
-
-    return block
-
-
-@Kernel
-def _multiply(
-    left_offsets: Array,
-    left_columns: Array,
-    left_values: Array,
-    offsets: Array,
-    columns: Array,
-    values: Array,
-    out: Array,
-) -> None:
-    """Add the product of two sparse matrices to the dense block `out`."""
-    for row in range(len(out)):
-        sums = out[row]
-        for entry in range(left_offsets[row], left_offsets[row + 1]):
-            middle, weight = left_columns[entry], left_values[entry]
-            for other in range(np.uint64(offsets[middle]), np.uint64(offsets[middle + 1])):
-                sums[columns[other]] += weight * values[other]
 
 
 ITEM_KNN = scoring_model(fit_items, ItemSettings, threads=2, elliot=ElliotModel("ItemKNN"))
