@@ -22,6 +22,7 @@ def test_no_other_code_names_a_component():
         if isinstance(node, ast.Constant)
         and node.value in homes
         and homes[node.value] not in path.as_posix()
+        and (path.name, node.value) != ("attributes.py", "popularity")  # An attribute's name too.
     ]
     for path in [
         ROOT / "workflow/Snakefile",

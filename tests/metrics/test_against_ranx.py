@@ -1,4 +1,4 @@
-"""This test holds the nDCGs to the ranx package, on seeded random runs."""
+"""This test holds the accuracy metrics to the ranx package, on seeded random runs."""
 
 import json
 import os
@@ -14,12 +14,17 @@ from support.tables import measured, table
 ITEMS = pd.DataFrame({"item": [f"i{at}" for at in range(16)], "groups": "N", "categories": "X"})
 USERS = [f"u{at}" for at in range(8)]
 TRAIN = pd.DataFrame({"user": USERS, "item": "i0", "rating": 1})
-GAINS = {"ndcg": lambda rating: 2 ** (rating + 1) - 1, "ndcg_linear": lambda rating: rating}
+GAINS = {
+    "ndcg": lambda rating: 2 ** (rating + 1) - 1,
+    "ndcg_linear": lambda rating: rating,
+    "ndcg_binary": lambda rating: 1,
+    **dict.fromkeys(["precision", "recall", "hit_rate", "mrr", "map"], lambda rating: rating),
+}
 RANX = """
 import json, sys
 from ranx import Qrels, Run, evaluate
 cases = json.load(sys.stdin)
-print(json.dumps([evaluate(Qrels(qrels), Run(run), f"ndcg@{k}") for qrels, run, k in cases]))
+print(json.dumps([evaluate(Qrels(qrels), Run(run), name) for qrels, run, name in cases]))
 """
 
 
@@ -48,24 +53,27 @@ def nested(frame, values):
     return {user: {item: value for own, item, value in rows if own == user} for user in USERS[1:-1]}
 
 
-def test_ndcg_agrees_with_ranx(tmp_path):
+def test_accuracy_agrees_with_ranx(tmp_path):
     ours, cases = [], []
     for seed in range(40):
         random = np.random.default_rng(seed)
         (test, lists), k = random_run(random), int(random.integers(1, 14))
         threshold = [None, 4][seed % 2]
-        options = {"relevant_from": threshold, "metrics": ["ndcg_linear"]}
+        cutoff = int(random.integers(1, lists["rank"].max() + 1))
+        metrics = [*GAINS, *(f"{name}@{cutoff}" for name in GAINS)]
+        options = {"relevant_from": threshold, "metrics": metrics}
         found = measured(test, lists, k, TRAIN, ITEMS, **options)
         # ranx has no rule for ties, so its scores come from the ranks.
         run = nested(lists, 1 / lists["rank"])
         for name, gain in GAINS.items():
             gains = [gain(one) if one >= (threshold or 1) else 0 for one in test["rating"]]
-            ours.append(found[name])
-            cases.append((nested(test, gains), run, k))
+            in_ranx = "ndcg" if name.startswith("ndcg") else name
+            ours += [found[name], found[f"{name}@{cutoff}"]]
+            cases += [(nested(test, gains), run, f"{in_ranx}@{at}") for at in (k, cutoff)]
     # Compiling ranx takes a minute, and importing it makes folders in the home directory.
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "IR_DATASETS_HOME": str(tmp_path)}
     theirs = subprocess.check_output(
         [sys.executable, "-c", RANX], input=json.dumps(cases), text=True, env=environment
     )
     assert ours == pytest.approx(json.loads(theirs), abs=1e-12)
-    assert len(set(ours)) > 60
+    assert len(set(ours)) > 300

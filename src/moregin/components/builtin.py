@@ -32,9 +32,21 @@ ADDRESSES: dict[type[Component], dict[str, str]] = {
         "user_miscalibration": "moregin.metrics.calibration:USER_MISCALIBRATION",
         "delta_exposure": "moregin.metrics.disparity:DELTA_EXPOSURE",
         "ndcg_linear": "moregin.metrics.accuracy:NDCG_LINEAR",
+        "ndcg_binary": "moregin.metrics.accuracy:NDCG_BINARY",
+        "precision": "moregin.metrics.hits:PRECISION",
+        "recall": "moregin.metrics.hits:RECALL",
+        "hit_rate": "moregin.metrics.hits:HIT_RATE",
+        "mrr": "moregin.metrics.hits:MRR",
+        "map": "moregin.metrics.hits:MAP",
+        "coverage": "moregin.metrics.concentration:COVERAGE",
+        "gini": "moregin.metrics.concentration:GINI",
+        "popularity": "moregin.metrics.concentration:POPULARITY",
+        "kl_miscalibration": "moregin.metrics.divergence:KL_MISCALIBRATION",
+        "js_miscalibration": "moregin.metrics.divergence:JS_MISCALIBRATION",
     },
 }
 
+PAPER_MODELS = tuple(ADDRESSES[Model])[:5]  # No outside model may have one of these names.
 STANDARD_METRICS = tuple(ADDRESSES[Metric])[:6]  # Every run measures these.
 ACCURACY = "ndcg"  # This chooses among a grid's trials, and is one axis of the trade-off figure.
 CALIBRATION = "user_miscalibration"  # This is the other axis.

@@ -16,24 +16,33 @@ USERS_FUNCTIONS = "moregin.components.functions"
 
 @dataclass(frozen=True)
 class Instance(Generic[Kind]):
-    """An instance is a component under a name, with values for its settings."""
+    """An instance is a component under a name, with values for its settings.
+
+    A metric with a `cutoff` measures that many items of each list, in place of k.
+    """
 
     name: str
     use: str
     component: Kind
     values: Mapping[str, Any] = field(default_factory=dict)
+    cutoff: int | None = None
 
     @staticmethod
     def load(
-        kind: type[Kind], name: str, use: str, settings: Mapping[str, Any]
+        kind: type[Kind],
+        name: str,
+        use: str,
+        settings: Mapping[str, Any],
+        cutoff: int | None = None,
     ) -> "Instance[Kind]":
         """Load an instance again from its `spec`."""
-        return Instance(name, use, load(kind, use), settings)
+        return Instance(name, use, load(kind, use), settings, cutoff)
 
     @property
     def spec(self) -> dict[str, Any]:
         """These plain values are what a job is given, and what provenance records."""
-        return {"name": self.name, "use": self.use, "settings": dict(self.values)}
+        cutoff = {"cutoff": self.cutoff} if self.cutoff else {}
+        return {"name": self.name, "use": self.use, "settings": dict(self.values), **cutoff}
 
     @property
     def settings(self) -> Any:

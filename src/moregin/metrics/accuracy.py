@@ -1,4 +1,4 @@
-"""These metrics are three forms of nDCG (Järvelin and Kekäläinen 2002), with a value for each user.
+"""These metrics are four forms of nDCG (Järvelin and Kekäläinen 2002), with a value for each user.
 
 NaN marks a user who has no list or no test ratings. A rating of 0 or less is no hit.
 """
@@ -64,12 +64,17 @@ def ndcg_linear(test: Interactions, lists: Lists, k: int) -> Array:
     return _ndcg(test, np.maximum(test.ratings, 0), lists, k)
 
 
+def ndcg_binary(test: Interactions, lists: Lists, k: int) -> Array:
+    """Return the nDCG in which every hit has the gain 1."""
+    return _ndcg(test, (test.ratings > 0).astype(float), lists, k)
+
+
 def ndcg_of_own_order(test: Interactions, lists: Lists, k: int) -> Array:
     """Return the nDCG with ratings as gains, whose ideal is the same list in its best order."""
     hits, weights = _hits(test, lists, k)
     users, gains = test.users[hits], np.maximum(test.ratings[hits], 0)
     found = np.bincount(users, gains * weights, lists.n_users)
-    return _where_measured(_ratio(found, _ideal(users, gains, lists.n_users, k)), test, lists)
+    return where_measured(ratio(found, _ideal(users, gains, lists.n_users, k)), test, lists)
 
 
 def ndcg_of_random_lists(dataset: Dataset, k: int) -> Array:
@@ -78,29 +83,36 @@ def ndcg_of_random_lists(dataset: Dataset, k: int) -> Array:
     trained = np.bincount(train.items, minlength=len(dataset.item_ids)) > 0
     unseen = trained.sum() - np.bincount(train.users, minlength=n_users)
     gains = _gains(test, n_users)
-    mean_gain = _ratio(np.bincount(test.users, gains * trained[test.items], n_users), unseen)
+    mean_gain = ratio(np.bincount(test.users, gains * trained[test.items], n_users), unseen)
     summed_discounts = np.append(0, np.cumsum(discounts(k)))[np.minimum(unseen, k)]
-    return _ratio(mean_gain * summed_discounts, _ideal(test.users, gains, n_users, k))
+    return ratio(mean_gain * summed_discounts, _ideal(test.users, gains, n_users, k))
 
 
 def _ndcg(test: Interactions, gains: Array, lists: Lists, k: int) -> Array:
     hits, weights = _hits(test, lists, k)
     found = np.bincount(test.users[hits], gains[hits] * weights, lists.n_users)
-    return _where_measured(_ratio(found, _ideal(test.users, gains, lists.n_users, k)), test, lists)
+    return where_measured(ratio(found, _ideal(test.users, gains, lists.n_users, k)), test, lists)
 
 
 def _hits(test: Interactions, lists: Lists, k: int) -> tuple[Array, Array]:
     """Return the test rows that the lists hold, and the discount of each one's rank."""
+    rows, ranks = listed_rows(test, lists)
+    return rows, discounts(k)[ranks]
+
+
+def listed_rows(test: Interactions, lists: Lists) -> tuple[Array, Array]:
+    """Return the test rows that the lists hold, and each one's rank from 0."""
     _, in_lists, in_test = np.intersect1d(
         pair_keys(lists.users, lists.items),
         pair_keys(test.users, test.items),
         assume_unique=True,
         return_indices=True,
     )
-    return in_test, discounts(k)[ranks_of(lists.offsets)[in_lists]]
+    return in_test, ranks_of(lists.offsets)[in_lists]
 
 
-def _where_measured(values: Array, test: Interactions, lists: Lists) -> Array:
+def where_measured(values: Array, test: Interactions, lists: Lists) -> Array:
+    """Put NaN in place of the value of each user who has no list or no test ratings."""
     tested = np.bincount(test.users, minlength=lists.n_users) > 0
     return np.where(tested & (lists.lengths > 0), values, np.nan)
 
@@ -120,12 +132,14 @@ def _ideal(users: Array, gains: Array, n_users: int, k: int) -> Array:
     return np.bincount(users[best], gains[best] * discounts(k)[ranks[ranks < k]], n_users)
 
 
-def _ratio(top: Array, bottom: Array) -> Array:
+def ratio(top: Array, bottom: Array) -> Array:
+    """Divide, and give 0 where `bottom` is 0."""
     return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom > 0)
 
 
 NDCG = accuracy_metric(ndcg, "The usual nDCG", "usual nDCG")
 NDCG_LINEAR = accuracy_metric(ndcg_linear, "nDCG with the rating as gain", "linear nDCG")
+NDCG_BINARY = accuracy_metric(ndcg_binary, "nDCG with 1 as the gain of a hit", "binary nDCG")
 NDCG_LIST = accuracy_metric(
     ndcg_of_own_order, "nDCG against the list's own best order", "own-order nDCG"
 )

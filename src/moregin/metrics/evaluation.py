@@ -1,4 +1,4 @@
-"""This module measures one set of lists by several metrics. docs/method.md defines them."""
+"""This module measures one set of lists by several metrics. docs/metrics.md lists them."""
 
 import inspect
 import logging
@@ -32,15 +32,17 @@ def with_threshold(metric: Instance[Metric], relevant_from: float | None) -> Ins
 
 
 def evaluate(metrics: Sequence[Instance[Metric]], lists: Lists, context: Context) -> Evaluation:
-    """Measure each user's first k items. A per-user metric's value is its mean over users.
+    """Measure each user's first k items, or as many as a metric's own cut-off says.
 
-    A metric is left out if it needs groups or categories, and the items have none.
+    A per-user metric's value is its mean over users. A metric is left out if it needs groups or
+    categories, and the items have none.
     """
-    lists = lists.head(context.k)
+    _refuse_cutoffs_beyond(lists, metrics, context.k)
+    cut = {k: (lists.head(k), replace(context, k=k)) for k in cutoffs_of(metrics, context.k)}
     if not lists.lengths[context.data.test.users].any():
         raise InputError("no user has both a list and test ratings")
     measured = {
-        metric.name: running.measure(metric, lists, context)
+        metric.name: running.measure(metric, *cut[metric.cutoff or context.k])
         for metric in metrics
         if not _lacks(metric, context)
     }
@@ -48,6 +50,22 @@ def evaluate(metrics: Sequence[Instance[Metric]], lists: Lists, context: Context
         {name: float(np.nanmean(values)) for name, values in measured.items()},
         {name: values for name, values in measured.items() if isinstance(values, np.ndarray)},
     )
+
+
+def cutoffs_of(metrics: Sequence[Instance[Metric]], k: int) -> list[int]:
+    """Return k and the metrics' own cut-offs, in ascending order."""
+    return sorted({k, *(metric.cutoff for metric in metrics if metric.cutoff)})
+
+
+def _refuse_cutoffs_beyond(lists: Lists, metrics: Sequence[Instance[Metric]], k: int) -> None:
+    """Refuse a cut-off above k that no list reaches, since its name would promise longer lists."""
+    longest = int(lists.lengths.max(initial=0))
+    for metric in metrics:
+        if metric.cutoff and metric.cutoff > max(k, longest):
+            raise InputError(
+                f"metrics: {metric.name!r} needs lists of {metric.cutoff:,} items, but the longest "
+                f"has {longest:,}. Give longer lists, or lower the cut-off"
+            )
 
 
 def warn_of_left_out(metrics: Sequence[Instance[Metric]], context: Context) -> None:

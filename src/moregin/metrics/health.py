@@ -33,12 +33,17 @@ def warn_of_test_ratings(test: Interactions, relevant_from: float | None) -> Non
         )
 
 
-def warn_of_short_lists(lists: Lists, k: int) -> None:
-    """Warn of lists that have some items, but fewer than k."""
+def warn_of_short_lists(lists: Lists, k: int, longest_cutoff: int = 0) -> None:
+    """Warn of lists that have some items, but fewer than k, or than a cut-off above k."""
     lengths = lists.lengths[lists.lengths > 0]
     if (short := lengths[lengths < k]).size:
         log.warning(
             f"{len(short):,} of {len(lengths):,} users have a list shorter than k = {k}, of at "
             f"most {short.max():,} items. Accuracy counts the empty places as misses, and shares "
             "are of the listed items"
+        )
+    if longest_cutoff > k and (count := int((lengths < longest_cutoff).sum())):
+        log.warning(
+            f"{count:,} of {len(lengths):,} users have a list shorter than the cut-off "
+            f"{longest_cutoff:,}. Accuracy counts the empty places as misses"
         )
