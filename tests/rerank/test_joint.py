@@ -135,3 +135,13 @@ def test_a_sweep_gives_nearly_what_single_runs_give_and_at_its_own_weight_the_sa
 def test_many_users_start_on_a_sample_and_end_near_the_bound(many):
     result = reranked("Joint", *many, 10)
     assert result.facts["gap"] < 0.001 and not result.facts["misses"]
+
+
+def test_the_categories_can_have_a_tolerance_of_their_own(many):
+    targets, exact = targets_of(many[0]), reranked("Joint", *many, 10)
+    loose = reranked("Joint", *many, 10, category_tolerance=0.002)
+    assert np.abs(group_disparities(loose.lists, targets)).max() < 0.0002
+    assert np.abs(category_disparities(loose.lists, targets)).max() == pytest.approx(
+        0.002, abs=2e-4
+    )
+    assert loose.facts["bound"] >= loose.facts["objective"] > exact.facts["objective"]

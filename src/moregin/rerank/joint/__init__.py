@@ -38,6 +38,7 @@ class Settings:
         weight: This multiplies each user's miscalibration, which is then subtracted from the list's
             summed score.
         tolerance: Each share may lie this far from its target.
+        category_tolerance: This takes the place of `tolerance` for the categories' mean shares.
         exposure: If true, the finished lists are reordered as PF does, to balance the groups'
             exposure. An entry of `fairness` that measures exposure takes its place.
         calibrate: If false, there is no miscalibration term and the categories have no targets.
@@ -51,6 +52,7 @@ class Settings:
     calibrate: bool = True
     keep: Annotated[float, Between(0, 1)] = 0.0
     scores: Scaling = "range"
+    category_tolerance: Annotated[float, Between(0, 1)] | None = None
 
 
 def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking:
@@ -126,7 +128,10 @@ def _problem(candidates: Lists, context: Context, settings: Settings) -> Problem
     if settings.calibrate:
         user_shares = targets.user_shares
         on_categories = targets.on_categories(candidates.lengths > 0)
-        constraints.append(replace(on_categories, tolerance=settings.tolerance))
+        own = settings.category_tolerance
+        constraints.append(
+            replace(on_categories, tolerance=settings.tolerance if own is None else own)
+        )
     if settings.scores == "range":
         warn_of_outliers(candidates, context.data.user_ids, "Joint")
     n_items = len(context.data.item_ids)
