@@ -64,7 +64,7 @@ def test_missed_calibration_is_in_the_log_and_the_facts(method, caplog):
 def test_a_method_says_which_entries_it_cannot_aim_at(method, caplog):
     dataset, candidates = cases.random_case(0, ragged=False)
     targets = targets_of(dataset, fairness=[{"attribute": "groups"}, {"attribute": "popularity"}])
-    ignored = {"Joint": None, "PF": ["popularity"], "MOReGIn": ["popularity"]}
+    ignored = {"Joint": None} | dict.fromkeys(["PF", "MOReGIn", "PMMF", "FAIR"], ["popularity"])
     facts = reranked(method, dataset, candidates, 3, targets).facts
     assert facts.get("ignored") == ignored.get(method, ["groups", "popularity"])
     assert ("cannot aim at the `fairness` entry for popularity" in caplog.text) == (

@@ -23,6 +23,9 @@ ADDRESSES: dict[type[Component], dict[str, str]] = {
         "PF": "moregin.rerank.provider_fair:PF",
         "MOReGIn": "moregin.rerank.buckets:MOREGIN",
         "Joint": "moregin.rerank.joint:JOINT",
+        "PMMF": "moregin.rerank.max_min:PMMF",
+        "FAIR": "moregin.rerank.fa_ir:FAIR",
+        "xQuAD": "moregin.rerank.xquad:XQUAD",
     },
     Metric: {
         "delta_total": "moregin.metrics.disparity:DELTA_TOTAL",
