@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from moregin.components import Metric, builtin
 from moregin.components.cutoffs import at_cutoff, split_cutoff
@@ -26,7 +26,7 @@ def instance_of(
     component = load(kind, found)
     values = validated(component.settings, settings or {})
     instance: Instance[Any] = Instance(name, name if callable(found) else found, component, values)
-    return at_cutoff(instance, cutoff)
+    return cast(Instance[Kind], at_cutoff(instance, cutoff))
 
 
 def named_metric(
