@@ -8,10 +8,10 @@ metrics: [recall, coverage]
 
 # Each re-ranker gets the best nDCG among the points that meet its own aim.
 settings:
-  ItemKNN: {neighbors: [20, 50, 150, 400]}
-  BPRMF: {factors: [10, 32], lr: [0.02, 0.05], epochs: 20}
+  ItemKNN: {neighbors: [200, 400, 1000, 2000]}
+  BPRMF: {factors: 32, lr: [0.02, 0.05], epochs: [10, 30]}
   EASE: {regularization: [1000, 4000, 16000]}
-  iALS: {regularization: [30, 60], alpha: [0.25, 1]}
+  iALS: {regularization: [30, 60], alpha: [0.25, 0.5]}
   CL:
     weight: [0.05, 0.1, 0.2, 0.4, 0.7]
     scores: [range, rank]

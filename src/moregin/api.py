@@ -8,7 +8,6 @@ config; see docs/fairness.md.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -16,8 +15,9 @@ import pandas as pd
 from moregin import limits
 from moregin.arguments import Source, checked_columns, read_dataset, table_of, whole
 from moregin.components import Context, Metric, Model, Reranker, builtin, running
+from moregin.components.cutoffs import split_cutoff
 from moregin.components.loading import Instance
-from moregin.components.lookup import Use, instance_of, name_of
+from moregin.components.lookup import Use, instance_of, name_of, named_metric
 from moregin.components.needs import needed_columns
 from moregin.components.settings import validated
 from moregin.core import Lists
@@ -154,7 +154,8 @@ def evaluate(
     The six standard metrics come first, then `metrics`, which a mapping may give names, and then
     those of `fairness`. `settings` holds each metric's settings under its name. Lists are ranked by
     their `rank` column, else by `score`; with `order="file"`, as they stand. A test rating is a hit
-    if it is above 0, and at least `relevant_from`.
+    if it is above 0, and at least `relevant_from`. A name such as `recall@20` measures that many
+    items in place of k.
 
     With `users` or an entry's `within`, the frame's `attrs["user_groups"]` lists the means of the
     per-user metrics in each group of users, and the gaps between groups.
@@ -175,12 +176,13 @@ def evaluate(
     targets = targets_of(dataset, group_targets, category_counting, fairness)
     context = Context(dataset, targets, k, seed)
     instances += entry_metrics(fairness, group_targets)
-    ranked = final_lists_of(table, dataset, k, order)
+    longest_cutoff = evaluation.cutoffs_of(instances, k)[-1]
+    ranked = final_lists_of(table, dataset, longest_cutoff, order)
     warn_if_one_label_counts(dataset, category_counting, ranked.items)
     warn_of_attributes(targets.fairness, separator)
     evaluation.warn_of_left_out(instances, context)
     health.warn_of_test_ratings(dataset.test, threshold)
-    health.warn_of_short_lists(ranked, k)
+    health.warn_of_short_lists(ranked, k, longest_cutoff)
     found = evaluation.evaluate(instances, ranked, context)
     frame = pd.DataFrame({"metric": list(found.metrics), "value": list(found.metrics.values())})
     if users is not None or any(entry.within for entry in targets.entries):
@@ -235,9 +237,6 @@ def _metrics(
     for name, use in named:
         if uses.setdefault(name, use) != use and str(use).lower() != name.lower():
             raise InputError(f"metrics: two are called {name!r}; give one another name")
-    for name in settings.keys() - uses.keys():
+    for name in settings.keys() - uses.keys() - {split_cutoff(name)[0] for name in uses}:
         raise KeyedError(["settings"], unknown("metric", name, uses))
-    return [
-        replace(instance_of(Metric, use, settings.get(name)), name=name)
-        for name, use in uses.items()
-    ]
+    return [named_metric(name, use, settings) for name, use in uses.items()]

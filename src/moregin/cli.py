@@ -103,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         action="extend",
         metavar="NAME",
-        help="more metrics, such as ndcg_linear or your own FILE.py:NAME or MODULE:NAME; may repeat",
+        help="more metrics, such as map, recall@5 or your own FILE.py:NAME or MODULE:NAME; may repeat",
     )
     evaluate.add_argument(
         "--relevant-from",

@@ -1,3 +1,13 @@
+def training_memory(wildcards, input, attempt):
+    """Add what a model declares for the number of items in its split."""
+    memory, usual = model_of(wildcards).component.memory, grows(600, 20)(wildcards, input, attempt)
+    if not memory:
+        return usual
+    from moregin.files.store import trained_item_count
+
+    return usual + memory(trained_item_count(input.split)) // 2**20
+
+
 rule train:
     """Train a model of the built-in engine, or a user's own."""
     input:
@@ -10,7 +20,7 @@ rule train:
     priority: 1
     threads: lambda wildcards: model_of(wildcards).component.threads
     resources:
-        mem_mb=grows(600, 20),
+        mem_mb=training_memory,
         runtime=grows(10, 0.2),
     params:
         training=training_of,

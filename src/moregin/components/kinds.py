@@ -107,6 +107,8 @@ class Model(Component):
         seeded: The result depends on the seed, so the model is trained once for each.
         threads: A job gains from up to this many threads.
         elliot: Elliot can train the model.
+        memory: From the number of items in training, this gives the bytes that a job needs beyond
+            those that grow with the ratings.
     """
 
     noun = "model"
@@ -115,6 +117,7 @@ class Model(Component):
     seeded: bool = False
     threads: int = 1
     elliot: ElliotModel | None = None
+    memory: Callable[[int], int] | None = None
 
 
 @dataclass(frozen=True)

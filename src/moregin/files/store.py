@@ -59,6 +59,18 @@ def load_dataset(path: PathLike) -> tuple[Dataset, About]:
     return dataset, header["about"]
 
 
+def trained_item_count(path: PathLike) -> int:
+    """Count the items that have training ratings in a stored dataset, and load nothing else.
+
+    A file that is missing or damaged counts none, since it is still to be made.
+    """
+    try:
+        with open(path, "rb") as file, NpzFile(file) as archive:
+            return int(np.count_nonzero(np.bincount(archive["train.items"])))
+    except (OSError, zipfile.BadZipFile, ValueError, EOFError, KeyError):
+        return 0
+
+
 def save_candidates(path: PathLike, lists: Lists, about: About) -> None:
     """Store candidates with their metadata."""
     save_arrays(

@@ -111,4 +111,4 @@ def _add_rows(offsets: Array, columns: Array, weights: Array, scores: Array) -> 
                 sums[item] += row[item]
 
 
-EASE = scoring_model(fit, Settings, threads=4)
+EASE = scoring_model(fit, Settings, threads=4, memory=matrix_bytes)

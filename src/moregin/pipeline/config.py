@@ -83,6 +83,10 @@ Name: Any = _matching(
     NAME_PATTERN,
     "a name of letters, digits, _, . and -, since it becomes a folder. A function gets its name under `settings`, with `use`",
 )
+MetricName: Any = _matching(
+    NAME_PATTERN + r"(@[1-9][0-9]{0,3})?",
+    "a name of letters, digits, _, . and -, which may end in a cut-off such as @5. A function gets its name under `settings`, with `use`",
+)
 Address: Any = _matching(r"https?://.+", "a web address")
 Text = Annotated[str, Field(min_length=1)]
 Shares: Any = dict[str, _number(float, 0, 1)]  # type: ignore[misc]
@@ -105,6 +109,7 @@ Weights: Any = _distinct(_number(float, 0, 1000), most=50)
 Seeds: Any = _distinct(_number(int, 0, limits.SEED), 1, limits.SEEDS)
 Split: Any = model_of(splits.Settings)
 Names: Any = _distinct(Name)
+MetricNames: Any = _distinct(MetricName)
 SomeNames: Any = _distinct(Name, 1)
 OmdbAddress: Any = _matching(r"https?://[^?#]+", "a web address without a query")
 
@@ -207,7 +212,7 @@ class Config(Protocol):
     omdb: Omdb = Omdb()
     models: Names = []
     rerankers: SomeNames = []
-    metrics: Names = Field([], description="Metrics beside those that every run measures.")
+    metrics: MetricNames = Field([], description="Metrics beside those that every run measures.")
     seeds: Seeds = [42]
 
 

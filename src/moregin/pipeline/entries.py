@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from moregin.components import Metric, Model, Reranker, builtin
+from moregin.components import Model, Reranker, builtin
 from moregin.components.loading import Instance
 from moregin.components.needs import needed_columns
 from moregin.components.settings import checked_model, validated
@@ -23,6 +23,7 @@ from moregin.pipeline.experiment import Experiment
 from moregin.pipeline.grids import curves_of, rules_of
 from moregin.pipeline.instances import Instances
 from moregin.pipeline.layers import Layer, Values
+from moregin.pipeline.metric_names import metrics_of
 
 REPLAY_CAVEAT = "replays a run with known faults; no baseline for new work"
 
@@ -48,7 +49,7 @@ def experiment_of(name: str, config: Values, elliot_models: Collection[str] = ()
     instances = Instances(layers, elliot_models)
     instances.check_all()
     rerankers = {name: instances.grid(Reranker, name) for name in config["rerankers"]}
-    metrics = instances.one_each(Metric, [*builtin.STANDARD_METRICS, *config["metrics"]])
+    metrics = metrics_of(instances, [*builtin.STANDARD_METRICS, *config["metrics"]], entry.k)
     needed_by = needed_columns(
         [*itertools.chain(*rerankers.values()), *(metrics[metric] for metric in config["metrics"])],
         entry.fairness,

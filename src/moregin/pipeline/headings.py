@@ -53,7 +53,10 @@ def _metric(experiment: Experiment, name: str) -> dict[str, Any]:
     metric = experiment.metrics[name]
     own, title, label = metric.component, metric.component.title, metric.component.label
     # Two instances of one metric would otherwise have tables of the same title.
-    alike = sum(other.use == metric.use for other in experiment.metrics.values())
+    alike = sum(
+        (other.use, other.cutoff) == (metric.use, metric.cutoff)
+        for other in experiment.metrics.values()
+    )
     if alike > 1 and name not in builtin.ADDRESSES[Metric]:
         title, label = title and f"{title}, as {name}", name
     return {

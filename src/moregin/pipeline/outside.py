@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from moregin.components import builtin
 from moregin.errors import KeyedError, quoted, unknown
 from moregin.pipeline.layers import Layer, place_of
 
@@ -11,7 +12,7 @@ def check_candidates(files: Mapping[str, str], models: list[str], layers: list[L
     """Refuse an outside model whose name is taken, or whose file is missing."""
     for name, path in files.items():
         at = _place("candidates", name, layers)
-        if name in models:
+        if name in models or name in builtin.PAPER_MODELS:
             raise KeyedError(at, "another model has this name")
         _require(path, at)
 
