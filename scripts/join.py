@@ -1,5 +1,6 @@
 from importlib import import_module
 
+from moregin.datasets.filters import MinRatings, filtered
 from moregin.fairness import check_names
 from moregin.files.checksums import cached_checksum
 from moregin.files.store import save_dataset
@@ -11,10 +12,12 @@ with job(snakemake) as notes:
     dataset = import_module(params.source).SOURCE.read(
         params.files, params.columns, **params.options
     )
+    dataset = filtered(dataset, MinRatings(**params.min_ratings or {}), params.max_items)
     targets = snakemake.config["targets_to_check"][snakemake.wildcards.dataset]
     check_names(Outline.of(dataset), targets["fairness"], targets["group_targets"])
+    ratings = len(dataset.train) + len(dataset.validation or ()) + len(dataset.test)
     log.info(
-        f"Joined {len(dataset.train):,} ratings, {len(dataset.user_ids):,} users and "
+        f"Joined {ratings:,} ratings, {len(dataset.user_ids):,} users and "
         f"{len(dataset.item_ids):,} items, in {len(dataset.groups.names)} groups and "
         f"{len(dataset.categories.names)} categories"
     )

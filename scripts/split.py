@@ -1,8 +1,10 @@
-from moregin.datasets.split import Settings, split
+from moregin.datasets.split import Settings, as_given, note_of, split
 from moregin.files.store import load_dataset, save_dataset
 from moregin.pipeline.job import job
 
 with job(snakemake) as notes:
     dataset, about = load_dataset(snakemake.input[0])
-    dataset = split(dataset, Settings(**snakemake.params.settings))
-    save_dataset(snakemake.output[0], dataset, about | {"notes": about["notes"] + notes})
+    settings, given = Settings(**snakemake.params.settings), snakemake.params.given
+    dataset = as_given(dataset, given) if given else split(dataset, settings)
+    about["notes"] += note_of(dataset, settings, bool(given)) + notes
+    save_dataset(snakemake.output[0], dataset, about)

@@ -47,6 +47,15 @@ def test_global_split_has_one_cut():
     assert pairs(done.test) == [(0, 2)] and len(done.train) == 4
 
 
+def test_leave_last_out_tests_the_last_rating_and_validates_on_the_one_before():
+    rows = [(0, 0, 9), (0, 1, 9), (0, 2, 1), (0, 3, 2), (1, 0, 1), (2, 0, 7), (2, 1, 3)]
+    settings = Settings("leave_last_out", test_fraction=0.9)
+    outer = split(timed(rows), settings)
+    inner = split(outer, settings)
+    assert pairs(outer.test) == [(0, 1), (2, 0)] and len(outer.train) == 4
+    assert pairs(inner.test) == [(0, 0)] and pairs(inner.train) == [(0, 2), (0, 3)]
+
+
 def test_random_split_follows_its_seed_and_not_the_rows():
     rows = [(user, item, 1) for user in range(3) for item in range(20)]
     one, reordered, other = (

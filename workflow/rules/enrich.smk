@@ -50,7 +50,7 @@ rule compare_continents:
 
 
 rule join:
-    """Join the ratings to their groups and categories. The log says what was dropped."""
+    """Join the ratings to their groups and categories, and filter them. The log says what was dropped."""
     input:
         lambda wildcards: experiment_of(wildcards).inputs.files.values(),
     output:
@@ -66,6 +66,8 @@ rule join:
         files=lambda wildcards: experiment_of(wildcards).inputs.files,
         source=setting("source"),
         columns=setting("columns"),
+        min_ratings=setting("min_ratings"),
+        max_items=setting("max_items"),
         options=lambda wildcards: experiment_of(wildcards).inputs.options
         | experiment_of(wildcards).inputs.label_options,
         source_code=lambda wildcards: fingerprints.module_digest(experiment_of(wildcards).source),

@@ -1,7 +1,7 @@
 rule split:
-    """Split the ratings into training and test sets."""
+    """Split the ratings into training and test sets, unless the dataset brings its own."""
     input:
-        lambda wildcards: f"results/{plan[wildcards.experiment].dataset}/data/joined.npz",
+        joined_of,
     output:
         "results/{experiment}/data/split.npz",
     log:
@@ -12,6 +12,7 @@ rule split:
         runtime=grows(5, 0.01),
     params:
         settings=setting("split"),
+        given=given_part("test"),
         code=code("split"),
     script:
         "../../scripts/split.py"
@@ -19,11 +20,15 @@ rule split:
 
 use rule split as split_for_validation with:
     input:
-        "results/{experiment}/data/split.npz",
+        branch(given_part("validation"), joined_of, "results/{experiment}/data/split.npz"),
     output:
         "results/{experiment}/data/validation.npz",
     log:
         "logs/{experiment}/split_for_validation.log",
+    params:
+        settings=setting("split"),
+        given=given_part("validation"),
+        code=code("split"),
 
 
 rule export_split:

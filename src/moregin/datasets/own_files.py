@@ -1,26 +1,35 @@
-"""This source reads a user's own tables: ratings and items, which may be one file, and users."""
+"""This source reads a user's own tables: ratings or a given split, items, providers and users."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 from moregin.core import Dataset
-from moregin.datasets.catalogue import ITEMS, MissingLabels, catalogue_of, items_layout
-from moregin.datasets.ratings import RATINGS, dataset_of
+from moregin.datasets.catalogue import MissingLabels
+from moregin.datasets.dataset_files import DatasetFiles
+from moregin.datasets.given_split import PARTS
 from moregin.datasets.source import Inputs, Source
-from moregin.datasets.users import USERS, user_attributes, with_user_attributes
+from moregin.datasets.users import user_attributes, with_user_attributes
 from moregin.errors import KeyedError
 from moregin.files import cells
-from moregin.files.columns import ColumnNames, with_usual_id_names
-from moregin.files.table import check_header, read_table
+from moregin.files.columns import ColumnNames
 from moregin.outline import Outline
+
+TABLES = ("ratings", *PARTS, "items", "providers", "users")
 
 
 @dataclass(frozen=True)
 class Keys:
-    """Without `items`, the ratings' file holds the items' columns too."""
+    """An entry has `ratings`, or else `train` and `test`, and perhaps `validation`.
+
+    Without `items`, the files of ratings hold the items' columns too.
+    """
 
     ratings: str | None = None
+    train: str | None = None
+    validation: str | None = None
+    test: str | None = None
     items: str | None = None
+    providers: str | None = None
     users: str | None = None
     separator: str = "|"
     missing_labels: MissingLabels = MissingLabels()
@@ -28,13 +37,15 @@ class Keys:
 
 def inputs(keys: Keys, _: str) -> Inputs:
     """Return the paths of the tables."""
-    if not keys.ratings:
-        raise KeyedError([], "your own files need `ratings`")
+    files = {role: path for role in TABLES if (path := getattr(keys, role))}
+    if keys.ratings and (given := [part for part in PARTS if part in files]):
+        cause = "give either `ratings`, which is split here, or `train` and `test`, but not both"
+        raise KeyedError(given[:1], cause)
+    if not keys.ratings and not (keys.train and keys.test):
+        raise KeyedError([], "your own files need `ratings`, or both `train` and `test`")
     if not keys.separator:
         raise KeyedError(["separator"], "it cannot be empty")
-    files = {"ratings": keys.ratings, "items": keys.items or keys.ratings}
-    if keys.users:
-        files["users"] = keys.users
+    files.setdefault("items", keys.ratings or files["train"])
     missing = {role: list(labels) for role, labels in asdict(keys.missing_labels).items()}
     return Inputs(files, {"separator": keys.separator, "missing_labels": missing})
 
@@ -46,37 +57,30 @@ def read(
     missing_labels: Mapping[str, Collection[str]] | None = None,
 ) -> Dataset:
     """Join the ratings to the items and, if there is a table of them, to the users."""
-    items = read_table(files["items"], ITEMS, columns)
-    ratings = read_table(files["ratings"], RATINGS, columns)
-    if files["items"] == files["ratings"]:
-        # A rating must not reach a model as an attribute of its item.
-        taken = ratings.headers.values()
-        others = {name: column for name, column in items.others.items() if name not in taken}
-        items = replace(items, others=others)
-    dataset = dataset_of(catalogue_of(items, separator, missing_labels), ratings, names=columns)
-    if "users" not in files:
-        return dataset
-    users = read_table(files["users"], USERS, with_usual_id_names(columns))
-    return with_user_attributes(dataset, users)
+    own = DatasetFiles(files, columns, separator, missing_labels)
+    dataset = own.dataset(own.ratings())
+    return with_user_attributes(dataset, own.users()) if "users" in files else dataset
 
 
 def outline(keys: Keys, columns: ColumnNames, needed_by: Mapping[str, str]) -> Outline:
     """Read the items and the users."""
-    given = inputs(keys, "")
-    items = read_table(given.files["items"], items_layout(needed_by), columns)
-    catalogue = catalogue_of(items, needed=needed_by, **given.options)
+    own = _files_of(keys, columns)
+    catalogue = own.catalogue(needed_by)
     if not keys.users:
         return catalogue.outline({})
-    users = read_table(keys.users, USERS, with_usual_id_names(columns))
+    users = own.users()
     user_ids = cells.ids(users, "user").values
     return catalogue.outline(user_attributes(users, user_ids, keys.separator))
 
 
 def check_columns(keys: Keys, columns: ColumnNames, needed_by: Mapping[str, str]) -> None:
-    """Refuse items whose header lacks the groups or the categories, where those are needed."""
-    check_header(inputs(keys, "").files["items"], items_layout(needed_by), columns)
+    """Refuse items that lack the groups or the categories, where those are needed."""
+    _files_of(keys, columns).check_items(needed_by)
 
 
-SOURCE = Source(
-    Keys, inputs, read, outline, check_columns, path_keys={"ratings": (), "items": (), "users": ()}
-)
+def _files_of(keys: Keys, columns: ColumnNames) -> DatasetFiles:
+    given = inputs(keys, "")
+    return DatasetFiles(given.files, columns, **given.options)
+
+
+SOURCE = Source(Keys, inputs, read, outline, check_columns, path_keys=dict.fromkeys(TABLES, ()))

@@ -8,6 +8,8 @@ from moregin.core import Dataset
 from moregin.outline import Outline
 
 DOWNLOADS = "cache/downloads"
+DOWNLOADED = "downloaded"  # In place of a path, this word asks for the public files.
+GIT_BLOB = "git blob id"  # This serves as a checksum, beside the algorithms of `hashlib`.
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Inputs:
     """This is all that a dataset is read from.
 
     Attributes:
-        files: These are the paths, by role.
+        files: These are the paths, by role. A given split has `test`, and perhaps `validation`.
         options: These are passed to the source's `read` as keywords.
         label_options: So are these, which change the items' labels but never the ratings. Datasets
             that differ only in them share the models that read no labels.
@@ -46,8 +48,9 @@ class Source:
         inputs: This is called with the keys, and the dataset's folder for files that rules make.
         read: This is called with the files, the `columns` of the config, and the options.
         outline: This is called with the keys, the `columns`, and what needs each needed column. It
-            describes the items and the users without reading the ratings.
-        check_columns: This is called likewise before every run, so it reads no more than a header.
+            describes the items and the users without reading the ratings. Where a source has none,
+            the config's attributes are checked when the data is joined.
+        check_columns: This is called likewise before every run, so it reads as little as it can.
         path_keys: These keys hold a path, unless they hold one of the given words.
         downloads: The source may ask for these files, which lie under `DOWNLOADS`.
         caveat: The dataset's title ends with this.
@@ -56,7 +59,7 @@ class Source:
     keys: type
     inputs: Callable[[Any, str], Inputs]
     read: Callable[..., Dataset]
-    outline: Callable[[Any, Any, Mapping[str, str]], Outline]
+    outline: Callable[[Any, Any, Mapping[str, str]], Outline] | None = None
     check_columns: Callable[[Any, Any, Mapping[str, str]], None] | None = None
     path_keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     downloads: Mapping[str, Download] = field(default_factory=dict)

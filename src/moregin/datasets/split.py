@@ -20,12 +20,16 @@ class Settings:
 
     Attributes:
         method: `user_temporal` holds out each user's latest ratings, `global_temporal` holds out
-            the latest of all ratings, and `random` holds out a random part of each user's.
+            the latest of all ratings, `leave_last_out` holds out each user's one latest rating,
+            and `random` holds out a random part of each user's.
         test_fraction: This is the share of the ratings that is held out for testing.
+            `leave_last_out` ignores it.
         seed: This seeds the `random` method. The other methods ignore it.
     """
 
-    method: Literal["user_temporal", "global_temporal", "random"] = "user_temporal"
+    method: Literal["user_temporal", "global_temporal", "leave_last_out", "random"] = (
+        "user_temporal"
+    )
     test_fraction: Annotated[float, Between(0.001, 0.999)] = 0.2
     seed: Annotated[int, Between(0, 2**32 - 1)] = 42
 
@@ -50,7 +54,7 @@ def split(dataset: Dataset, settings: Settings) -> Dataset:
     else:
         times = rated.times
     partitions = np.zeros_like(rated.users) if settings.method == "global_temporal" else rated.users
-    in_train = _earliest(partitions, times, 1 - Fraction(str(settings.test_fraction)))
+    in_train = _earliest(partitions, times, _training_counts(np.bincount(partitions), settings))
 
     trained = np.bincount(rated.users[in_train], minlength=n_users) > 0
     counts = np.bincount(rated.users, minlength=n_users)
@@ -70,10 +74,32 @@ def split(dataset: Dataset, settings: Settings) -> Dataset:
     return replace(dataset, train=train, test=test)
 
 
-def _earliest(partitions: Array, times: Array, share: Fraction) -> Array:
-    """Mark the earliest floor(share x n) of each partition's n rows, with ties in file order."""
+def note_of(dataset: Dataset, settings: Settings, given: bool) -> list[str]:
+    """Say for the report where the split is not by time, or not ours."""
+    if given:
+        return ["The training and test sets are the dataset's own files, and were not split here"]
+    if settings.method != "random":
+        return []
+    reason = "The ratings have no timestamps. " if dataset.train.times is None else ""
+    return [f"{reason}The split is random, with seed {settings.seed}"]
+
+
+def as_given(dataset: Dataset, part: Literal["validation", "test"]) -> Dataset:
+    """Return a given split's training set with one of its other parts as the test set."""
+    return replace(dataset, test=getattr(dataset, part), validation=None)
+
+
+def _training_counts(counts: Array, settings: Settings) -> Array:
+    """Return how many of each partition's ratings are for training. A share is rounded down."""
+    if settings.method == "leave_last_out":
+        return counts - 1
+    share = 1 - Fraction(str(settings.test_fraction))
+    return np.array([count * share.numerator // share.denominator for count in counts.tolist()])
+
+
+def _earliest(partitions: Array, times: Array, quotas: Array) -> Array:
+    """Mark each partition's quota of earliest rows, with ties in file order."""
     counts = np.bincount(partitions)
-    quotas = np.array([count * share.numerator // share.denominator for count in counts.tolist()])
     order = np.lexsort((times, partitions))
     earliest = np.empty(len(partitions), bool)
     earliest[order] = ranks_of(offsets_of(counts)) < np.repeat(quotas, counts)

@@ -9,6 +9,7 @@ from moregin.core import LABEL_ROLES
 from moregin.datasets.sources import SOURCES
 from moregin.errors import InputError, KeyedError
 from moregin.fairness import check_names
+from moregin.outline import Outline
 from moregin.pipeline.config_files import locate
 from moregin.pipeline.experiment import Experiment
 
@@ -41,6 +42,9 @@ def _check(dataset: Experiment) -> None:
             raise KeyedError(["columns", role], f"there is none, but {needed_by[role]} needs it")
     if source.check_columns:
         source.check_columns(dataset.keys, dataset.columns, needed_by)
-    if dataset.fairness or isinstance(dataset.group_targets, Mapping):
+    if source.outline and (dataset.fairness or isinstance(dataset.group_targets, Mapping)):
         outline = source.outline(dataset.keys, dataset.columns, needed_by)
+        if dataset.min_ratings or dataset.max_items:
+            # Which labels the filter leaves is known only when the data is joined.
+            outline = Outline(dict.fromkeys(outline.items), dict.fromkeys(outline.users))
         check_names(outline, dataset.fairness, dataset.group_targets)

@@ -66,6 +66,8 @@ def experiment_of(name: str, config: Values) -> Experiment:
         + "".join(f" ({caveat})" for caveat in caveats),
         replay=entry.replay,
         paper=given.get("paper", printed_cells_of(keys)),
+        min_ratings=entry.min_ratings and entry.min_ratings.model_dump(by_alias=True),
+        max_items=entry.max_items,
         k=entry.k,
         top_n=entry.top_n,
         split=entry.split.model_dump(by_alias=True),
