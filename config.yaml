@@ -24,6 +24,27 @@ datasets:
       NeuMF: {m: 0, epochs: 1}     # likewise, and with no negative samples
       PF: {previous_row: true}     # reads each movie's continents from the row before
 
+  # The paper's Songs experiment. It is unverified, since we have not seen the file; see docs/music.md.
+  songs:
+    songs_file: downloaded   # or the PATH of a copy of the authors' songs.csv
+    paper: songs
+    settings:                # section 6.1 of the paper
+      BPRMF:
+        lr: 1.346
+        bias_regularization: 1.236
+        user_regularization: 1.575
+        positive_item_regularization: 1.376
+        negative_item_regularization: 1.624
+      SVDpp: {lr: 0.001, reg_w: 0.001, reg_b: 0.001}
+      NeuMF: {factors: 10, lr: 0.0025}
+
+  # The authors' later music data, with artists' and users' countries and genders.
+  ambar:
+    folder: downloaded       # or the PATH of a folder with its four files
+    max_items: 16380         # the most rated tracks, as many as the paper's Songs has
+    min_ratings: {user: 5, item: 5}
+    split: {method: random}  # it has no timestamps
+
   demo:
     synthetic: {users: 600, items: 500, ratings: 30000, seed: 1}
 

@@ -1,5 +1,6 @@
-# The paper's Songs experiment, for those who hold the authors' file. We do not, so its column
-# names below are guesses for you to mend, and our Songs cells are unverified.
+# The paper's Songs experiment on a file that you describe yourself, where `run: [songs]` refuses it.
+# We have not seen the authors' file, so the column names below are guesses for you to mend, and
+# our Songs cells are unverified. This entry names its own source, so it takes nothing from ours.
 #
 #   snakemake --cores 4 --configfile configs/songs.yaml
 
@@ -17,6 +18,7 @@ datasets:
       groups: continent
       categories: genre
     separator: "|"
+    title: songs (unverified)
     paper: songs
     # Section 6.1 of the paper. Its NeuMF regulariser and layer size have no counterpart in Elliot.
     settings:

@@ -41,6 +41,13 @@ def test_a_cell_beside_the_printed_0_0431(values, verdict):
     assert comparison(own).verdict == verdict
 
 
+def test_a_comparison_with_the_songs_cells_is_called_unverified():
+    own = results({"OR": {"delta_total": 0.1}})
+    assert not with_printed_cells(own).caveat
+    own.paper["cells"] = "songs"
+    assert "unverified" in with_printed_cells(own).caveat
+
+
 def test_claims_hold_fail_or_are_not_tested():
     def seed(ndcg_list):
         return {

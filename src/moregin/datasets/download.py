@@ -1,5 +1,6 @@
 """This module downloads files, with checksums and retries, and never leaves a partial file."""
 
+import hashlib
 import logging
 import time
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import requests
 from requests.exceptions import InvalidSchema, InvalidURL, MissingSchema
 
-from moregin.datasets.source import Download
+from moregin.datasets.source import GIT_BLOB, Download
 from moregin.datasets.tls import certificate_fault
 from moregin.errors import InputError
 from moregin.files.atomic import PathLike, replacing
@@ -63,8 +64,15 @@ def _fetch(source: Download, path: Path, timeout: float) -> None:
         if fault := certificate_fault(error):
             raise _Failure(fault) from None
         raise _Failure(f"the connection failed ({type(error).__name__})", transient=True) from None
-    if (found := checksum(path, source.algorithm)) != source.digest:
+    if (found := _digest(path, source.algorithm)) != source.digest:
         raise _Failure(f"wrong checksum: its {source.algorithm} is {found}, not {source.digest}")
+
+
+def _digest(path: Path, algorithm: str) -> str:
+    if algorithm != GIT_BLOB:
+        return checksum(path, algorithm)
+    content = path.read_bytes()
+    return hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest()
 
 
 def _save(response: requests.Response, source: Download, path: Path) -> None:

@@ -8,6 +8,8 @@ MODULES = (
     "moregin.datasets.own_files",
     "moregin.datasets.movielens",
     "moregin.datasets.synthetic",
+    "moregin.datasets.ambar",
+    "moregin.datasets.songs",
 )
 
 SOURCES: dict[str, Source] = {name: importlib.import_module(name).SOURCE for name in MODULES}

@@ -15,6 +15,10 @@ RULE = (
     f"{NEAR_SHARE:.0%} of the printed value, or within {NEAR_DEVIATIONS} standard deviations of "
     "our seeds; and otherwise it differs."
 )
+UNVERIFIED = (
+    "The comparison with the Songs cells is unverified: moregin was written without the authors' "
+    "file, so a difference may come from how it is read."
+)
 
 
 def printed_value(cells: str | None, model: str, reranker: str, metric: str) -> float | None:
@@ -30,9 +34,10 @@ def with_printed_cells(results: Results) -> Results:
         if (printed := printed_value(results.paper["cells"], key[0].model, *key[1:])) is not None
     }
     departures = "; ".join(text for _, text in results.paper["departures"])
-    caveat = (
-        f"This is not the paper's experiment: {departures}." if comparisons and departures else ""
-    )
+    caveats = [f"This is not the paper's experiment: {departures}."] if departures else []
+    if results.paper["cells"] == "songs":
+        caveats.append(UNVERIFIED)
+    caveat = " ".join(caveats) if comparisons else ""
     return replace(results, comparisons=comparisons, caveat=caveat)
 
 

@@ -33,6 +33,10 @@ def over_shipped(shipped: Values, given: Values) -> Values:
         theirs[name] = _without_copied_keys(entry, ours.get(name, {}))
         if _changes_source(ours.get(name, {}), theirs[name]):
             del ours[name]
+    merged = overlaid(ours, theirs)
+    for name in ours.keys() & theirs.keys():
+        if theirs[name].get("like") and _changes_source(ours[name], _start(name, theirs, merged)):
+            del ours[name]
     return overlaid(shipped | {"datasets": ours}, given | {"datasets": theirs})
 
 
@@ -72,6 +76,15 @@ def place_of(key: str, layers: list[Layer]) -> list[str]:
 def _changes_source(base: Values, top: Values) -> bool:
     earlier, later = sources_named(base), sources_named(top)
     return bool(earlier and later and earlier != later)
+
+
+def _start(name: str, theirs: Mapping[str, Values], merged: Mapping[str, Values]) -> Values:
+    """Return a user's entry over those that it is `like`, without our entry of the same name."""
+    datasets = {**merged, name: theirs[name]}
+    try:
+        return merged_entry([([], datasets[one]) for one in lineage(name, datasets)])
+    except KeyedError:
+        return {}  # This is reported if the entry is run.
 
 
 def _without_copied_keys(entry: Values, shipped: Values) -> Values:
