@@ -111,6 +111,7 @@ class Dataset:
         separator: This joins the values of one cell.
         user_attributes: These are the users' columns, as text, with a cell for each user. A value
             that is unknown is "".
+        validation: This is the validation set of a given split. No job after the split has it.
     """
 
     user_ids: list[str]
@@ -122,6 +123,7 @@ class Dataset:
     item_attributes: dict[str, list[str]] = field(default_factory=dict)
     separator: str = "|"
     user_attributes: dict[str, list[str]] = field(default_factory=dict)
+    validation: Interactions | None = None
 
     @property
     def labels(self) -> dict[str, Labels]:

@@ -52,7 +52,7 @@ def test_the_schema_takes_our_configs_and_refuses_faults():
         ("settings: {Joint: {weight: [1, 2]}}", "for models only"),
         ("split: {method: time}", "'time' is not one of 'user_temporal'"),
         ("models: [itemknn]", "did you mean 'ItemKNN'?"),
-        ("run: [songs]", "unknown name 'songs'"),
+        ("run: [books]", "unknown name 'books'"),
         ("seeds: 42", "own.yaml, line 1: seeds: 42 should be a valid list"),
         ("k: 101", "k: 101 is not a whole number from 1 to 100"),
         ("top_n: 5", "more than top_n"),

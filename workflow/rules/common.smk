@@ -132,6 +132,15 @@ def standard_metrics(wildcards):
     return [plan.datasets[0].metrics[name] for name in builtin.STANDARD_METRICS]
 
 
+def joined_of(wildcards):
+    return f"results/{experiment_of(wildcards).dataset}/data/joined.npz"
+
+
+def given_part(part):
+    """Name a part of the split if the dataset brings it as a file."""
+    return lambda wildcards: part if part in experiment_of(wildcards).inputs.files else None
+
+
 def split_of(wildcards):
     return paths.split(wildcards.experiment, wildcards.get("fit") or "")
 

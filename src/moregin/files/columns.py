@@ -18,6 +18,7 @@ ALIASES = {
     "rank": (),
     "groups": ("group", "continent", "continents"),
     "categories": ("category", "genre", "genres"),
+    "provider": ("providerid", "artistid", "authorid"),
 }
 ROLES = tuple(ALIASES)
 

@@ -21,7 +21,8 @@ def save_dataset(path: PathLike, dataset: Dataset, about: About) -> None:
     """Store a dataset with its metadata."""
     arrays = {
         f"{part}.{name}": value
-        for part in ("groups", "categories", "train", "test")
+        for part in ("groups", "categories", "train", "validation", "test")
+        if getattr(dataset, part) is not None
         for name, value in vars(getattr(dataset, part)).items()
         if isinstance(value, np.ndarray)
     }
@@ -55,6 +56,7 @@ def load_dataset(path: PathLike) -> tuple[Dataset, About]:
         names["item_attributes"],
         names["separator"],
         names.get("user_attributes", {}),
+        Interactions(**part("validation")) if part("validation") else None,
     )
     return dataset, header["about"]
 

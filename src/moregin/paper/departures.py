@@ -19,6 +19,8 @@ PROTOCOL = {
     "category_counting": "first",
     "group_targets": "training",
     "relevant_from": None,
+    "min_ratings": None,
+    "max_items": None,
     "split.method": "user_temporal",
     "split.test_fraction": 0.2,
 }
@@ -64,6 +66,8 @@ def departures_of(experiment: Experiment) -> list[tuple[str, str]]:
     """List each departure in words, after the component that it concerns, or "" for all."""
     own = vars(experiment) | {f"split.{key}": value for key, value in experiment.split.items()}
     found = [("", f"{key} is {own[key]}") for key, value in PROTOCOL.items() if own[key] != value]
+    if "test" in experiment.inputs.files:
+        found.append(("", "the split is given"))
     grids: dict[str, list[Any]] = {
         name: [instance] for name, instance in experiment.rerankers.items() if name in RERANKERS
     }

@@ -18,7 +18,8 @@ def variants_of(experiment: Experiment) -> list[Experiment]:
         buckets = "each" if moregin.values["buckets"] == "sets" else "sets"
         rerankers["MOReGIn"] = replace(moregin, values={"buckets": buckets})
         changes[f"buckets_{buckets}"] = {"rerankers": rerankers}
-    if experiment.split["method"] != "random" and experiment.models:
+    is_given = "test" in experiment.inputs.files
+    if experiment.split["method"] != "random" and experiment.models and not is_given:
         changes["random_split"] = {
             "split": experiment.split | {"method": "random"},
             "split_from": f"{folder}/random_split",

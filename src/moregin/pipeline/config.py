@@ -16,6 +16,7 @@ from moregin import limits
 from moregin.components import Between, Model, builtin
 from moregin.components.loading import load
 from moregin.components.settings import StrictModel, field_type, model_of
+from moregin.datasets import filters
 from moregin.datasets import split as splits
 from moregin.datasets.sources import PUBLIC_FILES, SOURCES
 from moregin.errors import KeyedError, quoted
@@ -104,6 +105,8 @@ Threshold: Any = field_type(accuracy.Settings.__annotations__["relevant_from"])
 Weights: Any = _distinct(_number(float, 0, 1000), most=50)
 Seeds: Any = _distinct(_number(int, 0, limits.SEED), 1, limits.SEEDS)
 Split: Any = model_of(splits.Settings)
+MinRatings: Any = model_of(filters.MinRatings)
+ItemCount: Any = _number(int, 1, limits.ROWS)
 Names: Any = _distinct(Name)
 SomeNames: Any = _distinct(Name, 1)
 OmdbAddress: Any = _matching(r"https?://[^?#]+", "a web address without a query")
@@ -143,6 +146,8 @@ class _AnyEntry(Protocol):
     replay: bool = Field(False, description="Whether it replays a run with known faults.")
     paper: Literal["movies", "songs"] | None = Field(None, description="Printed cells to show.")
     columns: Columns = Field(default_factory=Columns)
+    min_ratings: MinRatings | None = Field(None, description="The k-core that is kept.")
+    max_items: ItemCount | None = Field(None, description="So many most rated items are kept.")
     candidates: dict[Name, Text] = Field({}, description="Outside models' files, by name.")
 
 

@@ -38,6 +38,8 @@ class Experiment:
     source: str
     keys: Any
     columns: Values
+    min_ratings: Values | None
+    max_items: int | None
     title: str
     replay: bool
     paper: str | None
@@ -96,6 +98,8 @@ class Experiment:
         return {
             **asdict(self.keys),
             **{key: getattr(self, key) for key in plain},
+            "min_ratings": self.min_ratings,
+            "max_items": self.max_items,
             **self.targets,
             "relevant_from": self.relevant_from,
             "candidates": self.outside_models,

@@ -155,7 +155,8 @@ class Paths:
 
 def _split_key(experiment: Experiment) -> object:
     inputs = experiment.inputs
-    return experiment.source, inputs.files, inputs.options, experiment.columns, experiment.split
+    protocol = experiment.min_ratings, experiment.max_items, experiment.split
+    return experiment.source, inputs.files, inputs.options, experiment.columns, protocol
 
 
 def _training_key(experiment: Experiment, model: str) -> object:
