@@ -4,9 +4,11 @@ A model, a re-ranker or a metric is a built-in name, `FILE.py:NAME`, `MODULE:NAM
 function. Ids are text, and come back as text. What is dropped or assumed is logged as a warning on
 the `moregin` logger, and what cannot be used raises `InputError`. The optional `users` table has
 a `user` column, and any others as the users' attributes. `fairness` is a list of entries, as in the
-config; see docs/fairness.md.
+config; see docs/fairness.md. `encoding`, and the further keywords `delimiter`, `quote`, `header`,
+`sheet`, `decimal`, `time_format` and `trust`, say how a file is read; see docs/formats.md.
 """
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,7 +16,7 @@ from typing import Any
 import pandas as pd
 
 from moregin import limits
-from moregin.arguments import Source, checked_columns, read_dataset, table_of, whole
+from moregin.arguments import Reader, Source, whole
 from moregin.components import Context, Metric, Model, Reranker, builtin, running
 from moregin.components.loading import Instance
 from moregin.components.lookup import Use, instance_of, name_of
@@ -25,7 +27,8 @@ from moregin.datasets.label_warnings import warn_if_one_label_counts, warn_of_at
 from moregin.datasets.lists import CANDIDATES, FINAL_LISTS, candidates_of, final_lists_of
 from moregin.errors import InputError, KeyedError, unknown
 from moregin.fairness import GroupTargets
-from moregin.files.columns import ColumnNames, with_usual_id_names
+from moregin.files.columns import ColumnNames
+from moregin.files.destination import checked_destination
 from moregin.files.output import list_columns
 from moregin.metrics import accuracy, evaluation, health
 from moregin.metrics.disparity import entry_metrics
@@ -34,9 +37,10 @@ from moregin.serving.fitted import Fitted, load
 from moregin.serving.known import Known
 from moregin.targets import targets_of
 
-__all__ = ["Fitted", "InputError", "evaluate", "fit", "load", "recommend", "rerank"]
+__all__ = ["Fitted", "InputError", "evaluate", "fit", "load", "recommend", "rerank", "write"]
 
 Fairness = Sequence[Mapping[str, Any]] | None
+Encoding = str | Mapping[str, str]
 
 
 def recommend(
@@ -51,14 +55,14 @@ def recommend(
     columns: ColumnNames | None = None,
     separator: str = "|",
     missing_labels: Mapping[str, Sequence[str]] | None = None,
+    encoding: Encoding = "utf-8",
+    **reading: Any,
 ) -> pd.DataFrame:
     """Train a model, and return each user's candidates as rows of user, item, score and rank."""
-    instance, names = instance_of(Model, model, settings), checked_columns(columns)
+    instance = instance_of(Model, model, settings)
+    reader = Reader.of(columns, separator, missing_labels, {"encoding": encoding, **reading})
     top_n, seed = whole("top_n", top_n, 1, limits.TOP_N), whole("seed", seed, 0, limits.SEED)
-    needed = needed_columns([instance])
-    dataset = read_dataset(
-        train, None, items, users, None, names, separator, missing_labels, needed
-    )
+    dataset = reader.dataset(train, None, items, users, None, needed_columns([instance]))
     return pd.DataFrame(
         list_columns(dataset, running.recommend(instance, dataset, seed, top_n), {})
     )
@@ -80,6 +84,8 @@ def rerank(
     columns: ColumnNames | None = None,
     separator: str = "|",
     missing_labels: Mapping[str, Sequence[str]] | None = None,
+    encoding: Encoding = "utf-8",
+    **reading: Any,
 ) -> pd.DataFrame:
     """Return each user's final list, as rows of user, item, score and rank.
 
@@ -101,6 +107,8 @@ def rerank(
         columns=columns,
         separator=separator,
         missing_labels=missing_labels,
+        encoding=encoding,
+        **reading,
     )
     result = running.rerank(instance, ranked, context)
     frame = pd.DataFrame(list_columns(context.data, result.lists, result.columns))
@@ -148,6 +156,8 @@ def evaluate(
     columns: ColumnNames | None = None,
     separator: str = "|",
     missing_labels: Mapping[str, Sequence[str]] | None = None,
+    encoding: Encoding = "utf-8",
+    **reading: Any,
 ) -> pd.DataFrame:
     """Measure each user's first k items, and return rows of metric and value.
 
@@ -166,12 +176,10 @@ def evaluate(
     ]
     asked_for = [metric for metric in instances if metric.name in dict(named)]
     needed = needed_columns(asked_for, fairness, group_targets)
-    names = checked_columns(columns)
+    reader = Reader.of(columns, separator, missing_labels, {"encoding": encoding, **reading})
     k, seed = whole("k", k, 1, limits.K), whole("seed", seed, 0, limits.SEED)
-    table = table_of(lists, "lists", FINAL_LISTS, with_usual_id_names(names))
-    dataset = read_dataset(
-        train, test, items, users, table, names, separator, missing_labels, needed
-    )
+    table = reader.table(lists, "lists", FINAL_LISTS)
+    dataset = reader.dataset(train, test, items, users, table, needed)
     targets = targets_of(dataset, group_targets, category_counting, fairness)
     context = Context(dataset, targets, k, seed)
     instances += entry_metrics(fairness, group_targets)
@@ -186,6 +194,19 @@ def evaluate(
     if users is not None or any(entry.within for entry in targets.entries):
         frame.attrs["user_groups"] = by_user_group(groupings_of(context), found.per_user)
     return frame
+
+
+def write(
+    lists: pd.DataFrame,
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    run_name: str = "moregin",
+) -> None:
+    """Write the result of `rerank` or `recommend` as `tsv`, `csv`, `parquet` or a `trec` run.
+
+    Without `format`, the path's ending decides. `run_name` is the last field of a TREC run.
+    """
+    checked_destination(os.fspath(path), [], format).write(lists, run_name)
 
 
 def _prepared(
@@ -205,15 +226,15 @@ def _prepared(
     separator: str = "|",
     missing_labels: Mapping[str, Sequence[str]] | None = None,
     is_sample: bool = False,
+    **reading: Any,
 ) -> tuple[Instance[Reranker], Context, Lists]:
     """Check the arguments of `rerank`, and return the re-ranker, its context and the candidates."""
-    instance, names = instance_of(Reranker, method, settings), checked_columns(columns)
+    instance = instance_of(Reranker, method, settings)
+    reader = Reader.of(columns, separator, missing_labels, reading)
     k, seed = whole("k", k, 1, limits.K), whole("seed", seed, 0, limits.SEED)
     needed = needed_columns([instance], fairness, group_targets)
-    table = table_of(candidates, "candidates", CANDIDATES, with_usual_id_names(names))
-    dataset = read_dataset(
-        train, None, items, users, table, names, separator, missing_labels, needed
-    )
+    table = reader.table(candidates, "candidates", CANDIDATES)
+    dataset = reader.dataset(train, None, items, users, table, needed)
     targets = targets_of(dataset, group_targets, category_counting, fairness)
     ranked = candidates_of(table, dataset, is_sample=is_sample)
     warn_if_one_label_counts(dataset, category_counting, ranked.items, roles=needed)

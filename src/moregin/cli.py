@@ -13,13 +13,24 @@ from typing import Any, NoReturn
 from moregin import __version__
 from moregin.components import Metric, Reranker, builtin
 from moregin.errors import InputError, cause_of
+from moregin.files.reading import GUARDS, PARTS_OF_RATINGS, TABLES
 
 TABLE_HELP = {
     "train": "ratings: user, item[, rating]",
-    "test": "held-out ratings: user, item[, rating]",
+    "test": "held-out ratings: user, item[, rating]; or TREC qrels",
     "items": "item, and groups, categories or other attributes",
-    "candidates": "user, item, score[, rank]; or Elliot's file, as it is",
-    "lists": "user, item, and rank or score; or Elliot's file, as it is",
+    "candidates": "user, item, and score or rank; or a TREC run, or Elliot's file",
+    "lists": "user, item, and rank or score; or a TREC run, or Elliot's file",
+}
+READING_HELP = {
+    "encoding": "of text files, such as cp1252 or utf-16 (default: utf-8)",
+    "delimiter": "between the fields, such as ';' or tab",
+    "quote": "the character that may enclose a field, or '' for none",
+    "header": "the columns of a file without a header, such as items=item,title,categories",
+    "sheet": "of a workbook",
+    "decimal": "the decimal mark, '.' or ','",
+    "time_format": "such as '%%d/%%m/%%Y %%H:%%M'",
+    "trust": f"what is meant as it stands, though it looks wrong: {', '.join(GUARDS)}",
 }
 
 
@@ -83,7 +94,10 @@ def _parser() -> argparse.ArgumentParser:
         "--out",
         required=True,
         metavar="F",
-        help="TSV, unless it ends in .csv or .parquet; .gz, .bz2 or .xz compresses TSV and CSV",
+        help="TSV, unless it ends in .csv, .parquet or .trec; .gz, .bz2 or .xz compresses text",
+    )
+    rerank.add_argument(
+        "--format", metavar="NAME", help="tsv, csv, parquet or trec, where --out does not say"
     )
     _add_pairs(rerank, "--set", "NAME=VALUE", "a setting of the method, such as weight=8")
     _add_shared(rerank)
@@ -166,6 +180,12 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
     _add_pairs(
         parser, "--missing-label", "ROLE=LABEL", "a label that means none, such as categories=NA"
     )
+    reading = parser.add_argument_group(
+        "how files are read", "Each holds for all files, or for one as in --encoding items=cp1252."
+    )
+    for name, meaning in READING_HELP.items():
+        flag = f"--{name.replace('_', '-')}"
+        reading.add_argument(flag, action="append", default=[], metavar="[TABLE=]X", help=meaning)
 
 
 def _shared_options(given: argparse.Namespace) -> dict[str, Any]:
@@ -185,7 +205,24 @@ def _shared_options(given: argparse.Namespace) -> dict[str, Any]:
         "columns": columns,
         "separator": given.separator,
         "missing_labels": missing_labels,
+        **{name: _by_table(name, getattr(given, name)) for name in READING_HELP},
     }
+
+
+def _by_table(setting: str, texts: list[str]) -> dict[str, str]:
+    """Read the values of one option on how files are read. One for a table beats one for all."""
+    values: dict[str, str] = {}
+    for text in sorted(texts, key=lambda text: text.partition("=")[0] in TABLES and "=" in text):
+        table, equals, value = text.partition("=")
+        if equals and table in TABLES:
+            tables = PARTS_OF_RATINGS if table == "ratings" else (table,)
+        else:
+            tables, value = TABLES, text
+        for one in tables:
+            values[one] = (
+                f"{values[one]},{value}" if setting == "trust" and one in values else value
+            )
+    return values
 
 
 def _entries(text: str) -> list[Any]:
@@ -222,15 +259,13 @@ def _rerank(given: argparse.Namespace) -> None:
     from moregin import api
     from moregin.components.settings import from_text
     from moregin.files.destination import checked_destination
-    from moregin.files.output import write_in_format
 
     inputs = given.train, given.items, given.candidates
-    out = checked_destination(given.out, [*inputs, *filter(None, [given.users])])
+    out = checked_destination(given.out, [*inputs, *filter(None, [given.users])], given.format)
     lists = api.rerank(
         *inputs, given.method, settings=from_text(dict(given.set)), **_shared_options(given)
     )
-    with out.opened() as file:
-        write_in_format(file, out.format, {name: lists[name].to_numpy() for name in lists.columns})
+    out.write(lists, run_name=given.method.rpartition(":")[2])
 
 
 def _evaluate(given: argparse.Namespace) -> None:

@@ -1,5 +1,4 @@
 import bz2
-import lzma
 import os
 
 import pandas as pd
@@ -155,8 +154,8 @@ def test_treatments_are_counted(read, caplog):
         (RATINGS + ",a,4,1\n", "line 5, column 'user': the id is missing"),
         (RATINGS + "1.23457E+11,a,4,1\n", "a spreadsheet has rounded the id"),
         (
-            RATINGS.replace("86400", "01/02/2024"),
-            "line 2, column 'timestamp': '01/02/2024' is not an ISO date",
+            RATINGS.replace("86400", "01/02/24"),
+            "line 2, column 'timestamp': '01/02/24' is not an ISO date",
         ),
         (
             RATINGS.replace("86400", "2024-01-02"),
@@ -174,9 +173,9 @@ def test_treatments_are_counted(read, caplog):
             "line 5002: the text is not UTF-8",
         ),
         (RATINGS.encode("utf-16"), "not UTF-8"),
-        (b"PK\x03\x04", "a workbook or an archive"),
-        (bz2.compress(RATINGS.encode()), "a workbook or an archive"),
-        (lzma.compress(RATINGS.encode()), "a workbook or an archive"),
+        (b"PK\x03\x04", "cannot be read to its end"),
+        (bz2.compress(RATINGS.encode())[:-9], "cannot be read to its end"),
+        (b"\xd0\xcf\x11\xe0", "an old or encrypted workbook"),
         (RATINGS + "8\r9,a,4,1\n", "line 5: a carriage return splits the row"),
         (RATINGS + "8,a,4,1\r2\n", "line 5: a carriage return splits the row"),
         (RATINGS + "8\0,a,4,1\n", "line 5: it holds a NUL character"),

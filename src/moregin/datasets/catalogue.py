@@ -10,18 +10,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from moregin import limits
+from moregin.attributes import POPULARITY
 from moregin.core import LABEL_ROLES, Labels, offsets_of
 from moregin.datasets.label_warnings import warn_of_misread_labels
+from moregin.datasets.popularity_groups import uncounted
 from moregin.errors import InputError, quoted
-from moregin.files import cells
+from moregin.files import cells, shapes
 from moregin.files.columns import Layout
+from moregin.files.reading import overruled_by
 from moregin.files.table import Table
 from moregin.outline import Cells, Outline
 from moregin.spellings import NO_LABEL, canonical_spellings
 
 log = logging.getLogger(__name__)
 
-ITEMS = Layout(required=("item",), optional=LABEL_ROLES)
+ITEMS = Layout(("item",), LABEL_ROLES, shapes.OF_ITEMS, computed={"groups": POPULARITY})
+BETWEEN_LIST_VALUES = "\x1f"
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,9 @@ def items_layout(needed_by: Mapping[str, str]) -> Layout:
     """Return the layout of the items, in which groups and categories are required if needed."""
     required = tuple(role for role in LABEL_ROLES if role in needed_by)
     optional = tuple(role for role in LABEL_ROLES if role not in needed_by)
-    return Layout(ITEMS.required + required, optional, needed_by=needed_by)
+    return replace(
+        ITEMS, required=ITEMS.required + required, optional=optional, needed_by=needed_by
+    )
 
 
 def catalogue_of(
@@ -75,8 +81,11 @@ def catalogue_of(
         for role in LABEL_ROLES
         if role in table.columns
     }
-    for role, item_labels in labels.items():
-        if unlabelled := [item for item, names in item_labels.items() if not names]:
+    for role, item_labels in list(labels.items()):
+        if role not in needed and not any(item_labels.values()):
+            log.warning(f"{table.source}: {table.headers[role]!r} is empty, so there are no {role}")
+            del labels[role]
+        elif unlabelled := [item for item, names in item_labels.items() if not names]:
             log.warning(
                 f"{table.source}: {len(unlabelled):,} items are left out for want of a value in "
                 f"{table.headers[role]!r}: {quoted(unlabelled, 3)}"
@@ -86,8 +95,7 @@ def catalogue_of(
     )
     if not item_ids:
         raise InputError(
-            f"{table.source}: no item has both a group and a category. If a column is empty and no "
-            "method needs it, remove it"
+            f"{table.source}: no item has a value in {' and '.join(map(repr, map(table.headers.get, labels)))}"
         )
     groups, categories = (
         _coded(table, role, [labels[role][item] for item in item_ids])
@@ -95,6 +103,8 @@ def catalogue_of(
         else Labels.none(len(item_ids))
         for role in LABEL_ROLES
     )
+    if "groups" not in table.columns and ITEMS.computes("groups", table.names):
+        groups = uncounted(len(item_ids))
     attributes = _attributes(table, items, item_ids, separator, needed)
     return Catalogue(item_ids, groups, categories, attributes, separator)
 
@@ -143,11 +153,13 @@ def _labels(
     table: Table, role: str, items: cells.Coded, separator: str, missing: Collection[str]
 ) -> dict[str, list[str]]:
     """Return each item's labels for one role, refusing rows that contradict one another."""
-    column = cells.texts(table, role, separator)
+    are_lists = cells.holds_lists(table, role, separator)
+    column = cells.texts(table, role, separator, BETWEEN_LIST_VALUES)
+    between = BETWEEN_LIST_VALUES if are_lists else separator
     no_label = NO_LABEL | {name.strip().lower() for name in missing}
     # A space as the separator must not make labels of the words of "(no genres listed)".
     filled = ("" if text.lower() in no_label else text for text in column.values)
-    parts = [[name.strip() for name in text.split(separator)] for text in filled]
+    parts = [[name.strip() for name in text.split(between)] for text in filled]
     present = [name for names in parts for name in names if name.lower() not in no_label]
     canonical = _canonical_spellings(table, role, present)
     split = [
@@ -159,17 +171,22 @@ def _labels(
     for row in np.sort(rows).tolist():
         first = first_rows.setdefault(items.at(row), row)
         if split[column.codes[first]] != split[column.codes[row]]:
-            raise _contradiction(table, role, items, column, (first, row), separator)
+            shown = cells.texts(table, role, separator)
+            raise _contradiction(table, role, items, shown, (first, row), separator)
     item_labels = {item: split[column.codes[row]] for item, row in first_rows.items()}
-    if joined := _wrongly_joined({name for names in item_labels.values() for name in names}):
+    where = f"{table.source}, column {table.headers[role]!r}"
+    # A list's values are apart already, and the user may have said that the labels are right.
+    splittable = not are_lists and "labels" not in table.reading.trust
+    names = {name for names in item_labels.values() for name in names}
+    if splittable and (joined := _wrongly_joined(where, names)):
         row = next(row for item, row in first_rows.items() if joined in item_labels[item])
         raise table.error(
             row,
             role,
-            f"{joined!r} looks like several values; join them with {separator!r}, or set `separator`",
+            f"{joined!r} looks like several values; join them with {separator!r}, or set "
+            f"`separator`. {overruled_by('labels')}",
         )
-    where = f"{table.source}, column {table.headers[role]!r}"
-    warn_of_misread_labels(where, role, item_labels.values(), separator)
+    warn_of_misread_labels(where, role, item_labels.values(), separator if splittable else None)
     return item_labels
 
 
@@ -186,24 +203,33 @@ def _canonical_spellings(table: Table, role: str, names: list[str]) -> dict[str,
     return canonical
 
 
-def _wrongly_joined(names: set[str]) -> str | None:
+def _wrongly_joined(where: str, names: set[str]) -> str | None:
     """Return a label that seems to be several labels joined with the wrong separator, if any.
 
     That is a printed list or array, or a label such as "Drama, War" whose parts all occur
-    elsewhere.
+    elsewhere. If the later parts never begin a label, as in "Korea, Republic of", it only warns.
     """
     if printed := [
         name for name in names if re.fullmatch(r"[\[({]\s*(['\"].*['\"],?)?\s*[\])}]", name, re.S)
     ]:
         return min(printed)
     parts = {
-        name: {part.strip(" '\"[]") for part in re.split("[,;|]", name)} for name in sorted(names)
+        name: [part.strip(" '\"[]") for part in re.split("[,;|]", name)] for name in sorted(names)
     }
-    seen = Counter(part for pieces in parts.values() for part in pieces)
-    for name, pieces in parts.items():
-        if len(pieces) > 1 and all(seen[part] > 1 for part in pieces):
-            return name
-    return None
+    seen = Counter(part for pieces in parts.values() for part in set(pieces))
+    doubtful = [
+        name
+        for name, pieces in parts.items()
+        if len(set(pieces)) > 1 and all(seen[part] > 1 for part in pieces)
+    ]
+    beginnings = {pieces[0] for pieces in parts.values()}
+    joined = next((name for name in doubtful if beginnings.intersection(parts[name][1:])), None)
+    if doubtful and not joined:
+        log.warning(
+            f"{where}: {quoted(doubtful, 3)} may be several values, but counts as one label. To "
+            f"split it, set `separator`. {overruled_by('labels')}"
+        )
+    return joined
 
 
 def _coded(table: Table, role: str, item_labels: list[list[str]]) -> Labels:

@@ -25,11 +25,15 @@ NOUN_AND_AIM = {
 
 
 def warn_of_misread_labels(
-    where: str, role: str, item_labels: Collection[Sequence[str]], separator: str
+    where: str, role: str, item_labels: Collection[Sequence[str]], separator: str | None
 ) -> None:
-    """Warn if one column's labels seem wrongly joined or cut, or to stand for a missing value."""
+    """Warn if one column's labels seem wrongly joined or cut, or to stand for a missing value.
+
+    Without a `separator`, the values are known to be rightly split.
+    """
     names = {name for labels in item_labels for name in labels}
-    _warn_of_separator(where, item_labels, separator)
+    if separator:
+        _warn_of_separator(where, item_labels, separator)
     missing = sorted(name for name in names if name.lower() in MAYBE_MISSING)
     codes = role == "groups" and all(len(name) <= LONGEST_CODE for name in names - {*missing})
     if missing := [name for name in missing if not (codes and name.lower() == "na")]:

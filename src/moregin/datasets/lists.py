@@ -8,14 +8,13 @@ import numpy as np
 from moregin.core import Array, Dataset, Lists, offsets_of, pair_keys, ranking, ranks_of
 from moregin.datasets.scores import LARGEST_SCORE, describe_padding, is_padding, ranked_candidates
 from moregin.errors import InputError, quoted
-from moregin.files import cells
+from moregin.files import cells, shapes
 from moregin.files.columns import Layout
 from moregin.files.table import Table
 
 log = logging.getLogger(__name__)
 
-CANDIDATES = Layout(("user", "item", "score"), ("rank",), headerless=("user", "item", "score"))
-FINAL_LISTS = Layout(("user", "item"), ("score", "rank"), headerless=("user", "item", "score"))
+CANDIDATES = FINAL_LISTS = Layout(("user", "item"), ("score", "rank"), shapes.OF_LISTS)
 LIST_ORDERS = ("auto", "file")
 
 
@@ -23,6 +22,8 @@ def candidates_of(
     table: Table, dataset: Dataset, users_need_history: bool = False, is_sample: bool = False
 ) -> Lists:
     """Return each user's candidates in descending order of score.
+
+    Without scores, they score 1 / rank.
 
     Rows are dropped, with a warning, if they are padding, the item is not in the catalogue, or the
     user rated it in training. With `users_need_history`, so are the rows of users without training
@@ -51,7 +52,10 @@ def candidates_of(
         raise InputError(f"{table.source}: nothing is left after dropping {'; '.join(reasons)}")
     for reason in reasons:
         log.warning(f"{table.source}: dropped {reason}")
-    ranks = _candidates_ranks(table, keep)
+    if "score" in table.columns:
+        ranks = _candidates_ranks(table, keep)
+    else:
+        ranks, scores = None, _reciprocal_ranks(table, user_names.codes)
     lists = ranked_candidates(
         table.source, users[keep], items[keep], scores[keep], ranks, len(dataset.user_ids)
     )
@@ -99,6 +103,8 @@ def _without_padding(table: Table, noun: str) -> tuple[Table, Array]:
     if "score" not in table.columns:
         return table, np.zeros(len(table))
     scores = cells.numbers(table, "score", allow_minus_infinity=True)
+    if table.is_guessed and "rank" not in table.columns:
+        _warn_if_ranks(table, scores)
     if not (padding := is_padding(scores)).any():
         return table, scores
     dropped = describe_padding(scores[padding], noun)
@@ -119,6 +125,39 @@ def _candidates_ranks(table: Table, keep: Array) -> Array | None:
         return None
 
 
+def _warn_if_ranks(table: Table, scores: Array) -> None:
+    """Warn if the column that was taken for the scores only counts each user's rows."""
+    steps = np.diff(scores[np.isfinite(scores)])
+    restarts = np.append(0, np.flatnonzero(steps != 1) + 1)
+    if (steps == 1).any() and np.isin(scores[restarts], (0, 1)).all():
+        setting = table.reading.setting("header", "[user, item, rank]", "user,item,rank")
+        log.warning(
+            f"{table.source}: its third column counts up as ranks do, but is taken as the score, "
+            f"so the last row is the best. If it is the rank, set {setting}"
+        )
+
+
+def _reciprocal_ranks(table: Table, users: Array) -> Array:
+    """Score candidates that have no scores by 1 / rank, which is the row's place if there is none."""
+    numeric = [] if "score" in table.names else table.unused_numbers(table.names)
+    unused = f"{quoted(numeric)} holds numbers. If one is the score, name it under `columns`"
+    if "rank" in table.columns:
+        ranks, basis = cells.numbers(table, "rank"), "rank"
+    elif numeric:
+        raise InputError(
+            f"{table.source}: no column 'score' or 'rank', but {unused} (--column score=NAME). If "
+            "the rows are in rank order, say that there is none (`score: null`, or --column score=)"
+        )
+    else:
+        ranks, basis = np.empty(len(users)), "its place among the user's rows"
+        ranks[np.argsort(users, kind="stable")] = ranks_of(offsets_of(np.bincount(users)))
+    log.warning(
+        f"{table.source}: no scores, so each candidate scores 1 / {basis}, counted from 1"
+        + (f". {unused}" if numeric else "")
+    )
+    return 1 / (ranks - ranks.min() + 1)
+
+
 def _ranked(table: Table, rows: Array, users: Array, items: Array, scores: Array) -> Array:
     """Sort each user's rows by `rank` or `score`. With neither, they stay in the order of `rows`."""
     items = np.where(items < 0, items.max() + 1, items)  # An unknown item loses every tie.
@@ -133,10 +172,11 @@ def _ranked(table: Table, rows: Array, users: Array, items: Array, scores: Array
                 "order is the ranking, add a `rank` column or use --order file"
             )
         return ranked
-    if numeric := table.unused_numbers({}):
+    if "score" not in table.names and (numeric := table.unused_numbers({})):
         raise InputError(
             f"{table.source}: no column 'rank' or 'score', but {quoted(numeric)} holds numbers. "
-            "Name the one that ranks the lists (--column score=NAME), or use --order file"
+            "Name the one that ranks the lists (`columns`, or --column score=NAME). If the rows are "
+            "in rank order, use --order file or `columns: {score: null}`"
         )
     return rows
 

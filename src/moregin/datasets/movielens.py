@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from moregin.core import Dataset
-from moregin.datasets.catalogue import catalogue_of
+from moregin.datasets.catalogue import ITEMS, catalogue_of
 from moregin.datasets.ratings import dataset_of
 from moregin.datasets.source import DOWNLOADS, Download, Inputs, Source
 from moregin.datasets.users import with_user_attributes
@@ -198,15 +198,25 @@ def item_table(movies: Table, continents: Table, names: ColumnNames) -> Table:
     offered = {"genre": movies.columns["genre"], "decade": pa.array(decades, pa.string())}
     for role in continents.columns.keys() - {"item"}:
         offered[role] = continents.columns[role].take(pa.array(rows, mask=rows < 0))
-    for role, name in _label_columns(names).items():
+    label_columns = {
+        role: name
+        for role, name in _label_columns(names).items()
+        if not ITEMS.computes(role, names)
+    }
+    for role, name in label_columns.items():
         if name not in offered:
             raise InputError(f"columns.{role}: {name!r} is not one of {quoted(sorted(offered))}")
-    headers = {"item": "movie_id", **_label_columns(names)}
+    headers = {"item": "movie_id", **label_columns}
     columns = {role: offered.get(name, movies.columns["item"]) for role, name in headers.items()}
     others = {"country": offered["country"]} if "country" in offered else {}
     others["title"] = movies.columns["title"]
     return Table(
-        f"{movies.source} with {continents.source}", columns, headers, movies.place, others
+        f"{movies.source} with {continents.source}",
+        columns,
+        headers,
+        movies.place,
+        others,
+        names=names,
     )
 
 

@@ -8,17 +8,13 @@ import numpy as np
 from moregin.core import Array, Dataset, Interactions, pair_keys
 from moregin.datasets.catalogue import Catalogue
 from moregin.errors import InputError, quoted
-from moregin.files import cells
+from moregin.files import cells, shapes
 from moregin.files.columns import ColumnNames, Layout
 from moregin.files.table import Table
 
 log = logging.getLogger(__name__)
 
-RATINGS = Layout(
-    required=("user", "item"),
-    optional=("rating", "timestamp"),
-    headerless=("user", "item", "rating", "timestamp"),
-)
+RATINGS = Layout(("user", "item"), ("rating", "timestamp"), shapes.OF_RATINGS)
 LARGEST_RATING = 1e9
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from moregin.core import Dataset
 from moregin.datasets.catalogue import NO_LABEL
 from moregin.errors import InputError, quoted
-from moregin.files import cells
+from moregin.files import cells, shapes
 from moregin.files.columns import Layout
 from moregin.files.table import Table
 
 log = logging.getLogger(__name__)
 
-USERS = Layout(required=("user",))
+USERS = Layout(("user",), headerless=shapes.OF_USERS)
 
 
 def with_user_attributes(dataset: Dataset, table: Table) -> Dataset:
@@ -31,8 +31,7 @@ def user_attributes(table: Table, user_ids: list[str], separator: str) -> dict[s
     """
     users = cells.ids(table, "user")
     _, first_rows = np.unique(users.codes, return_index=True)
-    row_of = dict(zip(users.values, first_rows.tolist(), strict=True))
-    rows = np.array([row_of.get(user, -1) for user in user_ids])
+    rows = np.append(first_rows, -1)[cells.positions_of(user_ids, users.values)]
     if (absent := rows < 0).all():
         raise InputError(
             f"{table.source}: none of its users ({quoted(users.values, 3)}) is among those of the "
@@ -51,7 +50,7 @@ def user_attributes(table: Table, user_ids: list[str], separator: str) -> dict[s
         values = np.array(known, object)[texts.codes]
         if (differing := np.flatnonzero(values != values[first_rows][users.codes])).size:
             row = int(differing[0])
-            first = row_of[users.at(row)]
+            first = first_rows[users.codes[row]]
             cause = f"has {texts.at(row)!r} here and {texts.at(first)!r} on {table.place(first)}"
             raise column.error(row, name, f"user {users.at(row)!r} {cause}")
         if empty := int((values[rows[~absent]] == "").sum()):

@@ -4,8 +4,11 @@ A column is named by its role, such as "user" or "rating". A bad cell raises an 
 says where it is.
 """
 
+import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,10 +18,15 @@ import pyarrow.compute as pc
 from moregin import limits
 from moregin.core import Array
 from moregin.errors import InputError
+from moregin.files import dates
+from moregin.files.reading import overruled_by
 from moregin.files.table import Table
 
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
-ROUNDED_BY_A_SPREADSHEET = r"^\d([.,]\d{1,5})?E\+\d\d$"
+ROUNDED_BY_A_SPREADSHEET = r"^\d([.,]\d{1,5}|\.\d{14})?E\+\d\d$"
+SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+
+_composed = partial(unicodedata.normalize, "NFC")
 
 
 @dataclass(frozen=True)
@@ -34,8 +42,13 @@ class Coded:
 
     def positions_in(self, known: list[str]) -> Array:
         """Return the index in `known` of each row's text, or -1 where it is not there."""
-        index = {name: position for position, name in enumerate(known)}
-        return np.array([index.get(name, -1) for name in self.values], np.int32)[self.codes]
+        return positions_of(self.values, known)[self.codes]
+
+
+def positions_of(names: list[str], known: list[str]) -> Array:
+    """Return each name's index in `known`, or -1. How an accent is composed makes no difference."""
+    index = {_composed(name): position for position, name in enumerate(known)}
+    return np.array([index.get(_composed(name), -1) for name in names], np.int32)
 
 
 def in_id_order(ids: Iterable[str]) -> list[str]:
@@ -49,65 +62,69 @@ def in_id_order(ids: Iterable[str]) -> list[str]:
         number = name.lstrip("0") if digits else ""
         return not digits, len(number), number, name
 
-    return sorted(set(ids), key=key)
+    return sorted(_one_spelling_each(ids), key=key)
 
 
-def texts(table: Table, role: str, separator: str = "|") -> Coded:
-    """Read a column as trimmed text. A cell that holds a list is joined with `separator`."""
-    column = _column(table, role)
-    if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
+def texts(table: Table, role: str, separator: str = "|", joiner: str | None = None) -> Coded:
+    """Read a column as trimmed text. A cell that holds a list is joined with `joiner` or `separator`."""
+    column = _listed(table, role, separator)
+    if _is_list(column):
         values = _as_text(table, role, column.values)
         lists = type(column).from_arrays(column.offsets, values.cast(pa.string()))
-        column = pc.binary_join(lists, separator)
+        column = pc.binary_join(lists, joiner or separator)
     return _coded(_text(table, role, column))
+
+
+def holds_lists(table: Table, role: str, separator: str) -> bool:
+    """Tell whether the source itself keeps a cell's values apart, so that none is to be split."""
+    return _is_list(_listed(table, role, separator))
 
 
 def ids(table: Table, role: str) -> Coded:
     """Read a column of ids as text, and refuse one that is missing, rounded or unfit for a file."""
-    column = _column(table, role)
+    column, guarded = _column(table, role), "ids" not in table.reading.trust
     if pa.types.is_floating(column.type):
         exact = 2 ** (np.finfo(column.type.to_pandas_dtype()).nmant + 1)
         column = column.cast(pa.float64()) if pa.types.is_float16(column.type) else column
         _refuse(table, role, pc.is_null(column, nan_is_null=True), "the id is missing")
-        _refuse(
-            table, role, pc.greater(pc.abs(column), float(exact)), "{} has lost digits as a float"
-        )
-        if pc.all(pc.equal(pc.floor(column), column)).as_py():
+        if guarded:
+            cause = f"{{}} has lost digits as a float. {overruled_by('ids')}"
+            _refuse(table, role, pc.greater(pc.abs(column), float(exact)), cause)
+        with suppress(pa.ArrowInvalid):  # Unless all are whole numbers, they stay floats.
             column = column.cast(pa.int64())
     encoded = _text(table, role, column).dictionary_encode()
     names = encoded.dictionary
-    for fault, cause in (
-        (pc.equal(names, ""), "the id is missing"),
-        (pc.match_substring(names, "\0"), "the id {} holds a NUL character"),
-        (
-            pc.greater(pc.utf8_length(names), limits.LINE_LENGTH),
-            f"the id is above the limit of {limits.LINE_LENGTH:,} characters",
+    faults = {
+        "the id is missing": pc.equal(names, ""),
+        "the id {} holds a NUL character": pc.match_substring(names, "\0"),
+        f"the id is above the limit of {limits.LINE_LENGTH:,} characters": pc.greater(
+            pc.utf8_length(names), limits.LINE_LENGTH
         ),
-        (
-            pc.match_substring_regex(names, ROUNDED_BY_A_SPREADSHEET),
-            "a spreadsheet has rounded the id {}",
-        ),
-    ):
+    }
+    if guarded:
+        cause = f"a spreadsheet has rounded the id {{}}. {overruled_by('ids')}"
+        faults[cause] = pc.match_substring_regex(names, ROUNDED_BY_A_SPREADSHEET)
+    if guarded and table.delimiter and _all_match(names, _grouped(".,") + "|^0$"):
+        cause = f"a spreadsheet has grouped the digits of the id {{}}. {overruled_by('ids')}"
+        faults[cause] = pc.match_substring_regex(names, r"\D")
+    for cause, fault in faults.items():
         if pc.any(fault).as_py():
             _refuse(table, role, fault.take(encoded.indices), cause)
     # Whole numbers that were once stored as floats end in ".0", which is no part of the id.
-    if pc.all(pc.match_substring_regex(names, r"^\d+[.,]0$")).as_py():
+    if _all_match(names, r"^\d+[.,]0$"):
         names = pc.utf8_slice_codeunits(names, 0, -2)
-    return Coded(names.to_pylist(), encoded.indices.to_numpy())
+    spelled = Coded(names.to_pylist(), encoded.indices.to_numpy())
+    distinct = _one_spelling_each(spelled.values)
+    return (
+        Coded(distinct, spelled.positions_in(distinct)) if len(distinct) < len(names) else spelled
+    )
 
 
 def numbers(table: Table, role: str, allow_minus_infinity: bool = False) -> Array:
     """Read a column as floats, which must be finite unless minus infinity is allowed."""
     column = _column(table, role)
     if not _is_numeric(column):
-        column = _text(table, role, column)
-        if table.decimal_comma and pc.any(pc.match_substring(column, ",")).as_py():
-            _refuse(table, role, pc.match_substring(column, "."), "{} has a point, others a comma")
-            column = pc.replace_substring(column, ",", ".")
-        _refuse(table, role, pc.equal(column, ""), "the number is missing")
-        _refuse(
-            table, role, pc.invert(pc.match_substring_regex(column, NUMBER)), "{} is not a number"
-        )
+        column = _parsed_numbers(table, role, _text(table, role, column))
     values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     bad = ~np.isfinite(values) & ~(np.isneginf(values) & allow_minus_infinity)
     _refuse(table, role, pa.array(bad), "{} is not a finite number")
@@ -115,30 +132,102 @@ def numbers(table: Table, role: str, allow_minus_infinity: bool = False) -> Arra
 
 
 def times(table: Table, role: str) -> Array:
-    """Read a column of numbers or ISO 8601 dates as seconds since 1970.
+    """Read a column of numbers or dates as seconds since 1970.
 
     A date without a time zone is taken as UTC.
     """
-    import pandas as pd
-
-    column = _column(table, role)
-    if _is_numeric(column):
+    column, stated = _column(table, role), table.reading.time_format
+    if _is_numeric(column) and not stated:
         return numbers(table, role)
+    is_typed = pa.types.is_temporal(column.type)
     column = _text(table, role, column)
-    rounded = pc.match_substring_regex(column, ROUNDED_BY_A_SPREADSHEET)
-    _refuse(table, role, rounded, "a spreadsheet has rounded the time {}")
-    if pc.match_substring_regex(column[:1], r"^[+-]?\d+([.,]\d*)?([eE]\+?\d+)?$")[0].as_py():
+    if "times" not in table.reading.trust and pc.any(pc.match_substring(column, "E+")).as_py():
+        rounded = pc.match_substring_regex(column, ROUNDED_BY_A_SPREADSHEET)
+        _refuse(
+            table,
+            role,
+            rounded,
+            f"a spreadsheet has rounded the time {{}}. {overruled_by('times')}",
+        )
+    if not stated and _all_match(
+        column[:1], rf"{NUMBER}|^\d+,\d+$|{_grouped('.,', decimals=True)}"
+    ):
         return numbers(table, role)
-    dates = pd.to_datetime(column.to_pandas(), format="ISO8601", utc=True, errors="coerce")
-    dated = pc.match_substring_regex(column, r"^\d{4}[-/]?\d\d")
-    unread = pc.or_(pa.array(dates.isna()), pc.invert(dated))
-    _refuse(
-        table,
-        role,
-        unread,
-        "{} is not an ISO date (2024-12-31 23:59:59); use those or epoch seconds",
-    )
-    return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+    setting = table.reading.setting("time_format", "'%d/%m/%Y %H:%M'")
+    first, *others = dates.readings(column, None if is_typed else stated)
+    unread = "does not fit `time_format`" if stated else "is not an ISO date (2024-12-31 23:59:59)"
+    cause = f"{unread}; use those or epoch seconds, or state the format, as in {setting}"
+    _refuse(table, role, pa.array(np.isnan(first)), f"{{}} {cause}")
+    for other in others:
+        cause = f"may have the day or the month first. State the format, as in {setting}"
+        _refuse(table, role, pa.array(first != other), f"{{}} {cause}")
+    return first
+
+
+def _parsed_numbers(table: Table, role: str, text: Any) -> Any:
+    """Read text as floats. Its decimal mark is a point or a comma, whichever it holds."""
+    mark = table.reading.decimal
+    if mark is None and table.delimiter != ";":
+        with suppress(pa.ArrowInvalid):
+            return text.cast(pa.float64())
+    text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+    mark = mark or _decimal_mark(table, role, text)
+    grouping = "." if mark == "," else ","
+    digits = pc.replace_substring_regex(text, f"[{grouping}{SPACES}]", "")
+    is_grouped = pc.match_substring_regex(text, _grouped(grouping, decimals=True))
+    misplaced = pc.and_not(pc.match_substring(text, grouping), is_grouped)
+    _refuse(table, role, misplaced, f"{{}} is not a number with {mark!r} as `decimal`")
+    text = pc.replace_substring(pc.if_else(is_grouped, digits, text), ",", ".")
+    _refuse(table, role, pc.equal(text, ""), "the number is missing")
+    _refuse(table, role, pc.invert(pc.match_substring_regex(text, NUMBER)), "{} is not a number")
+    return text.cast(pa.float64())
+
+
+def _decimal_mark(table: Table, role: str, text: Any) -> str:
+    """Return the one mark that a column holds, unless that could also group thousands."""
+    points, commas = (pc.match_substring(text, mark) for mark in ".,")
+    mark, marked = (",", commas) if pc.any(commas).as_py() else (".", points)
+    cure = f"State the decimal mark, as in {table.reading.setting('decimal', repr(mark))}"
+    if mark == ",":
+        _refuse(table, role, points, f"{{}} has a point, others a comma. {cure}")
+    # Semicolons go with decimal commas, and three decimals in every cell are a fixed format.
+    is_fixed = table.delimiter == ";" and _all_match(text, r"^-?\d+[.,]\d{3}$")
+    if not is_fixed and _all_match(text, _grouped(mark) + "|^0$"):
+        _refuse(table, role, marked, f"{{}} may have decimals, or thousands. {cure}")
+    return mark
+
+
+def _grouped(marks: str, decimals: bool = False) -> str:
+    """Return the pattern of a number whose thousands are set off by spaces or by one of `marks`."""
+    fraction = rf"([{'.' if marks == ',' else ','}]\d*)?" if decimals else ""
+    return rf"^[+-]?[1-9]\d{{0,2}}([{marks}{SPACES}]\d{{3}})*{fraction}$"
+
+
+def _all_match(text: Any, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(text, pattern)).as_py())
+
+
+def _one_spelling_each(ids: Iterable[str]) -> list[str]:
+    """Keep the first of the ids that differ only in how their accents are composed."""
+    first: dict[str, str] = {}
+    for name in ids:
+        first.setdefault(_composed(name), name)
+    return list(first.values())
+
+
+def _listed(table: Table, role: str, separator: str) -> Any:
+    """Return a column, as lists if it is a RecBole sequence that no other mark already splits."""
+    column = _column(table, role)
+    if table.headers[role] not in table.sequences or _is_list(column):
+        return column
+    text = _text(table, role, column)
+    if any(pc.any(pc.match_substring(text, mark)).as_py() for mark in (separator, ",", ";")):
+        return column
+    return pc.utf8_split_whitespace(pc.replace_substring(text, "(no genres listed)", ""))
+
+
+def _is_list(column: Any) -> bool:
+    return pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
 
 
 def _column(table: Table, role: str) -> Any:
@@ -164,10 +253,7 @@ def _as_text(table: Table, role: str, values: Any) -> Any:
 
 
 def _text(table: Table, role: str, column: Any) -> Any:
-    """Cast a column to trimmed text, and refuse a quote that a leading space left unparsed."""
-    text = _as_text(table, role, column)
-    _refuse(table, role, pc.starts_with(text, ' "'), "remove the space before the quote in {}")
-    return pc.utf8_trim_whitespace(text)
+    return pc.utf8_trim_whitespace(_as_text(table, role, column))
 
 
 def _coded(text: Any) -> Coded:
@@ -179,4 +265,6 @@ def _refuse(table: Table, role: str, faults: Any, cause: str) -> None:
     """Raise an error for the first row where `faults` is true; its cell fills `{}` in `cause`."""
     if (row := pc.index(faults, True).as_py()) >= 0:
         cell = table.columns[role][row].as_py()
-        raise table.error(row, role, cause.format(repr("NaN" if cell is None else str(cell)[:60])))
+        raise table.error(
+            row, role, cause.replace("{}", repr("NaN" if cell is None else str(cell)[:60]), 1)
+        )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from moregin.errors import InputError, quoted
+from moregin.files.shapes import Shape
 
 # This maps a role to the names that the user gave its column. None says that there is no column.
 ColumnNames = Mapping[str, str | Sequence[str] | None]
@@ -20,6 +21,14 @@ ALIASES = {
     "categories": ("category", "genre", "genres"),
 }
 ROLES = tuple(ALIASES)
+# These names, from retrieval and from RecBole, count only where a table has none of the above.
+RARER_ALIASES = {
+    "user": ("qid", "queryid"),
+    "item": ("docid", "docno", "corpusid"),
+    "rating": ("relevance",),
+    "categories": ("class:tokenseq",),
+}
+RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?\s*$")
 
 
 @dataclass(frozen=True)
@@ -29,18 +38,29 @@ class Layout:
     Attributes:
         required: The table must have a column for each of these roles.
         optional: The table may have a column for each of these roles.
-        headerless: This is the order of the columns in a file without a header, such as Elliot's.
+        headerless: A file without a header is read if it has one of these shapes.
         needed_by: This says what needs a required role, where that depends on the run.
+        computed: A role needs no column if the user gives it this name, such as `popularity`.
     """
 
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
-    headerless: tuple[str, ...] = ()
+    headerless: tuple[Shape, ...] = ()
     needed_by: Mapping[str, str] = field(default_factory=dict)
+    computed: Mapping[str, str] = field(default_factory=dict)
+
+    def computes(self, role: str, names: ColumnNames) -> bool:
+        """Tell whether the user has asked for a role to be computed, if it has no column."""
+        return self.computed.get(role) in map(_normalised, stated_names(names, role))
+
+
+def untyped(name: str) -> str:
+    """Return a column's name without the type that RecBole adds, as in `user_id:token`."""
+    return RECBOLE_TYPE.sub("", name).strip()
 
 
 def _normalised(name: str) -> str:
-    return re.sub(r"[\s_\-\ufeff\"]+", "", name).casefold()
+    return re.sub(r"^#(?=.*\w)|[\s_\-\ufeff\"]+", "", name).casefold()
 
 
 def columns_for(header: list[str], role: str, names: ColumnNames) -> list[int]:
@@ -50,24 +70,24 @@ def columns_for(header: list[str], role: str, names: ColumnNames) -> list[int]:
     and then its aliases. The first try that matches any column decides.
     """
     if role not in names:
-        alternatives = [(_normalised(role),), ALIASES.get(role, ())]
+        alternatives = [(_normalised(role),), ALIASES.get(role, ()), RARER_ALIASES.get(role, ())]
     else:
         alternatives = [(_normalised(name),) for name in stated_names(names, role)]
-    normalised = [_normalised(name) for name in header]
+    normalised = [{_normalised(name), _normalised(untyped(name))} for name in header]
     hits = (
-        [index for index, name in enumerate(normalised) if name in wanted]
+        [index for index, own in enumerate(normalised) if own.intersection(wanted)]
         for wanted in alternatives
     )
     return next(filter(None, hits), [])
 
 
 def find_columns(
-    where: str, header: list[str], layout: Layout, names: ColumnNames
+    where: str, header: list[str], layout: Layout, names: ColumnNames, advice: str = ""
 ) -> dict[str, int]:
     """Return the column index of each role that the header has.
 
     An ambiguous column is an error, and so is a missing one that is required or that the user
-    named. `where` names the table in the message.
+    named. `where` names the table in the message, which ends with `advice` if no column is found.
     """
     found = {}
     for role in layout.required + layout.optional:
@@ -79,13 +99,16 @@ def find_columns(
             )
         if matches:
             found[role] = matches[0]
-        elif role in layout.required or names.get(role):
+        elif (role in layout.required or names.get(role)) and not layout.computes(role, names):
             reason = (
                 f". It is needed by {layout.needed_by[role]}" if role in layout.needed_by else ""
             )
+            if role in layout.computed:
+                reason += f". `columns: {{{role}: {layout.computed[role]}}}` needs no column"
             raise InputError(
                 f"{where}: no column {names.get(role) or role!r} among {quoted(header)}. Add or "
                 f"mend the header, or name the {role} column under `columns` or with --column{reason}"
+                + ("" if found else advice)
             )
     return found
 

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from moregin.errors import InputError
 from moregin.files.atomic import replacing
 from moregin.files.formats import Format, format_of
+from moregin.files.output import write_in_format
 
 STANDARD_OUTPUT = 1
 
@@ -30,8 +31,14 @@ class Destination:
     format: Format
     file: Path | None
 
+    def write(self, lists: Any, run_name: str) -> None:
+        """Write a frame of lists. `run_name` is for a TREC run."""
+        columns = {name: lists[name].to_numpy() for name in lists.columns}
+        with self._opened() as file:
+            write_in_format(file, self.format, columns, run_name)
+
     @contextmanager
-    def opened(self) -> Iterator[BinaryIO]:
+    def _opened(self) -> Iterator[BinaryIO]:
         """Open it for writing. A file is replaced atomically, and keeps its permissions."""
         if self.file:
             with replacing(self.file) as partial, partial.open("wb") as file:
@@ -48,7 +55,7 @@ class Destination:
             raise _unwritable(self.name, error.strerror or str(error)) from None
 
 
-def checked_destination(name: str, inputs: Iterable[str]) -> Destination:
+def checked_destination(name: str, inputs: Iterable[str], kind: str | None = None) -> Destination:
     """Follow any symbolic links in `name`, and refuse now what could not be written later."""
     try:
         mode = os.stat(name).st_mode
@@ -61,7 +68,7 @@ def checked_destination(name: str, inputs: Iterable[str]) -> Destination:
     file = Path(name).resolve()
     if file.exists() and any(Path(path).exists() and file.samefile(path) for path in inputs):
         raise InputError(f"{name}: --out would overwrite an input")
-    form = format_of(name, file)
+    form = format_of(name, file, kind=kind)
     if not stat.S_ISREG(mode) or _is_standard_output(name):
         return Destination(name, form, None)
     if cause := why_unwritable(file) or why_unwritable(file.parent):

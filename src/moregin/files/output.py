@@ -1,7 +1,7 @@
 """This module writes tables of results, and reads back the final lists that it wrote."""
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from types import SimpleNamespace
 from typing import Any, BinaryIO
@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from moregin.core import Array, Dataset, Lists, offsets_of, ranks_of
+from moregin.errors import InputError, quoted
 from moregin.files.atomic import PathLike, replacing
 from moregin.files.formats import Format, format_of
 
@@ -38,14 +39,21 @@ def read_written_lists(path: PathLike, dataset: Dataset) -> Lists:
     return Lists(offsets_of(np.bincount(users, minlength=len(user_codes))), items, scores)
 
 
-def write_columns(path: PathLike, columns: Mapping[str, Any]) -> None:
+def write_columns(path: PathLike, columns: Mapping[str, Any], run_name: str = "moregin") -> None:
     """Write a table for programs to read, in the format that its name says, with no cell changed."""
     with replacing(path) as partial, partial.open("wb") as file:
-        write_in_format(file, format_of(path), columns)
+        write_in_format(file, format_of(path), columns, run_name)
 
 
-def write_in_format(file: BinaryIO, form: Format, columns: Mapping[str, Any]) -> None:
-    """Write a table to an open file, with no cell changed."""
+def write_in_format(
+    file: BinaryIO, form: Format, columns: Mapping[str, Any], run_name: str = "moregin"
+) -> None:
+    """Write a table to an open file, with no cell changed but the scores of a TREC run."""
+    if form.kind == "TREC":
+        lines = _trec_lines(columns, run_name)
+        with form.compressing(file) as stream:
+            stream.writelines(lines)
+        return
     if form.kind == "Parquet":
         import pyarrow as pa
         import pyarrow.parquet
@@ -73,6 +81,24 @@ def write_spreadsheet(path: PathLike, header: Sequence[str], rows: Iterable[Sequ
 
     with replacing(path) as partial, partial.open("wb") as file:
         _write(file, list(map(escaped, header)), (list(map(escaped, row)) for row in rows), ",")
+
+
+def _trec_lines(columns: Mapping[str, Any], run_name: str) -> Iterator[bytes]:
+    """Return the lines of a TREC run.
+
+    `trec_eval` ranks by score alone, and re-ranked lists are not in order of score. So the score
+    that is written counts down to 1 as the rank goes up.
+    """
+    if lacking := [name for name in ("user", "item", "rank") if name not in columns]:
+        raise InputError(f"a TREC run needs the column {quoted(lacking)}")
+    users, items, ranks = (np.asarray(columns[name]).tolist() for name in ("user", "item", "rank"))
+    if spaced := [name for name in map(str, {*users, *items}) if name.split() != [name]]:
+        raise InputError(f"a TREC run cannot hold the id {min(spaced)!r}, for its white space")
+    tag, end = "_".join(run_name.split()) or "moregin", max(ranks, default=0) + 1
+    return (
+        f"{user} Q0 {item} {rank:.0f} {end - rank:.0f} {tag}\n".encode()
+        for user, item, rank in zip(users, items, ranks, strict=True)
+    )
 
 
 def _write(

@@ -1,23 +1,48 @@
-"""This module reads the wanted columns of a CSV, TSV or Parquet file, or of a pandas frame."""
+"""This module tells a file's format, and reads the wanted columns of it or of a pandas frame."""
 
+import itertools
+import logging
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from moregin import limits
-from moregin.errors import InputError, is_out_of_memory
+from moregin.errors import InputError
 from moregin.files.atomic import PathLike
-from moregin.files.columns import ColumnNames, Layout, find_columns, stated_names
+from moregin.files.columns import (
+    ColumnNames,
+    Layout,
+    columns_for,
+    find_columns,
+    stated_names,
+    untyped,
+)
 from moregin.files.delimited import open_delimited
+from moregin.files.frames import open_frame
+from moregin.files.grid import Grid, check_rows
+from moregin.files.headers import HEADER_WITHIN_LINES
+from moregin.files.json_records import open_json_array, open_json_lines
+from moregin.files.parquet import PARQUET, open_parquet
+from moregin.files.reading import USUAL, Reading
+from moregin.files.shapes import FLAG
+from moregin.files.unpacking import ZIP, check_size, first_bytes, lines_of, members_of, unpacked
+from moregin.files.workbook import open_workbook
+
+log = logging.getLogger(__name__)
 
 NUMBER_CELL = r"\s*-?[\d.,]+([eE][+-]?\d+)?\s*"
-# These are the first bytes of zip, gzip, bzip2, xz and Zstandard files, and of old workbooks.
-WORKBOOK_OR_ARCHIVE = rb"PK\x03\x04|\x1f\x8b|BZh\d|\xfd7zX|\x28\xb5\x2f\xfd|\xd0\xcf\x11\xe0"
+OTHER_FORMATS = {
+    rb"\xd0\xcf\x11\xe0": "an old or encrypted workbook; save it as .xlsx or CSV",
+    rb".{257}ustar[\0 ]|7z\xbc\xaf|Rar!\x1a|PK\x03\x04|\x1f\x8b": "an archive; unpack it",
+    rb"\x80[\x02-\x05]|\x93NUMPY|\x89HDF|ARROW1|SQLite format": (
+        "a binary format that is not read; save it as CSV or Parquet"
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -30,7 +55,11 @@ class Table:
         headers: This holds the source's own column name for each role.
         place: This describes where a row stands in the source, for messages.
         others: This holds the columns without a role, by their names.
-        decimal_comma: This says whether numbers may have a comma as their decimal mark.
+        reading: These settings say how its cells are read.
+        delimiter: This separates the fields, if the source is delimited text.
+        is_guessed: This says that the source has no header, and the roles come from its rows.
+        sequences: The source says that these columns, by name, hold values joined by spaces.
+        names: These are the column names that the user has stated.
     """
 
     source: str
@@ -38,7 +67,11 @@ class Table:
     headers: dict[str, str]
     place: Callable[[int], str]
     others: dict[str, Any] = field(default_factory=dict)
-    decimal_comma: bool = False
+    reading: Reading = USUAL
+    delimiter: str | None = None
+    is_guessed: bool = False
+    sequences: frozenset[str] = frozenset()
+    names: ColumnNames = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -59,145 +92,109 @@ class Table:
         )
 
 
-def read_table(path: PathLike, layout: Layout, names: ColumnNames | None = None) -> Table:
-    """Read a CSV, TSV or Parquet file, and find the columns of `layout` in it."""
-    path = Path(path)
-    if _is_parquet(path):
-        return _not_empty(_read_parquet(path, layout, names or {}))
-    with _decoding(path):
-        return _not_empty(_read_text(path, layout, names or {}))
+def read_table(
+    path: PathLike, layout: Layout, names: ColumnNames | None = None, reading: Reading = USUAL
+) -> Table:
+    """Read a file in any format of docs/formats.md, and find the columns of `layout` in it."""
+    grid = _opened(Path(path), layout, names or {}, reading)
+    return _table(str(Path(path)), grid, layout, names or {}, reading, _if_headerless(reading))
 
 
-def check_header(path: PathLike, layout: Layout, names: ColumnNames) -> None:
-    """Raise what `read_table` would raise about a file's header, without reading its rows."""
-    path = Path(path)
-    if _is_parquet(path):
-        with _parquet_file(path) as file:
-            find_columns(str(path), file.schema_arrow.names, layout, names)
-    else:
-        with _decoding(path):
-            open_delimited(path, layout, names)
+def check_header(
+    path: PathLike, layout: Layout, names: ColumnNames, reading: Reading = USUAL
+) -> None:
+    """Raise what `read_table` would raise about a file's header. Only JSON is read to its end."""
+    grid = _opened(Path(path), layout, names, reading)
+    _roles(grid, layout, names, _if_headerless(reading))
 
 
 def table_of_frame(
-    frame: Any, source: str, layout: Layout, names: ColumnNames | None = None
+    frame: Any,
+    source: str,
+    layout: Layout,
+    names: ColumnNames | None = None,
+    reading: Reading = USUAL,
 ) -> Table:
     """Convert a pandas frame to a table, which messages will call `source`."""
-    if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
-        raise InputError(f"{source}: a pandas DataFrame is needed, not a {type(frame).__name__}")
-    header = [str(name) for name in frame.columns]
-
-    def column(index: int) -> Any:
-        cells = frame.iloc[:, index]
-        with suppress(ValueError, TypeError, NotImplementedError, OverflowError):
-            converted = pa.array(cells, from_pandas=True)
-            kind = getattr(converted.type, "value_type", converted.type)
-            if not isinstance(kind, pa.BaseExtensionType):
-                return converted
-        # Numbers mixed with text, UUIDs and the intervals of `pandas.qcut` are taken as text.
-        texts = [None if gap else str(cell) for cell, gap in zip(cells, cells.isna(), strict=True)]
-        try:
-            return pa.array(texts, pa.string())
-        except UnicodeEncodeError as error:
-            place = f"row {texts.index(error.object) + 1}, column {header[index]!r}"
-            raise InputError(f"{source}, {place}: {error.object!r} is not valid Unicode") from None
-
-    found = find_columns(source, header, layout, names or {})
-    return _not_empty(_table(source, header, found, column, lambda row: f"row {row + 1}"))
+    grid = open_frame(frame, source, layout, names or {})
+    advice = ". If the index holds it, give the index that name with `rename_axis`"
+    return _table(source, grid, layout, names or {}, reading, advice)
 
 
-def check_readable(path: Path) -> None:
-    """Raise an error unless the path is a regular file within the size limit."""
+def _if_headerless(reading: Reading) -> str:
+    example = reading.setting("header", "[NAME, ...]", "NAME,...")
+    return f". If the file has no header, name its columns with {example}; see also `delimiter`"
+
+
+def _opened(path: Path, layout: Layout, names: ColumnNames, reading: Reading) -> Grid:
+    """Tell the format from the first bytes, and hand the file to the reader of that format."""
+    if path.is_dir():
+        return open_parquet(path)
     if not path.is_file():
         raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
-    if (size := path.stat().st_size) > limits.FILE_BYTES:
-        raise InputError(f"{path}: {size:,} bytes is above the limit of {limits.FILE_BYTES:,}")
+    check_size(path, path.stat().st_size)
+    if first_bytes(path) == ZIP and "xl/workbook.xml" in members_of(path, limits.FILE_BYTES):
+        return open_workbook(path, layout, names, reading)
+    with unpacked(path) as stream:
+        start = stream.read(512)
+    if start.startswith(PARQUET) or path.suffix.lower() == ".parquet":
+        return open_parquet(path)
+    for pattern, cause in OTHER_FORMATS.items():
+        if re.match(pattern, start, re.S):
+            raise InputError(f"{path}: {cause}")
+    with lines_of(path, reading, limits.LINE_LENGTH) as lines:
+        first_lines = list(itertools.islice(lines, HEADER_WITHIN_LINES))
+    if is_json := re.match(r'\s*(\[\s*)?\{\s*"', "".join(first_lines)):
+        return (open_json_array if is_json[1] else open_json_lines)(path, reading)
+    return _with_flags_joined(open_delimited(path, first_lines, layout, names, reading))
 
 
-def not_utf8(path: Path) -> InputError:
-    """Return an error that names the file's first line that is not UTF-8."""
-    with path.open(encoding="utf-8", errors="replace") as file:
-        line = next((number for number, text in enumerate(file, 1) if "\ufffd" in text), 1)
-    return InputError(f"{path}, line {line}: the text is not UTF-8; save the file as UTF-8")
+def _with_flags_joined(grid: Grid) -> Grid:
+    """Replace the last columns of MovieLens's u.item, a 0 or 1 for each genre, by a list of genres."""
+    genres = [name.removeprefix(FLAG) for name in grid.header if name.startswith(FLAG)]
+    if not genres or not grid.is_guessed:
+        return grid
+
+    def read() -> list[Any]:
+        columns = grid.read()
+        flags = [pc.equal(column, "1").to_pylist() for column in columns[-len(genres) :]]
+        held = [list(itertools.compress(genres, own)) for own in zip(*flags, strict=True)]
+        return [*columns[: -len(genres)], pa.array(held, pa.list_(pa.string()))]
+
+    return replace(grid, header=[*grid.header[: -len(genres)], "categories"], read=read)
 
 
-def _not_empty(table: Table) -> Table:
-    if not len(table):
-        raise InputError(f"{table.source}: there are no rows")
-    _check_rows(table.source, len(table))
-    return table
-
-
-def _check_rows(source: object, rows: int) -> None:
-    if rows > limits.ROWS:
-        raise InputError(f"{source}: {rows:,} rows is above the limit of {limits.ROWS:,}")
+def _roles(grid: Grid, layout: Layout, names: ColumnNames, advice: str) -> dict[str, int]:
+    """Find the columns. A guessed header has the usual names, whatever those of other files are."""
+    if grid.is_guessed:
+        names = {
+            role: own
+            for role, own in names.items()
+            if not own or role in layout.computed or columns_for(grid.header, role, names)
+        }
+    return find_columns(grid.where, grid.header, layout, names, advice)
 
 
 def _table(
-    source: str,
-    header: list[str],
-    found: dict[str, int],
-    column: Callable[[int], Any],
-    place: Callable[[int], str],
-    decimal_comma: bool = False,
+    source: str, grid: Grid, layout: Layout, names: ColumnNames, reading: Reading, advice: str
 ) -> Table:
-    others = [index for index in range(len(header)) if index not in found.values()]
+    found, columns = _roles(grid, layout, names, advice), grid.read()
+    check_rows(source, len(columns[0]))
+    if grid.is_guessed:
+        log.warning(
+            f"{source}: no header, so the columns are taken as {', '.join(grid.header).strip(', ')}"
+            ". If they are others, set `header`"
+        )
+    header = list(map(untyped, grid.header))
     return Table(
         source,
-        {role: column(index) for role, index in found.items()},
-        {role: header[index].strip() for role, index in found.items()},
-        place,
-        {header[index].strip(): column(index) for index in others},
-        decimal_comma,
-    )
-
-
-def _is_parquet(path: Path) -> bool:
-    """Tell Parquet from text, and refuse a file that is neither."""
-    check_readable(path)
-    with path.open("rb") as file:
-        start = file.read(4)
-    if start == b"PAR1" or path.suffix.lower() == ".parquet":
-        return True
-    if re.match(WORKBOOK_OR_ARCHIVE, start):
-        raise InputError(f"{path}: a workbook or an archive; save it as CSV, TSV or Parquet")
-    return False
-
-
-@contextmanager
-def _decoding(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeDecodeError:
-        raise not_utf8(path) from None
-
-
-@contextmanager
-def _parquet_file(path: Path) -> Iterator[Any]:
-    import pyarrow.parquet
-
-    try:
-        # Arrow aborts the process if it lacks the memory for a thread, so none is started.
-        with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
-            yield file
-    except (pa.ArrowException, OSError) as error:
-        if is_out_of_memory(error):
-            raise
-        raise InputError(f"{path}: not a whole Parquet file ({error})") from None
-
-
-def _read_parquet(path: Path, layout: Layout, names: ColumnNames) -> Table:
-    with _parquet_file(path) as file:
-        _check_rows(path, file.metadata.num_rows)
-        header = file.schema_arrow.names
-        found = find_columns(str(path), header, layout, names)
-        cells = file.read(use_threads=False)
-    return _table(str(path), header, found, cells.column, lambda row: f"row {row + 1}")
-
-
-def _read_text(path: Path, layout: Layout, names: ColumnNames) -> Table:
-    file = open_delimited(path, layout, names)
-    cells = file.read()
-    return _table(
-        str(path), file.header, file.found, cells.column, file.place, file.delimiter == ";"
+        {role: columns[index] for role, index in found.items()},
+        {role: header[index] for role, index in found.items()},
+        grid.place,
+        {name: columns[index] for index, name in enumerate(header) if index not in found.values()},
+        reading,
+        grid.delimiter,
+        grid.is_guessed,
+        frozenset(untyped(name) for name in grid.header if name.strip().endswith(":token_seq")),
+        names,
     )

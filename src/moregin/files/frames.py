@@ -1,0 +1,71 @@
+"""This module reads the columns of a pandas frame, and its index where that holds the ids."""
+
+import logging
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from moregin.errors import InputError
+from moregin.files.columns import ColumnNames, Layout, columns_for, stated_names
+from moregin.files.grid import Grid
+
+log = logging.getLogger(__name__)
+
+
+def open_frame(frame: Any, source: str, layout: Layout, names: ColumnNames) -> Grid:
+    """Take a frame's columns, and each level of its index that has a role which they lack."""
+    if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
+        raise InputError(f"{source}: a pandas DataFrame is needed, not a {type(frame).__name__}")
+    header = [str(name) for name in frame.columns]
+    columns = [frame.iloc[:, index] for index in range(len(header))]
+    roles = layout.required + layout.optional
+    lacking = [role for role in roles if not columns_for(header, role, names)]
+    levels = [str(name) for name in frame.index.names]
+    ids = [role for role in roles if role in ("user", "item")]
+    if frame.index.names == [None] and len(ids) == 1 and ids[0] in lacking:
+        # Whole numbers may only count the rows, with the ids in a column that has another name.
+        others = len(header) - (len(roles) - len(lacking))
+        counts_rows = others or np.array_equal(frame.index, np.arange(len(frame)))
+        if frame.index.dtype.kind not in "iu" or not counts_rows:
+            log.warning(f"{source}: no column {ids[0]!r}, so the index is taken as the ids")
+            levels = [*stated_names(names, ids[0]), ids[0]][:1]
+    for level in {level for role in lacking for level in columns_for(levels, role, names)}:
+        header.append(levels[level])
+        columns.append(frame.index.get_level_values(level))
+    return Grid(
+        source, header, lambda: list(map(to_arrow, columns, header, [source] * len(header)))
+    )
+
+
+def to_arrow(cells: Any, name: str, source: object) -> Any:
+    """Convert a column of Python values. Those of no single Arrow type are taken as text."""
+    import pandas as pd
+
+    several = (list, tuple, set, np.ndarray)
+    # Arrow would read a text among lists as a list of its characters.
+    has_lists = pd.api.types.is_object_dtype(getattr(cells, "dtype", object)) and any(
+        issubclass(kind, several) for kind in set(map(type, cells))
+    )
+    if has_lists:
+        cells = [one if isinstance(one, several) or pd.isna(one) else [one] for one in cells]
+    with suppress(ValueError, TypeError, NotImplementedError, OverflowError):
+        converted = pa.array(cells, from_pandas=True)
+        kind = getattr(converted.type, "value_type", converted.type)
+        if not isinstance(kind, pa.BaseExtensionType):
+            return converted
+
+    # Numbers mixed with text, UUIDs and the intervals of `pandas.qcut` come here.
+    def text(cell: Any) -> Any:
+        if isinstance(cell, several):
+            return list(map(str, cell))
+        return None if pd.isna(cell) else str(cell)
+
+    texts = list(map(text, cells))
+    try:
+        return pa.array(texts, pa.list_(pa.string()) if has_lists else pa.string())
+    except UnicodeEncodeError as error:
+        row = next(row for row, one in enumerate(texts, 1) if one and error.object in one)
+        place = f"row {row}, column {name!r}"
+        raise InputError(f"{source}, {place}: {error.object!r} is not valid Unicode") from None

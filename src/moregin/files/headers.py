@@ -1,0 +1,127 @@
+"""This module finds a table's header among its first rows, or names the columns if it has none."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from moregin.errors import InputError
+from moregin.files.columns import ColumnNames, Layout, columns_for
+from moregin.files.reading import Reading, overruled_by
+
+HEADER_WITHIN_LINES = 30
+Rows = Mapping[int, list[str]]  # These are the first rows that are not blank, by their line.
+
+
+@dataclass(frozen=True)
+class Header:
+    """A header names the columns of a text file or of a sheet.
+
+    Attributes:
+        names: This gives the name of each column.
+        delimiter: The rows were split at this.
+        lines_before_data: This many lines, the header's included, come before the first row.
+        is_guessed: This says that the names come from the shape of the rows.
+    """
+
+    names: list[str]
+    delimiter: str
+    lines_before_data: int
+    is_guessed: bool = False
+
+
+def find_header(
+    path: Path, splits: Mapping[str, Rows], layout: Layout, names: ColumnNames, reading: Reading
+) -> Header:
+    """Choose a delimiter and a header, given the first rows as each delimiter splits them.
+
+    The header is the row that has the most required columns. A file that has none gets the names
+    in `reading.header`, or else those of the shape in `layout.headerless` that it fits.
+    """
+
+    def merit(header: Header) -> tuple[int, bool, int]:
+        # A title may hold a required name too, but it is narrow, or is split only by spaces.
+        is_split = len(header.names) > 1 and header.delimiter != " "
+        return len(required_in(header.names, layout, names)), is_split, len(header.names)
+
+    best = max(
+        (
+            # NumPy writes a header as a comment.
+            Header(row[1:] if (row[0], delimiter) == ("#", " ") else row, delimiter, line)
+            for delimiter, rows in splits.items()
+            for line, row in rows.items()
+        ),
+        key=lambda header: (*merit(header), -header.lines_before_data),
+    )
+    found = required_in(best.names, layout, names)
+    data = {
+        delimiter: {line: row for line, row in rows.items() if not re.match("#( |$)", row[0])}
+        for delimiter, rows in splits.items()
+    }
+    if reading.header and len(found) < len(layout.required):
+        best = _stated(path, data, reading.header)
+    elif not found:
+        best = _guessed(path, data, layout) or best
+    elif "titles" not in reading.trust:
+        for role in layout.optional:
+            found += columns_for(best.names, role, names)
+        for line, row in data[best.delimiter].items():
+            filled = len(row) == len(best.names) and all(row[index].strip() for index in found)
+            if filled and line < best.lines_before_data:
+                raise InputError(
+                    f"{path}, line {line}: looks like data, but line {best.lines_before_data} is "
+                    f"the header. {overruled_by('titles')}"
+                )
+    return _as_wide_as_the_rows(best, splits[best.delimiter])
+
+
+def required_in(header: list[str], layout: Layout, names: ColumnNames) -> list[int]:
+    """Return the column of each required role that a header has."""
+    return [own[0] for role in layout.required if (own := columns_for(header, role, names))]
+
+
+def _stated(path: Path, splits: Mapping[str, Rows], names: tuple[str, ...]) -> Header:
+    for delimiter, rows in splits.items():
+        for line, row in list(rows.items())[:1]:
+            if len(_filled(row)) <= len(names) <= len(row):
+                return Header(list(names), delimiter, line - 1)
+    raise InputError(
+        f"{path}: its first row does not have the {len(names)} fields that `header` names. Mend "
+        "that, or set `delimiter`"
+    )
+
+
+def _guessed(path: Path, splits: Mapping[str, Rows], layout: Layout) -> Header | None:
+    """Return the header of the shape that fits the first row, and the most of the others."""
+    fitting = []
+    for shape in layout.headerless:
+        for delimiter, numbered in splits.items():
+            rows = [_filled(row) for row in numbered.values()]
+            if not rows or shape.file_name not in path.name.lower() or not shape.fits(rows[0]):
+                continue
+            in_cells = delimiter == " " and re.search("[,;|]|::", "".join(rows[0]))
+            if (in_cells and "iteration" not in shape.columns) or _starts_with_names(rows):
+                continue
+            header = Header(list(shape.columns), delimiter, min(numbered) - 1, is_guessed=True)
+            if 2 * (count := sum(map(shape.fits, rows))) >= len(rows):
+                fitting.append((count, header))
+    return max(fitting, key=lambda fit: fit[0])[1] if fitting else None
+
+
+def _starts_with_names(rows: list[list[str]]) -> bool:
+    """Tell whether the first row has no digit, above a column that has one in every cell."""
+    first, *others = ([bool(re.search(r"\d", cell)) for cell in row] for row in rows)
+    return not any(first) and any(map(all, zip(*others, strict=False)))
+
+
+def _as_wide_as_the_rows(header: Header, rows: Rows) -> Header:
+    """Allow for a delimiter at the end of the header alone, or of the rows alone."""
+    row = next((row for line, row in rows.items() if line > header.lines_before_data), [])
+    if len(row) < len(_filled(header.names)) or len(_filled(row)) > len(header.names):
+        return header
+    return replace(header, names=[*header.names, *[""] * len(row)][: len(row)])
+
+
+def _filled(row: list[str]) -> list[str]:
+    """Return a row without the blank cells at its end."""
+    return row[: max((index + 1 for index, cell in enumerate(row) if cell.strip()), default=0)]
