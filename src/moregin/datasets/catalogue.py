@@ -12,7 +12,7 @@ import numpy as np
 from moregin import limits
 from moregin.attributes import POPULARITY
 from moregin.core import LABEL_ROLES, Labels, offsets_of
-from moregin.datasets.label_warnings import warn_of_misread_labels
+from moregin.datasets.label_warnings import warn_of_misread_labels, warn_of_similar_ids
 from moregin.datasets.popularity_groups import uncounted
 from moregin.errors import InputError, quoted
 from moregin.files import cells, shapes
@@ -76,6 +76,7 @@ def catalogue_of(
     if not separator:
         raise InputError("separator: it cannot be empty")
     items = cells.ids(table, "item")
+    warn_of_similar_ids(table.source, "item", items.values)
     labels = {
         role: _labels(table, role, items, separator, (missing_labels or {}).get(role, ()))
         for role in LABEL_ROLES

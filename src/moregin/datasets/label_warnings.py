@@ -1,16 +1,18 @@
-"""This module warns of labels that look misread. Each could be meant, so none is refused."""
+"""This module warns of labels and ids that look misread. Each could be meant, so none is refused."""
 
 import logging
 import shlex
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import pairwise
+from unicodedata import normalize
 
 import numpy as np
 
 from moregin.constraints import Constraint
 from moregin.core import LABEL_ROLES, Array, Dataset, Labels
 from moregin.errors import quoted
+from moregin.spellings import canonical_spellings
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +44,16 @@ def warn_of_misread_labels(
             f"{where}: {count:,} items have {quoted(missing)}, which counts as one of the {role}. "
             f"If it means a missing value, set `missing_labels: {{{role}: {missing}}}` "
             f"(--missing-label {role}={shlex.quote(missing[0])})"
+        )
+
+
+def warn_of_similar_ids(source: str, role: str, ids: Sequence[str]) -> None:
+    """Warn of ids that differ only as the spellings of one label do, such as `Ann` and `ann.`."""
+    spelling = canonical_spellings(name for name in ids if not (name.isascii() and name.isdigit()))
+    if similar := [name for name in spelling if spelling[name] != normalize("NFC", name)]:
+        log.warning(
+            f"{source}: {len(similar):,} {role} ids differ from another only in case, spacing, "
+            f"width or a full stop, as {similar[0]!r} from {spelling[similar[0]]!r}. They stay apart"
         )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from moregin.core import Array, Dataset, Interactions, pair_keys
 from moregin.datasets.catalogue import Catalogue
+from moregin.datasets.label_warnings import warn_of_similar_ids
 from moregin.errors import InputError, quoted
 from moregin.files import cells, shapes
 from moregin.files.columns import ColumnNames, Layout
@@ -33,6 +34,7 @@ def dataset_of(
     tables = [train] if test is None else [train, test]
     users = [cells.ids(table, "user") for table in tables]
     user_ids = cells.in_id_order([*more_users, *(name for part in users for name in part.values)])
+    warn_of_similar_ids(train.source, "user", user_ids)
     parts = [
         _interactions(table, column.positions_in(user_ids), catalogue.item_ids, names or {})
         for table, column in zip(tables, users, strict=True)

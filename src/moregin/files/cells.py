@@ -93,7 +93,7 @@ def ids(table: Table, role: str) -> Coded:
         with suppress(pa.ArrowInvalid):  # Unless all are whole numbers, they stay floats.
             column = column.cast(pa.int64())
     encoded = _text(table, role, column).dictionary_encode()
-    names = encoded.dictionary
+    names = _without_exponents(encoded.dictionary)
     faults = {
         "the id is missing": pc.equal(names, ""),
         "the id {} holds a NUL character": pc.match_substring(names, "\0"),
@@ -184,7 +184,10 @@ def _parsed_numbers(table: Table, role: str, text: Any) -> Any:
 
 
 def _decimal_mark(table: Table, role: str, text: Any) -> str:
-    """Return the one mark that a column holds, unless that could also group thousands."""
+    """Return the mark after grouped thousands, or else the only one, unless that may group them."""
+    for mark, grouping in (".,", ",."):
+        if pc.any(pc.match_substring_regex(text, rf"[{grouping}]\d{{3}}[{mark}]")).as_py():
+            return mark
     points, commas = (pc.match_substring(text, mark) for mark in ".,")
     mark, marked = (",", commas) if pc.any(commas).as_py() else (".", points)
     cure = f"State the decimal mark, as in {table.reading.setting('decimal', repr(mark))}"
@@ -208,11 +211,26 @@ def _all_match(text: Any, pattern: str) -> bool:
 
 
 def _one_spelling_each(ids: Iterable[str]) -> list[str]:
-    """Keep the first of the ids that differ only in how their accents are composed."""
-    first: dict[str, str] = {}
+    """Return the distinct ids. Of those that differ only in how accents are composed, one stays."""
+    spelling: dict[str, str] = {}
     for name in ids:
-        first.setdefault(_composed(name), name)
-    return list(first.values())
+        composed = _composed(name)
+        if spelling.setdefault(composed, name) != name:
+            spelling[composed] = composed
+    return list(spelling.values())
+
+
+def _without_exponents(ids: Any) -> Any:
+    """Write out ids that all have an exponent, as from `numpy.savetxt`, unless digits may be lost."""
+    if not _all_match(ids, r"^\d\.\d+[eE]\+(0\d|1[0-4])$"):
+        return ids
+    decimals = pc.utf8_length(ids).to_numpy() - len("1.e+00")
+    exponents = pc.utf8_slice_codeunits(ids, -2).cast(pa.int64()).to_numpy()
+    # A spreadsheet rounds to a fixed number of decimals, or from twelve digits on.
+    if (decimals >= exponents).all() or (np.ptp(decimals) and exponents.max() < 11):
+        with suppress(pa.ArrowInvalid):
+            return ids.cast(pa.float64()).cast(pa.int64()).cast(pa.string())
+    return ids
 
 
 def _listed(table: Table, role: str, separator: str) -> Any:
