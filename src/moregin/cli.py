@@ -214,9 +214,8 @@ def _by_table(setting: str, texts: list[str]) -> dict[str, str]:
     values: dict[str, str] = {}
     for text in sorted(texts, key=lambda text: text.partition("=")[0] in TABLES and "=" in text):
         table, equals, value = text.partition("=")
-        if equals and table in TABLES:
-            tables = PARTS_OF_RATINGS if table == "ratings" else (table,)
-        else:
+        tables: Sequence[str] = PARTS_OF_RATINGS if table == "ratings" else [table]
+        if not equals or table not in TABLES:
             tables, value = TABLES, text
         for one in tables:
             values[one] = (

@@ -51,7 +51,9 @@ class Layout:
 
     def computes(self, role: str, names: ColumnNames) -> bool:
         """Tell whether the user has asked for a role to be computed, if it has no column."""
-        return self.computed.get(role) in map(_normalised, stated_names(names, role))
+        return any(
+            _normalised(name) == self.computed.get(role) for name in stated_names(names, role)
+        )
 
 
 def untyped(name: str) -> str:

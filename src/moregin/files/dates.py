@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from moregin.core import Array
 from moregin.errors import KeyedError
 
-NAMED_UTC = r"(?i)\s*\[?(UTC|GMT)\]?$"
+NAMED_UTC = r"(?i)\s*\[?(?:UTC|GMT)\]?([+-][\d:]+)?$"
 YEAR_FIRST = r"^\d{4}[-/.]?\d\d?[-/.]?\d"
 YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b,?"
 MONTH_NAMED = r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\b\d{4}\b"
@@ -26,7 +26,7 @@ def readings(text: Any, stated_format: str | None = None) -> list[Array]:
             return [_seconds(text, stated_format)]
         except (ValueError, re.error) as error:
             raise KeyedError(["time_format"], str(error)) from None
-    text, first = pc.replace_substring_regex(text, NAMED_UTC, ""), text[0].as_py()
+    text, first = pc.replace_substring_regex(text, NAMED_UTC, r"\1"), text[0].as_py()
     if re.match(YEAR_LAST, first):
         # Nobody writes the month first with dots.
         orders = [r"\3-\2-\1"] if re.match(r"\d+\.", first) else [r"\3-\2-\1", r"\3-\1-\2"]

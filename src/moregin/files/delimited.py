@@ -71,6 +71,15 @@ class Dialect:
         quoted = delimiter not in ("::", reading.quote)
         return Dialect(delimiter, one_byte, reading.quote if quoted else "")
 
+    def may_be_misread(self, column: Any) -> bool:
+        """Tell whether a column from Arrow has signs of what Arrow misreads without an error.
+
+        That is a stray quote that joins rows, a space before a quote, and uneven white space.
+        """
+        signs = [rf"[\r\n]|^ +\Q{self.quote}\E"] if self.quote else []
+        signs += [r"\t|^$"] if self.delimiter == " " else []
+        return bool(signs and pc.any(pc.match_substring_regex(column, "|".join(signs))).as_py())
+
     def rows(self, lines: Iterable[str], strict: bool = False) -> Any:
         """Return a `csv` reader of the lines."""
         if self.delimiter == " ":
@@ -104,12 +113,7 @@ class DelimitedFile:
             if is_out_of_memory(error):
                 raise
         else:
-            # Arrow reports no error when a stray quote joins rows, or a space precedes a quote.
-            doubtful = rf"[\r\n]|^ +\Q{self.dialect.quote}\E"
-            if not self.dialect.quote or not any(
-                pc.any(pc.match_substring_regex(column, doubtful)).as_py()
-                for column in cells.columns
-            ):
+            if not any(map(self.dialect.may_be_misread, cells.columns)):
                 return _without_blank_rows(cells).columns
         return text_columns(self._checked_rows(), len(self.header.names))
 

@@ -99,8 +99,14 @@ def _guessed(path: Path, splits: Mapping[str, Rows], layout: Layout) -> Header |
             rows = [_filled(row) for row in numbered.values()]
             if not rows or shape.file_name not in path.name.lower() or not shape.fits(rows[0]):
                 continue
-            in_cells = delimiter == " " and re.search("[,;|]|::", "".join(rows[0]))
-            if (in_cells and "iteration" not in shape.columns) or _starts_with_names(rows):
+            # Spaces, or any one mark, cut many a row into text that fits by chance.
+            by_chance = len(shape.columns) == 2 or (
+                delimiter == " " and "iteration" not in shape.columns
+            )
+            likelier = list(splits)[: list(splits).index(delimiter)]
+            if by_chance and any(mark in "".join(rows[0]) for mark in likelier):
+                continue
+            if _starts_with_names(rows):
                 continue
             header = Header(list(shape.columns), delimiter, min(numbered) - 1, is_guessed=True)
             if 2 * (count := sum(map(shape.fits, rows))) >= len(rows):

@@ -61,4 +61,5 @@ def _table(path: Path, records: list[Any]) -> Any:
         if not isinstance(record, dict):
             raise InputError(f"{path}, row {row}: not a JSON object, which each row must be")
     keys = dict.fromkeys(key for record in records for key in record)
-    return pa.table({key: to_arrow([one.get(key) for one in records], key, path) for key in keys})
+    columns = [to_arrow([record.get(key) for record in records], key, path) for key in keys]
+    return pa.table(columns, names=[key.encode(errors="replace").decode() for key in keys])

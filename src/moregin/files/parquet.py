@@ -63,7 +63,9 @@ def _parts_of(folder: Path) -> list[Path]:
     ]
     if not parts:
         raise InputError(f"{folder}: a folder with no Parquet files; name the table's own file")
-    return sorted(parts, key=lambda part: re.sub(r"\d+", lambda run: run[0].zfill(20), str(part)))
+    return sorted(
+        sorted(parts), key=lambda part: re.sub(r"\d+", lambda run: run[0].zfill(20), str(part))
+    )
 
 
 def _unstored_columns(file: Any, within: Path) -> dict[str, Any]:
@@ -104,7 +106,7 @@ def _parquet_file(path: Path) -> Iterator[Any]:
         # Arrow aborts the process if it lacks the memory for a thread, so none is started.
         with pyarrow.parquet.ParquetFile(source, pre_buffer=False) as file:
             yield file
-    except (pa.ArrowException, OSError) as error:
-        if is_out_of_memory(error):
+    except (pa.ArrowException, OSError, ValueError) as error:
+        if isinstance(error, InputError) or is_out_of_memory(error):
             raise
         raise InputError(f"{path}: not a whole Parquet file ({error})") from None

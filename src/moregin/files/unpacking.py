@@ -78,9 +78,11 @@ def unpacked(path: Path) -> Iterator[Any]:
 def content_of(path: Path) -> bytes:
     """Return all that a file unpacks to. That is counted first, so that a refusal takes no memory."""
     with unpacked(path) as stream:
-        size = 0
+        size = lines = 0
         while chunk := stream.read(2**20):
             check_size(path, size := size + len(chunk))
+            if (lines := lines + chunk.count(b"\n")) > limits.ROWS + 1:
+                raise InputError(f"{path}: its lines are above the limit of {limits.ROWS:,} rows")
     with unpacked(path) as stream:
         return stream.read()
 
@@ -94,7 +96,9 @@ def arrow_stream(path: Path, reading: Reading, replacing: tuple[str, str] | None
         content = (
             content_of(path) if is_utf8 else content_of(path).decode(reading.encoding).encode()
         )
-    return pa.BufferReader(content.replace(*map(str.encode, replacing)) if replacing else content)
+    if replacing:
+        content = content.replace(replacing[0].encode(), replacing[1].encode())
+    return pa.BufferReader(content)
 
 
 @contextmanager

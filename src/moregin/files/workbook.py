@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -47,7 +47,7 @@ def open_workbook(path: Path, layout: Layout, names: ColumnNames, reading: Readi
 
 
 def _chosen(
-    path: Path, starts: dict[str, Rows], layout: Layout, names: ColumnNames, reading: Reading
+    path: Path, starts: Mapping[str, Rows], layout: Layout, names: ColumnNames, reading: Reading
 ) -> str:
     """Return the stated sheet, or the one named as the table is, or the one with its columns."""
     if reading.sheet is not None and reading.sheet not in starts:
