@@ -95,3 +95,9 @@ def test_what_a_run_cannot_hold_is_refused_and_nothing_is_written(tmp_path, caps
     files = flags(tmp_path, train=TRAIN, items=ITEMS, candidates=ranked("c"))
     assert main(["rerank", *files, "--method=OR", "--format=trec", f"--out={tmp_path}/a.csv"]) == 1
     assert "names another format than TREC" in capsys.readouterr().err
+
+
+def test_a_header_for_all_tables_leaves_a_file_its_own(write):
+    items = write("items.csv", ITEMS.drop(columns="groups").to_csv(index=False))
+    options = {"header": ["item", "user"], "columns": {"groups": "popularity"}}
+    assert listed(write("pairs.csv", "e,u\n"), "PF", items, **options) == [("e", 1)]

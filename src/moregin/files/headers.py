@@ -42,7 +42,7 @@ def find_header(
     def merit(header: Header) -> tuple[int, bool, int]:
         # A title may hold a required name too, but it is narrow, or is split only by spaces.
         is_split = len(header.names) > 1 and header.delimiter != " "
-        return len(required_in(header.names, layout, names)), is_split, len(header.names)
+        return len(_required_in(header.names, layout, names)), is_split, len(header.names)
 
     best = max(
         (
@@ -53,12 +53,12 @@ def find_header(
         ),
         key=lambda header: (*merit(header), -header.lines_before_data),
     )
-    found = required_in(best.names, layout, names)
+    found = _required_in(best.names, layout, names)
     data = {
         delimiter: {line: row for line, row in rows.items() if not re.match("#( |$)", row[0])}
         for delimiter, rows in splits.items()
     }
-    if reading.header and len(found) < len(layout.required):
+    if reading.header and not has_required(best.names, layout, names):
         best = _stated(path, data, reading.header)
     elif not found:
         best = _guessed(path, data, layout) or best
@@ -75,7 +75,14 @@ def find_header(
     return _as_wide_as_the_rows(best, splits[best.delimiter])
 
 
-def required_in(header: list[str], layout: Layout, names: ColumnNames) -> list[int]:
+def has_required(header: list[str], layout: Layout, names: ColumnNames) -> bool:
+    """Tell whether a header has each required role that is not to be computed."""
+    return all(
+        columns_for(header, role, names) or layout.computes(role, names) for role in layout.required
+    )
+
+
+def _required_in(header: list[str], layout: Layout, names: ColumnNames) -> list[int]:
     """Return the column of each required role that a header has."""
     return [own[0] for role in layout.required if (own := columns_for(header, role, names))]
 

@@ -11,7 +11,7 @@ from moregin.errors import InputError, is_out_of_memory, quoted, unknown
 from moregin.files.archive import MEMBER_BYTES
 from moregin.files.columns import ColumnNames, Layout
 from moregin.files.grid import Grid, text_columns
-from moregin.files.headers import HEADER_WITHIN_LINES, Rows, find_header, required_in
+from moregin.files.headers import HEADER_WITHIN_LINES, Rows, find_header, has_required
 from moregin.files.reading import Reading
 from moregin.files.unpacking import members_of
 
@@ -59,10 +59,7 @@ def _chosen(
     fitting = [
         title
         for title in titles
-        if any(
-            len(required_in(row, layout, names)) == len(layout.required)
-            for row in starts[title].values()
-        )
+        if any(has_required(row, layout, names) for row in starts[title].values())
     ]
     if len(titles := named or fitting or titles) > 1:
         raise InputError(
