@@ -24,6 +24,25 @@ rule rerank:
         "../../scripts/rerank.py"
 
 
+rule export_trec:
+    """Write final lists as a TREC run."""
+    input:
+        split=split_of,
+        lists="results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.tsv",
+    output:
+        "results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.trec",
+    log:
+        "logs/{experiment}/{engine}/{model}/seed{seed}/export_trec/{reranker}.log",
+    threads: 1
+    resources:
+        mem_mb=grows(400, 8),
+        runtime=grows(5, 0.02),
+    params:
+        code=code("export_trec"),
+    script:
+        "../../scripts/export_trec.py"
+
+
 rule sweep_weights:
     """Run a re-ranker at several weights, for its trade-off between accuracy and calibration."""
     input:

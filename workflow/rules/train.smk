@@ -84,6 +84,7 @@ rule read_candidates:
         runtime=grows(5, 0.05),
     params:
         columns=setting("columns"),
+        reading=setting("reading"),
         code=code("read_candidates"),
     script:
         "../../scripts/read_candidates.py"

@@ -21,6 +21,8 @@ from moregin.datasets.sources import PUBLIC_FILES, SOURCES
 from moregin.errors import KeyedError, quoted
 from moregin.fairness import MEASURES, NAMED_TARGETS, entries_of
 from moregin.files.columns import ROLES
+from moregin.files.reading import SETTINGS as READING_KEYS
+from moregin.files.reading import checked_reading
 from moregin.metrics import accuracy
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.\-]{0,63}"
@@ -137,7 +139,25 @@ class Protocol(StrictModel):
     settings: dict[Name, dict[str, Any]] = Field({}, description="The settings of each component.")
 
 
-class _AnyEntry(Protocol):
+class _Reading(StrictModel):
+    """These keys say how files are read, for all tables or by table; see docs/formats.md."""
+
+    encoding: Any = None
+    delimiter: Any = None
+    quote: Any = None
+    header: Any = None
+    sheet: Any = None
+    decimal: Any = None
+    time_format: Any = None
+    trust: Any = None
+
+    @pydantic.model_validator(mode="after")
+    def _check_reading(self) -> "_Reading":
+        checked_reading({key: getattr(self, key) for key in READING_KEYS})
+        return self
+
+
+class _AnyEntry(Protocol, _Reading):
     like: Name | None = Field(None, description="The dataset that this entry starts from.")
     title: Annotated[str, Field(max_length=200)] | None = None
     replay: bool = Field(False, description="Whether it replays a run with known faults.")
@@ -150,6 +170,7 @@ _SOURCE_KEYS: dict[str, Any] = {
     key.name: (model_of(key.annotation) if _is_nested(key.annotation) else key.annotation, None)
     for source in SOURCES.values()
     for key in inspect.signature(source.keys).parameters.values()
+    if key.name != "reading"
 }
 Entry: Any = pydantic.create_model(
     "Entry", __base__=_AnyEntry, __doc__="An entry defines one dataset.", **_SOURCE_KEYS

@@ -12,6 +12,7 @@ from moregin.components.needs import needed_columns
 from moregin.components.settings import checked_model, validated
 from moregin.datasets.sources import SOURCES
 from moregin.errors import KeyedError, quoted
+from moregin.files.reading import SETTINGS as READING_KEYS
 from moregin.metrics.disparity import entry_metrics
 from moregin.metrics.evaluation import with_threshold
 from moregin.paper.departures import printed_cells_of
@@ -31,7 +32,8 @@ def experiment_of(name: str, config: Values) -> Experiment:
     layers: list[Layer] = [([], shared)]
     layers += [(["datasets", one], config["datasets"][one]) for one in lineage]
     given = layering.merged_entry(layers)
-    source, keys = _source_of(name, given, layers)
+    reading = {key: given[key] for key in READING_KEYS if key in given}
+    source, keys = _source_of(name, given | {"reading": reading}, layers)
     entry = checked_model(Entry, {key: given[key] for key in given.keys() - layering.SOURCE_OF_KEY})
     if entry.k > entry.top_n:
         raise KeyedError(
@@ -61,6 +63,7 @@ def experiment_of(name: str, config: Values) -> Experiment:
         lineage=lineage,
         source=source,
         keys=keys,
+        reading=reading,
         columns=given.get("columns", {}),
         title=(config["datasets"][name].get("title") or name)
         + "".join(f" ({caveat})" for caveat in caveats),
@@ -119,7 +122,7 @@ def _check_outside_models(files: dict[str, str], models: list[str], layers: list
         at = next(at for at, layer in reversed(layers) if name in layer.get("candidates", {}))
         if name in models or KIND_OF_BUILTIN.get(name) is Model:
             raise KeyedError([*at, "candidates", name], "another model has this name")
-        if not Path(path).is_file():
+        if not Path(path).exists():
             raise KeyedError([*at, "candidates", name], f"no such file: {path}")
 
 

@@ -23,6 +23,7 @@ class Experiment:
         split_from: It uses the split and the candidates of this experiment.
         lineage: These are the entries that it starts from through `like`, and its own.
         source: This module reads it, from the entry's `keys`.
+        reading: These keys say how the user's files are read.
         paper: These printed cells are shown beside its own.
         models: Each name has an instance for every point of its grid.
         shared_epochs: These are the models' epochs before any dataset's entry overrides them.
@@ -37,6 +38,7 @@ class Experiment:
     lineage: list[str]
     source: str
     keys: Any
+    reading: Values
     columns: Values
     title: str
     replay: bool
@@ -99,6 +101,7 @@ class Experiment:
             **self.targets,
             "relevant_from": self.relevant_from,
             "candidates": self.outside_models,
+            "reading": self.reading,
             "models": [point.spec for grid in self.models.values() for point in grid],
             "rerankers": [instance.spec for instance in self.rerankers.values()],
             "metrics": [instance.spec for instance in self.metrics.values()],

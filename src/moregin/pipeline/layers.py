@@ -14,6 +14,7 @@ SOURCE_OF_KEY = {
     key.name: module
     for module, source in SOURCES.items()
     for key in dataclasses.fields(source.keys)
+    if key.name != "reading"  # This gathers keys that any entry may have.
 }
 
 
