@@ -108,9 +108,29 @@ rule read_lists:
     params:
         k=setting("k"),
         columns=setting("columns"),
+        reading=setting("reading"),
         code=code("read_lists"),
     script:
         "../../scripts/read_lists.py"
+
+
+rule export_trec:
+    """Write final lists as a TREC run."""
+    input:
+        split=split_of,
+        lists="results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.tsv",
+    output:
+        "results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.trec",
+    log:
+        "logs/{experiment}/{engine}/{model}/seed{seed}/export_trec/{reranker}.log",
+    threads: 1
+    resources:
+        mem_mb=grows(400, 8),
+        runtime=grows(5, 0.02),
+    params:
+        code=code("export_trec"),
+    script:
+        "../../scripts/export_trec.py"
 
 
 rule sweep_weights:

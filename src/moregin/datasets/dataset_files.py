@@ -11,6 +11,7 @@ from moregin.datasets.providers import ITEMS_WITH_PROVIDERS, PROVIDERS, with_pro
 from moregin.datasets.ratings import RATINGS, dataset_of
 from moregin.datasets.users import USERS
 from moregin.files.columns import ColumnNames, Layout, with_usual_id_names
+from moregin.files.reading import Reading, ReadingSettings, reading_of
 from moregin.files.table import Table, check_header, read_table
 
 
@@ -24,23 +25,26 @@ class DatasetFiles:
         columns: These are the column names that the config states.
         separator: This joins the values of one cell.
         missing_labels: These further labels mean "missing", by role.
+        reading: These settings say how each table is read.
     """
 
     paths: Mapping[str, str]
     columns: ColumnNames
     separator: str = "|"
     missing_labels: Mapping[str, Collection[str]] | None = None
+    reading: ReadingSettings | None = None
 
     def table(self, role: str, layout: Layout, names: ColumnNames | None = None) -> Table:
         """Read one of the files. All reading of rows goes through here."""
-        return read_table(self.paths[role], layout, names or self.columns)
+        return read_table(self.paths[role], layout, names or self.columns, self._reading(role))
 
     def check_items(self, needed_by: Mapping[str, str]) -> None:
         """Refuse items that lack the groups or the categories, where those are needed."""
         if "providers" in self.paths:
             self._items(needed_by)  # Either file may hold them.
         else:
-            check_header(self.paths["items"], items_layout(needed_by), self.columns)
+            layout, reading = items_layout(needed_by), self._reading("items")
+            check_header(self.paths["items"], layout, self.columns, reading)
 
     def ratings(self) -> dict[str, Table]:
         """Read the ratings, or each part of a given split, by role."""
@@ -77,7 +81,16 @@ class DatasetFiles:
 
     @property
     def _items_are_among_ratings(self) -> bool:
-        return self.paths["items"] == self.paths[self._rating_roles[0]]
+        first = self._rating_roles[0]
+        # One workbook may hold the items on a sheet of their own.
+        sheet = reading_of(self.reading, "items").sheet
+        on_same_sheet = sheet in (None, reading_of(self.reading, first).sheet)
+        return self.paths["items"] == self.paths[first] and on_same_sheet
+
+    def _reading(self, role: str) -> Reading:
+        if role == "items" and self._items_are_among_ratings:
+            role = self._rating_roles[0]
+        return reading_of(self.reading, role)
 
     def _items(self, needed_by: Mapping[str, str]) -> Table:
         layout = items_layout(needed_by)

@@ -1,7 +1,7 @@
 """This source reads a user's own tables: ratings or a given split, items, providers and users."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from moregin.core import Dataset
 from moregin.datasets.catalogue import MissingLabels
@@ -12,6 +12,7 @@ from moregin.datasets.users import user_attributes, with_user_attributes
 from moregin.errors import KeyedError
 from moregin.files import cells
 from moregin.files.columns import ColumnNames
+from moregin.files.reading import ReadingSettings
 from moregin.outline import Outline
 
 TABLES = ("ratings", *PARTS, "items", "providers", "users")
@@ -33,6 +34,7 @@ class Keys:
     users: str | None = None
     separator: str = "|"
     missing_labels: MissingLabels = MissingLabels()
+    reading: ReadingSettings = field(default_factory=dict)
 
 
 def inputs(keys: Keys, _: str) -> Inputs:
@@ -47,7 +49,8 @@ def inputs(keys: Keys, _: str) -> Inputs:
         raise KeyedError(["separator"], "it cannot be empty")
     files.setdefault("items", keys.ratings or files["train"])
     missing = {role: list(labels) for role, labels in asdict(keys.missing_labels).items()}
-    return Inputs(files, {"separator": keys.separator, "missing_labels": missing})
+    options = {"separator": keys.separator, "missing_labels": missing, "reading": keys.reading}
+    return Inputs(files, options)
 
 
 def read(
@@ -55,9 +58,10 @@ def read(
     columns: ColumnNames,
     separator: str = "|",
     missing_labels: Mapping[str, Collection[str]] | None = None,
+    reading: ReadingSettings | None = None,
 ) -> Dataset:
     """Join the ratings to the items and, if there is a table of them, to the users."""
-    own = DatasetFiles(files, columns, separator, missing_labels)
+    own = DatasetFiles(files, columns, separator, missing_labels, reading)
     dataset = own.dataset(own.ratings())
     return with_user_attributes(dataset, own.users()) if "users" in files else dataset
 

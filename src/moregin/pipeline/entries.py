@@ -13,6 +13,7 @@ from moregin.components.needs import needed_columns
 from moregin.components.settings import checked_model, validated
 from moregin.datasets.sources import SOURCES
 from moregin.errors import KeyedError, quoted
+from moregin.files.reading import SETTINGS as READING_KEYS
 from moregin.metrics.disparity import entry_metrics
 from moregin.metrics.evaluation import with_threshold
 from moregin.paper.departures import printed_cells_of
@@ -35,7 +36,8 @@ def experiment_of(name: str, config: Values, elliot_models: Collection[str] = ()
     layers: list[Layer] = [([], shared)]
     layers += [(["datasets", one], config["datasets"][one]) for one in lineage]
     given = layering.merged_entry(layers)
-    source, keys = _source_of(name, given, layers)
+    reading = {key: given[key] for key in READING_KEYS if key in given}
+    source, keys = _source_of(name, given | {"reading": reading}, layers)
     entry = checked_model(Entry, {key: given[key] for key in given.keys() - layering.SOURCE_OF_KEY})
     if entry.k > entry.top_n:
         raise KeyedError(
@@ -72,6 +74,7 @@ def experiment_of(name: str, config: Values, elliot_models: Collection[str] = ()
         lineage=lineage,
         source=source,
         keys=keys,
+        reading=reading,
         columns=given.get("columns", {}),
         title=(config["datasets"][name].get("title") or name)
         + "".join(f" ({caveat})" for caveat in caveats),

@@ -24,6 +24,7 @@ class Experiment:
         split_from: It uses the split and the candidates of this experiment.
         lineage: These are the entries that it starts from through `like`, and its own.
         source: This module reads it, from the entry's `keys`.
+        reading: These keys say how the user's files are read.
         paper: These printed cells are shown beside its own.
         models: Each name has an instance for every point of its grid.
         shared_epochs: These are the models' epochs before any dataset's entry overrides them.
@@ -41,6 +42,7 @@ class Experiment:
     lineage: list[str]
     source: str
     keys: Any
+    reading: Values
     columns: Values
     min_ratings: Values | None
     max_items: int | None
@@ -128,6 +130,7 @@ class Experiment:
             **self.targets,
             "relevant_from": self.relevant_from,
             "candidates": self.outside_models,
+            "reading": self.reading,
             "models": [point.spec for grid in self.models.values() for point in grid],
             "lists": self.outside_lists,
             "rerankers": [point.spec for grid in self.rerankers.values() for point in grid],
