@@ -1,6 +1,7 @@
 """This module writes a table for each metric, and the long table of all values."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from moregin.report.text_tables import TextTable, write_all_formats
 
 KEYS = list(Record._fields[:4])
 CELL_COLUMNS = [*KEYS, "value", "sd", "seeds", "paper", "difference", "verdict", "title", "cause"]
+ORIGINS = {"builtin": "moregin", "elliot": "Elliot", "external": "a file"}
 
 
 def write_metrics(path: PathLike, experiments: Sequence[Results]) -> None:
@@ -27,6 +29,9 @@ def write_tables(folder: Path, experiments: Sequence[Results]) -> None:
             parts.setdefault(about["file"], []).append((results, metric))
     for file, own in parts.items():
         tables = [metric_table(*part) for part in own]
+        if len({metric for _, metric in own}) > 1:
+            labels = (f"{results.name}:{metric}" for results, metric in own)
+            tables = [replace(one, label=label) for one, label in zip(tables, labels, strict=True)]
         cells = [cell for part in own if part[1] in part[0].metrics for cell in _cells(*part)]
         paths = [folder / f"{file}.{ending}" for ending in ("md", "csv", "tex")]
         write_all_formats(paths, tables, [*CELL_COLUMNS, "metric"], cells)
@@ -53,9 +58,8 @@ def metric_table(results: Results, metric: str) -> TextTable:
     """Lay out one metric. Under a row stand its published values and verdicts, if it has any."""
     if metric in results.left_out:
         title = f"{results.title}: {results.left_out[metric]['title']}"
-        return TextTable(
-            title, "Not measured: the items lack a column that it needs.", ["Model"], []
-        )
+        note = "Not measured: the items lack a column that it needs."
+        return TextTable(title, note, ["Model"], [], label=results.name)
     rows, causes = [], results.causes(metric)
 
     def verdict(cell: Comparison) -> str:
@@ -63,7 +67,7 @@ def metric_table(results: Results, metric: str) -> TextTable:
 
     for row in results.rows:
         ours = [results.shown(row, reranker, metric) for reranker in results.rerankers]
-        rows.append([row.model, row.engine, *ours])
+        rows.append([row.model, ORIGINS[row.engine], *ours])
         cells = [results.comparisons.get((row, name, metric)) for name in results.rerankers]
         if any(cells):
             rows.append(["", "paper", *(f"{cell.printed:.4f}" if cell else "" for cell in cells)])
@@ -75,12 +79,15 @@ def metric_table(results: Results, metric: str) -> TextTable:
         rows,
         text_columns=2,
         footnotes=causes,
+        label=results.name,
     )
 
 
 def _cells(results: Results, metric: str) -> Iterator[list[Any]]:
     for row in results.rows:
         for reranker in results.rerankers:
+            if not results.values(row, reranker, metric):
+                continue
             spread = results.spread(row, reranker, metric)
             ours = [f"{results.mean(row, reranker, metric):.4f}"]
             ours.append("" if spread is None else f"{spread:.4f}")

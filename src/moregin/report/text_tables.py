@@ -1,38 +1,73 @@
-"""This module writes tables of text as Markdown and LaTeX. Whatever a cell holds stays text."""
+"""This module writes tables of text as Markdown, LaTeX and plain text. A cell's text stays text."""
 
 import re
-from collections.abc import Sequence
+import textwrap
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 from moregin.files.atomic import PathLike, write_text
 from moregin.files.output import write_spreadsheet
+from moregin.report import latex_text
 
-LATEX = {char: f"\\{char}" for char in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "Δ": r"$\Delta$",
-    "±": r"$\pm$",
-}
+MARK = "†"
+HEADING_WIDTH = 10  # A longer heading takes several lines, where the format allows that.
+# The table is set in a box, which shrinks if it is too wide or too tall and graphicx is loaded.
+FIT_TO_PAGE = (
+    r"\providecommand{\resizebox}[3]{#3}%",
+    r"\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi",
+    r"\ifdim\ht0>.75\textheight\sbox0{\resizebox{!}{.75\textheight}{\usebox0}}\fi",
+    r"\usebox0",
+)
+
+Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class TextTable:
-    """This is a table whose cells are already text, with its title and notes."""
+    """This is a table whose cells are already text, with its title and notes.
+
+    Attributes:
+        text_columns: The columns after these hold numbers.
+        footnotes: These are numbered from 1.
+        label: LaTeX's label ends with this, or else with the title.
+        bold: These cells, by row and column, are bold.
+        marked: These cells end with `MARK`.
+        rules_above: A line is drawn above these rows.
+    """
 
     title: str
     note: str
     header: list[str]
     rows: list[list[str]]
-    text_columns: int = 1  # the others hold numbers
-    footnotes: Sequence[str] = ()  # numbered from 1
+    text_columns: int = 1
+    footnotes: Sequence[str] = ()
+    label: str = ""
+    bold: Collection[Place] = ()
+    marked: Collection[Place] = ()
+    rules_above: Collection[int] = ()
+
+    def styled_rows(
+        self, text: Callable[[str], str], bold: str, mark: str, no_mark: str = ""
+    ) -> Iterator[list[str]]:
+        """Yield the rows in one format, whose escaping is `text`.
+
+        `bold` has `%s` for the value. `no_mark` keeps the digits of a column with marks in line.
+        """
+        with_marks = {column for _, column in self.marked}
+
+        def styled(place: Place, cell: str) -> str:
+            end = mark if place in self.marked else no_mark * (place[1] in with_marks)
+            if place not in self.bold:
+                return text(cell) + end
+            value, sign, deviation = cell.partition(" ± ")
+            return bold % text(value) + text(sign + deviation) + end
+
+        for at, row in enumerate(self.rows):
+            yield [styled((at, column), " ".join(cell.split())) for column, cell in enumerate(row)]
 
 
 def write_markdown(path: PathLike, tables: Sequence[TextTable]) -> None:
@@ -42,46 +77,95 @@ def write_markdown(path: PathLike, tables: Sequence[TextTable]) -> None:
 
 def write_latex(path: PathLike, tables: Sequence[TextTable]) -> None:
     """Write the tables as a file for `\\input`, which needs no package."""
-    write_text(path, "\n".join(map(_latex, tables)))
+    write_text(path, latex(tables, Path(path).stem))
 
 
 def markdown(table: TextTable) -> str:
     """Return one table under its title."""
 
     def text(cell: str) -> str:
-        return re.sub(r"[\\`*\[\]<>|&$~]|\b_|_\b", r"\\\g<0>", " ".join(cell.split()))
+        return re.sub(r"[\\`*\[\]<>|&$~]|\b_|_\b", r"\\\g<0>", re.sub(r"\s+", " ", cell))
 
     rule = ["---"] * table.text_columns + ["---:"] * (len(table.header) - table.text_columns)
-    header, *rows = ([text(cell) for cell in row] for row in (table.header, *table.rows))
-    lines = "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
+    rows = [list(map(text, table.header)), rule, *table.styled_rows(text, "**%s**", MARK)]
+    lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     notes = "".join(f"{at}. {text(note)}\n" for at, note in enumerate(table.footnotes, 1))
     return f"### {text(table.title)}\n\n{text(table.note)}\n\n{lines}" + (notes and f"\n{notes}")
 
 
-def _latex(table: TextTable) -> str:
-    def text(cell: str) -> str:
-        return "".join(LATEX.get(char, char) for char in " ".join(cell.split()))
+def plain(table: TextTable) -> str:
+    """Return a table's cells in aligned columns, for a terminal."""
+    headings = zip_longest(*(_lines_of(cell)[::-1] for cell in table.header), fillvalue="")
+    rows = [*reversed(list(headings)), *table.styled_rows(str, "%s", MARK, " ")]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if at < table.text_columns else cell.rjust(width)
+            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    )
 
-    def line(row: list[str]) -> str:
-        return " & ".join(map(text, row)) + r" \\"
 
-    columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
+def latex(tables: Sequence[TextTable], name: str, booktabs: bool = False) -> str:
+    """Return a float for each table, with the label `tab:NAME:LABEL`. A repeated label is numbered."""
+    floats, seen = [], Counter[str]()
+    for table in tables:
+        label = re.sub(r"[^\w.:-]+", "-", f"{name}:{table.label or table.title}", flags=re.ASCII)
+        seen[label] += 1
+        floats.append(_float(table, label + f":{seen[label]}" * (seen[label] > 1), booktabs))
+    return "\n".join(floats)
+
+
+def _float(table: TextTable, label: str, booktabs: bool) -> str:
+    text = latex_text.escaped
+
+    def number(cell: str) -> str:
+        value, _, spread = cell.partition(" ± ")
+        return text(value) + (spread and rf"{{\tiny$\pm${text(spread)}}}")
+
+    def heading(cell: str) -> str:
+        lines = [text(line) for line in _lines_of(cell)]
+        stacked = r"\begin{tabular}[b]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
+        return stacked if len(lines) > 1 else text(cell)
+
+    top, middle, bottom = (
+        (r"\toprule", r"\midrule", r"\bottomrule") if booktabs else [r"\hline"] * 3
+    )
+    names, numbers = table.header[: table.text_columns], table.header[table.text_columns :]
+    cells = table.styled_rows(number, r"\textbf{%s}", r"$^\dagger$", r"\phantom{$^\dagger$}")
+    body = [
+        f"{middle}\n" * (at in table.rules_above) + " & ".join(row) + r" \\"
+        for at, row in enumerate(cells)
+    ]
     title = re.sub(r"Table \d\. ", "", table.title)  # LaTeX does the numbering
+    # A table for a paper spans both columns, where the page has two.
+    kind, placement = ("table*", "tp") if booktabs else ("table", "!htbp")
     lines = [
-        r"\begin{table}[!htbp]",
-        r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
+        rf"\begin{{{kind}}}[{placement}]",
         rf"\caption{{{text(title)}. {text(table.note)}}}",
-        rf"\begin{{tabular}}{{{columns}}}",
-        r"\hline",
-        line(table.header),
-        r"\hline",
-        *map(line, table.rows),
-        r"\hline",
-        r"\end{tabular}",
+        rf"\label{{tab:{label}}}",
+        r"\smallskip\centering\scriptsize\setlength{\tabcolsep}{3pt}",
+        r"\sbox0{%",
+        rf"\begin{{tabular}}[b]{{{'l' * len(names)}{'r' * len(numbers)}}}",
+        top,
+        " & ".join([*map(text, names), *map(heading, numbers)]) + r" \\",
+        middle,
+        *body,
+        bottom,
+        r"\end{tabular}}%",
+        *FIT_TO_PAGE,
         *(rf"\par\raggedright ({at}) {text(note)}" for at, note in enumerate(table.footnotes, 1)),
-        r"\end{table}",
+        rf"\end{{{kind}}}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _lines_of(heading: str) -> list[str]:
+    """Break a heading between words, but never before its arrow."""
+    joined = re.sub(" (?=[↑↓])", "\N{NO-BREAK SPACE}", heading)
+    lines = textwrap.wrap(joined, HEADING_WIDTH, break_long_words=False)
+    return [" ".join(line.split()) for line in lines]
 
 
 def write_all_formats(

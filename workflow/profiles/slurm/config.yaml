@@ -20,5 +20,6 @@ groups:
   evaluate: lists
   tables: publish
   paired_tests: publish
+  combined_tables: publish
   figures: publish
   write_report: publish
