@@ -70,7 +70,7 @@ from moregin.models import neumf_loops
 block = row_sums.aligned_zeros(3, 10, np.float32)
 row_sums.gather_add(np.array([0, 0, 1]), rows, rows, block, block)
 neumf_loops.relu_gradient(block, block)
-for kernel in adam._read, adam._step, row_sums.gather_add, neumf_loops.relu_gradient:
+for kernel in adam._read, adam._step_rows, row_sums.gather_add, neumf_loops.relu_gradient:
     print(" x float>" in "".join(kernel.dispatcher.inspect_llvm().values()))
 """
     )

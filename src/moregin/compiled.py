@@ -4,7 +4,7 @@ import logging
 import threading
 import zlib
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,11 @@ class Kernel:
                 self._dispatcher = _dispatcher_for(self.function)
         return self._dispatcher
 
+    @cached_property
+    def inner_dispatcher(self) -> Any:
+        """Other kernels call this form. It has no wrapper for Python, which is slow to compile."""
+        return _prepared_numba().njit(no_cpython_wrapper=True, **_options())(self.function)
+
     def __call__(self, *arguments: Any) -> Any:
         return (self._dispatcher or self.dispatcher)(*arguments)
 
@@ -44,16 +49,25 @@ def _dispatcher_for(function: Callable[..., Any]) -> Any:
     numba = _prepared_numba()
     # The cache goes by name, and knows nothing of the options below.
     function.__qualname__ += f"_{zlib.crc32(Path(__file__).read_bytes()):08x}"
-    # There is no fast-math, since results must not depend on how the compiler orders a sum.
     cached = bool(_cache_folder(numba, function))
-    compiler = partial(numba.njit, cache=cached, nogil=True, error_model="numpy")
-    if not cached or not numba.__version__.startswith(SHORTCUT_VERSIONS):
-        return compiler()(function)
-    # Kernels allocate nothing, so they need neither reference counts nor the imports that numba
-    # makes before it loads cached code. No public option leaves those out.
-    dispatcher = compiler(_nrt=False)(function)
-    dispatcher._cache.load_overload = dispatcher._cache._load_overload
+    dispatcher = numba.njit(cache=cached, **_options())(function)
+    if cached and _takes_shortcut():
+        # Kernels touch no Python object, so they need none of the imports that numba makes to load
+        # cached code: neither its own, nor those of the "environments" that it stores last.
+        dispatcher._cache.load_overload = dispatcher._cache._load_overload
+        dispatcher._cache._impl.reduce = lambda compiled: (*compiled._reduce()[:-1], ())
     return dispatcher
+
+
+def _options() -> dict[str, Any]:
+    """There is no fast-math, since results must not depend on how the compiler orders a sum."""
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    # Kernels allocate nothing, so they need no reference counts. No public option leaves those out.
+    return options | ({"_nrt": False} if _takes_shortcut() else {})
+
+
+def _takes_shortcut() -> bool:
+    return bool(_prepared_numba().__version__.startswith(SHORTCUT_VERSIONS))
 
 
 def _cache_folder(numba: Any, function: Callable[..., Any]) -> Path | None:
@@ -72,7 +86,7 @@ def _prepared_numba() -> Any:
     from numba.core import event
     from numba.extending import typeof_impl
 
-    typeof_impl.register(Kernel)(lambda kernel, _: numba.typeof(kernel.dispatcher))
+    typeof_impl.register(Kernel)(lambda kernel, _: numba.typeof(kernel.inner_dispatcher))
     if not (folder := _cache_folder(numba, lambda: None)):
         log.info(
             "Compiled code cannot be kept, since moregin's folder and your home are read-only, so "

@@ -100,13 +100,14 @@ def _references(file: Path) -> tuple[list[str], list[Path]]:
     return modules, beside
 
 
-def _nodes_that_run(node: ast.AST) -> Iterator[ast.AST]:
-    yield node
-    children: Iterable[ast.AST] = ast.iter_child_nodes(node)
-    if isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
-        children = node.orelse
-    for child in children:
-        yield from _nodes_that_run(child)
+def _nodes_that_run(tree: ast.AST) -> Iterator[ast.AST]:
+    pending = [tree]
+    while pending:
+        yield (node := pending.pop())
+        if isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
+            pending += node.orelse
+        else:
+            pending += ast.iter_child_nodes(node)
 
 
 @cache
