@@ -1,6 +1,7 @@
 PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
 # Without wheels, pip would try to compile these libraries, and fail far from the cause.
 define CHECK_PYTHON
@@ -17,10 +18,10 @@ export CHECK_PYTHON
 .PHONY: demo paper test lint slurm-check
 
 demo: .venv/installed
-	$(BIN)/snakemake --cores $(CORES) --config 'run=[demo]' $(OPTIONS)
+	@$(BIN)/moregin run --cores $(CORES) --config 'run=[demo]' $(OPTIONS)
 
 paper: .venv/installed
-	$(BIN)/snakemake --cores $(CORES) $(OPTIONS)
+	@$(BIN)/moregin run --cores $(CORES) $(OPTIONS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(OPTIONS)
@@ -36,10 +37,12 @@ lint: .venv/installed-dev
 
 .venv/installed: envs/requirements.txt pyproject.toml
 	@$(PYTHON) -c "$$CHECK_PYTHON"
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement envs/requirements.txt --editable .
-	touch $@
+	@echo Installing moregin into .venv
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) --requirement envs/requirements.txt --editable .
+	@touch $@
 
 .venv/installed-dev: envs/requirements-dev.txt .venv/installed
-	$(BIN)/pip install --quiet --requirement envs/requirements-dev.txt
-	touch $@
+	@echo Installing the tools for tests into .venv
+	@$(INSTALL) --requirement envs/requirements-dev.txt
+	@touch $@

@@ -9,10 +9,18 @@ from typing import NoReturn
 
 import yaml
 
+from moregin.pipeline.job_logs import BRIEF_VARIABLE
+
 PACKAGE = Path(__file__).parent
 SHIPPED = ("configs/", "workflow/profiles/")
 # Snakemake refuses a key of one letter, such as `k`, so that is passed on as `k_`.
 KEY_PADDING = "_"
+FULL_OUTPUT = "--full-output"
+HELP = f"""moregin run [TARGET ...] [{FULL_OUTPUT}] [Snakemake's options]
+
+It prints progress, warnings and the headline table. With {FULL_OUTPUT} it prints all that
+Snakemake and the jobs say. Snakemake's own help follows.
+"""
 
 
 def workflow_root() -> Path:
@@ -32,11 +40,9 @@ def snakemake_command(options: list[str]) -> list[str]:
         return str(root / option) if shipped else option
 
     names_config = any(option.startswith("--configfile") for option in options)
-    default_config = (
-        ["--configfile", "config.yaml"]
-        if Path("config.yaml").is_file() and not names_config
-        else []
-    )
+    # In a checkout, config.yaml is the shipped one, which the workflow reads by itself.
+    own_config = Path("config.yaml").is_file() and not Path.cwd().samefile(root)
+    default_config = ["--configfile", "config.yaml"] if own_config and not names_config else []
     # --snakefile comes second, where it ends the list of config files before any target.
     return [
         sys.executable,
@@ -83,10 +89,13 @@ def _config_entry(entry: str) -> str:
 
 def launch(options: list[str]) -> NoReturn:
     """Check the YAML files in the command, and then replace this process with Snakemake."""
-    command = snakemake_command(options)
+    command = snakemake_command([option for option in options if option != FULL_OUTPUT])
     for path in map(Path, command):
         if path.suffix in (".yaml", ".yml") and path.is_file():
             check_yaml(path)
+    if {"-h", "--help"} & {*options}:
+        print(HELP, flush=True)
+    os.environ[BRIEF_VARIABLE] = "" if FULL_OUTPUT in options else "1"
     os.execv(sys.executable, command)
 
 

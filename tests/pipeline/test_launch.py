@@ -1,8 +1,14 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
 import pytest
 
 from moregin.launch import snakemake_command
 from released.as_a_user import moregin
-from support.workflow import ROOT, read_rows
+from support.workflow import ROOT, TINY, read_rows
 
 
 @pytest.mark.slow
@@ -10,9 +16,44 @@ def test_k_can_be_set_on_the_command_line(tmp_path, write):
     small = "{synthetic: {users: 20, items: 40, ratings: 300}}"
     write("config.yaml", f"{{run: [demo], datasets: {{demo: {small}}}, k: 7}}")
     lists = "results/demo/builtin/ItemKNN/seed42/OR.tsv"
-    moregin(tmp_path, "run", lists, "--cores=2", "--config", "top_n=9", "k=5")
+    options = lists, "--full-output", "--cores=2", "--config", "top_n=9", "k=5"
+    printed = moregin(tmp_path, "run", *options).stderr
+    assert "rule rerank:" in printed and "[join demo] INFO" in printed
     assert {row["rank"] for row in read_rows(tmp_path / lists, "\t")} == set("12345")
     assert "--config: k: " in moregin(tmp_path, "run", "-n", "-Ck=0", fails=True).stderr
+
+
+@pytest.mark.slow
+def test_ctrl_c_stops_a_run_and_its_job_without_a_traceback(tmp_path, write):
+    write(
+        "slow.py",
+        "import os, time\ndef wait(candidates, data, k):\n"
+        "    print('job', os.getpid(), flush=True)\n    time.sleep(300)\n",
+    )
+    own = {"rerankers": ["Wait"], "settings": {"Wait": {"use": "slow.py:wait"}}}
+    write("config.yaml", json.dumps(TINY | own))
+    with subprocess.Popen(
+        [sys.executable, "-m", "moregin", "run", "--cores=2", "results/metrics.csv"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(ROOT / "src")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        job = int(run.stdout.readline().split()[1])
+        os.killpg(run.pid, signal.SIGINT)
+        printed = run.communicate(timeout=120)[1]
+    assert run.returncode == 1 and "Terminating" in printed, printed
+    assert "Traceback" not in printed and "error" not in printed and len(printed.splitlines()) < 12
+    with pytest.raises(ProcessLookupError):
+        os.kill(job, 0)
+
+
+def test_a_checkouts_config_is_not_passed_as_a_users_own(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert "--configfile" not in snakemake_command([])
 
 
 @pytest.mark.parametrize(

@@ -144,7 +144,7 @@ def test_an_edit_reruns_what_uses_it_and_an_exception_shows_its_own_traceback(
     )
 
     def jobs(printed):
-        counts = re.findall(r"^(\w+) +(\d+)$", printed.partition("\ntotal")[0], re.M)
+        counts = re.findall(r"(\w+) (\d+)", re.search("Jobs to run: .*", printed)[0])
         return {rule: int(count) for rule, count in counts}
 
     assert jobs(run(folder, METRICS)) == {"rerank": 2, "evaluate": 2, "tables": 1}

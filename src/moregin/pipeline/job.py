@@ -3,6 +3,7 @@
 import gc
 import glob
 import logging
+import os
 import resource
 import sys
 import time
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from moregin.errors import InputError, users_traceback
-from moregin.pipeline import machine, seals
+from moregin.pipeline import job_logs, machine, seals
 
 log = logging.getLogger("moregin")
 
@@ -24,6 +25,20 @@ class _Warnings(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.messages.append(record.getMessage())
+
+
+class _OnceAMinute(logging.Filter):
+    """This lets a long job tell of its progress. Warnings and errors are shown from its log."""
+
+    def __init__(self, started: float) -> None:
+        super().__init__()
+        self._last = started
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        due = record.levelno < logging.WARNING and time.monotonic() - self._last > 60
+        if due:
+            self._last = time.monotonic()
+        return due
 
 
 @contextmanager
@@ -39,12 +54,18 @@ def job(snakemake: Any) -> Iterator[list[str]]:
     )
     name = " ".join([snakemake.rule, *snakemake.wildcards])
     console = logging.StreamHandler()
-    console.setFormatter(logging.Formatter(f"[{name}] %(levelname)s: %(message)s"))
+    console.setFormatter(logging.Formatter(f"[{name}] {job_logs.FORMAT}"))
     log.setLevel(logging.INFO)
     log.handlers = [console, warnings]
     logging.raiseExceptions = False  # a full disk must not bury its own message
     try:
-        log.addHandler(logging.FileHandler(snakemake.log[0], "w", encoding="utf-8"))
+        file = logging.FileHandler(snakemake.log[0], "w", encoding="utf-8")
+        file.setFormatter(logging.Formatter(job_logs.FORMAT))
+        log.addHandler(file)
+        if os.environ.get(job_logs.BRIEF_VARIABLE):
+            console.addFilter(_OnceAMinute(started))
+            # The log may be unable to hold the cause, as when the disk is full.
+            file.handleError = console.emit  # type: ignore[method-assign]
         wildcards, params = list(snakemake.wildcards), list(snakemake.params)
         with seals.sealing(snakemake.rule, wildcards, params, inputs, outputs) as description:
             for path in outputs:
@@ -52,6 +73,8 @@ def job(snakemake: Any) -> Iterator[list[str]]:
             yield warnings.messages
             description |= _usage(started) | {"processor": machine.processor()}
         gc.freeze()  # and so is collecting on the way out
+    except KeyboardInterrupt:
+        sys.exit(130)
     except Exception as error:
         if own := users_traceback(error):
             log.error(own)
@@ -72,7 +95,7 @@ def _remove_leftovers(output: Path) -> None:
 
 
 def _usage(started: float) -> dict[str, float]:
-    """Return the job's time and peak memory. CPU time includes the start of Python."""
+    """Return the job's time and peak memory. CPU time includes imports, but for a starter's."""
     used = resource.getrusage(resource.RUSAGE_SELF)
     return {
         "wall_s": round(time.monotonic() - started, 2),
