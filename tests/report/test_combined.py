@@ -9,6 +9,7 @@ from itertools import product
 
 import pytest
 
+from moregin.report import latex_text
 from moregin.report.combined import Combined, combined_table
 from moregin.report.results import Record, Results
 from moregin.report.tables import write_tables
@@ -141,6 +142,8 @@ def test_large_and_hostile_tables_compile_and_fit_the_page(layout, tmp_path):
     texts.append((tmp_path / "metric0.tex").read_text())
     labels = re.findall(r"\\label\{(.*)\}", texts[2] + texts[-1])
     assert len(set(labels)) == 6
+    accented = ("o" + accent for accent in latex_text.ACCENTS)
+    texts.append(latex_text.escaped(" ".join([*latex_text.SPECIAL, *accented])))
     (tmp_path / "all.tex").write_text(
         f"\\documentclass[{layout}]{{article}}\\usepackage{{booktabs,graphicx}}\\begin{{document}}"
         + "\\clearpage\n".join(texts)

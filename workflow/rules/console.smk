@@ -13,7 +13,8 @@ def execute_and_sum_up(*arguments, execute=workflow.execute, **options):
         return execute(*arguments, **options)
     consoles = [one for one in logger.handlers if one.name == "DefaultStreamHandler"]
     # Whoever gives one of Snakemake's options for its output gets that output.
-    if chosen.verbose or chosen.quiet or chosen.printshellcmds or chosen.debug_dag or not consoles:
+    flags = ("verbose", "quiet", "printshellcmds", "debug_dag", "show_failed_logs")
+    if any(getattr(chosen, flag) for flag in flags) or not consoles:
         os.environ[BRIEF_VARIABLE] = ""
     if os.environ.get(BRIEF_VARIABLE):
         consoles[0].addFilter(BriefConsole())
@@ -23,17 +24,18 @@ def execute_and_sum_up(*arguments, execute=workflow.execute, **options):
 
 
 def headline():
-    """Return the first dataset's table, if the run was asked for it. A replay comes last."""
+    """Return the first dataset's table, if the run was asked for it and its files are there."""
     dataset = plan[JUDGED[0]]
     asked = "all" in (workflow.dag_settings.targets or ["all"])
-    if not (asked and all(map(os.path.exists, rules.combined_tables.output))):
+    summaries, tests = in_seed_folders("evaluation.json", [dataset]), rules.paired_tests.output.json
+    if not (asked and all(map(os.path.exists, [*summaries, tests, *rules.combined_tables.output]))):
         return []
     from moregin.files.atomic import read_json
     from moregin.report.combined import Combined
     from moregin.report.results import load_results
 
-    (results,) = load_results(headings([dataset]), in_seed_folders("evaluation.json", [dataset]))
-    table = Combined(results, read_json(rules.paired_tests.output.json))
+    (results,) = load_results(headings([dataset]), summaries)
+    table = Combined(results, read_json(tests))
     return ["", table.headline(), f"In full: results/tables/combined/{dataset.name}.{{md,csv,tex}}"]
 
 

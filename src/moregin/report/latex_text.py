@@ -3,14 +3,13 @@
 import re
 import unicodedata
 
-GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
-        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-        "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega".split(),
-        strict=True,
+# LaTeX names a Greek letter as Unicode does, but for the spelling of lambda.
+GREEK = {
+    letter: (str.title if letter.isupper() else str.lower)(
+        unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
     )
-)
+    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+}
 MATHS = GREEK | {
     "±": "pm",
     "×": "times",
@@ -33,7 +32,7 @@ COMMANDS = {
     "’": "textquoteright",
     "“": "textquotedblleft",
     "”": "textquotedblright",
-    **dict(zip("ßæÆœŒøØłŁı", "ss ae AE oe OE o O l L i".split(), strict=True)),
+    **dict(zip("ßæÆœŒøØłŁı", ["ss", "ae", "AE", "oe", "OE", *"oOlLi"], strict=True)),
 }
 SPECIAL = (
     {char: f"\\{char}" for char in "&%$#_{}"}
@@ -63,8 +62,9 @@ def escaped(text: str) -> str:
 def _character(char: str) -> str:
     if char in SPECIAL or " " <= char <= "~":
         return SPECIAL.get(char, char)
-    base, *accents = unicodedata.normalize("NFD", char)
-    if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in ACCENTS:
-        return f"\\{ACCENTS[accents[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", char)
+    base, accent = parts[0], parts[1:]
+    if base.isascii() and base.isalpha() and accent in ACCENTS:
+        return f"\\{ACCENTS[accent]}{{{base}}}"
     code = rf"(U+{ord(char):04X})\allowbreak{{}}"
     return rf"\ifdefined\Umathchar {char}\else{code}\fi{{}}" if char.isprintable() else code
