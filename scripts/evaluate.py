@@ -6,6 +6,8 @@ from moregin.files.output import read_written_lists, write_columns
 from moregin.files.store import load_candidates, load_dataset
 from moregin.metrics import health, record
 from moregin.metrics.evaluation import evaluate, warn_of_left_out
+from moregin.metrics.examples import Examples
+from moregin.metrics.shares import shares_of
 from moregin.metrics.user_groups import by_user_group, groupings_of
 from moregin.pipeline.job import job
 from moregin.targets import targets_of
@@ -19,7 +21,7 @@ with job(snakemake) as notes:
     threshold = accuracy.settings.relevant_from
     warn_if_one_label_counts(dataset, params.targets["category_counting"], candidates.items)
     health.warn_of_test_ratings(dataset.test, threshold)
-    record.warn_if_no_better_than_random(dataset, candidates, params.k, threshold)
+    like_chance = record.warn_if_no_better_than_random(dataset, candidates, params.k, threshold)
     # A re-ranker's job counts the lists that are shorter than their candidates allow.
     health.warn_of_short_lists(candidates, params.k)
     targets = targets_of(dataset, **params.targets)
@@ -27,17 +29,23 @@ with job(snakemake) as notes:
     warn_of_attributes(targets.fairness, dataset.separator)
     warn_of_left_out(metrics, context)
     evaluations, rerankers, groupings = {}, {}, groupings_of(context)
+    examples = Examples(dataset, targets, candidates)
+    all_categories = record.with_all_categories(dataset, targets)
     for name, path, reported in zip(params.rerankers, given.lists, given.facts, strict=True):
         lists, facts = read_written_lists(path, dataset), read_json(reported)
         evaluations[name] = evaluate(metrics, lists, context)
         rerankers[name] = {
             "metrics": evaluations[name].metrics,
             "disparities": record.disparities(lists, targets),
+            "gap_with_all_categories": record.summed_category_gaps(lists, all_categories),
+            "shares": shares_of(lists, targets, params.k),
+            "examples": examples.lists(lists),
             "user_groups": by_user_group(groupings, evaluations[name].per_user),
             "notes": facts.pop("notes"),
             "facts": facts,
         }
     about = {"training": training, "notes": training["notes"] + notes, "rerankers": rerankers}
+    about |= {"like_chance": like_chance, "examples": examples.users()}
     about["per_user"] = snakemake.output.per_user
     write_json(snakemake.output.summary, dict(snakemake.wildcards.items()) | about)
     write_columns(snakemake.output.per_user, record.per_user_columns(dataset, evaluations))

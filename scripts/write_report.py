@@ -20,6 +20,7 @@ with job(snakemake):
             description,
             [test for test in tests if test["dataset"] == results.name],
             [path for path in map(Path, given.figures) if path.parent.name == results.name],
+            has_curves=results.name in snakemake.params.with_curves,
         )
         for results, description in zip(experiments, descriptions, strict=True)
     ]

@@ -105,7 +105,7 @@ rule write_report:
     input:
         summaries=in_seed_folders("evaluation.json"),
         descriptions=expand(rules.describe.output.description, dataset=DATASETS),
-        figures=expand(rules.figures.output.svg, dataset=DATASETS),
+        figures=expand(rules.figures.output, dataset=DATASETS),
         tests=rules.paired_tests.output.json,
     output:
         page=report("results/report.html", caption="../report/report.rst", category="Report"),
@@ -118,6 +118,7 @@ rule write_report:
         runtime=grows(5),
     params:
         headings=headings(plan.datasets),
+        with_curves=[one.name for one in plan.datasets if paths.sweeps([one], only=plan.rerankers)],
         config=plan.resolved(),
         code=code("write_report"),
     script:

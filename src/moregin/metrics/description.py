@@ -7,6 +7,7 @@ from scipy.sparse import coo_array
 
 from moregin.combinations import Combinations
 from moregin.core import Dataset
+from moregin.metrics.shares import describe_shares
 from moregin.targets import Targets
 
 
@@ -33,6 +34,10 @@ def describe(dataset: Dataset, targets: Targets) -> dict[str, Any]:
         "training_shares": groups.shares(groups.tally(train.items)).tolist(),
         "target_shares": targets.group_shares.tolist(),
         "propensity": (_parts(groups).T @ by_combination @ _parts(categories)).toarray().tolist(),
+        "constraints": describe_shares(targets),
+        "items_with_uncounted_categories": int(
+            (categories.sizes[categories.of_item] < np.diff(dataset.categories.offsets)).sum()
+        ),
     }
 
 

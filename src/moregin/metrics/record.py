@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from moregin.combinations import Combinations
 from moregin.core import Array, Dataset, Lists
 from moregin.metrics.accuracy import ndcg, ndcg_of_random_lists, relevant
 from moregin.metrics.calibration import category_disparities
@@ -26,6 +27,19 @@ def disparities(lists: Lists, targets: Targets) -> dict[str, list[float]]:
     }
 
 
+def with_all_categories(dataset: Dataset, targets: Targets) -> Targets | None:
+    """Return targets that count all of an item's categories, if these leave any out."""
+    counted = targets.categories.sizes[targets.categories.of_item].sum()
+    if counted == len(dataset.categories.codes):
+        return None
+    return replace(targets, categories=Combinations.of(dataset.categories))
+
+
+def summed_category_gaps(lists: Lists, targets: Targets | None) -> float | None:
+    """Return the average user's miscalibration under these targets, if there are any."""
+    return float(np.abs(category_disparities(lists, targets)).sum()) if targets else None
+
+
 def per_user_columns(dataset: Dataset, evaluations: Mapping[str, Evaluation]) -> dict[str, Array]:
     """Return a table with a row for each re-ranker and user, and a column for each metric."""
     each = [evaluation.per_user for evaluation in evaluations.values()]
@@ -42,8 +56,8 @@ def per_user_columns(dataset: Dataset, evaluations: Mapping[str, Evaluation]) ->
 
 def warn_if_no_better_than_random(
     dataset: Dataset, candidates: Lists, k: int, relevant_from: float | None = None
-) -> None:
-    """Warn unless the model's first k items beat random lists by two standard errors."""
+) -> bool:
+    """Warn, and return True, unless the first k items beat random lists by two standard errors."""
     dataset = replace(dataset, test=relevant(dataset.test, relevant_from))
     own, chance = ndcg(dataset.test, candidates.head(k), k), ndcg_of_random_lists(dataset, k)
     own, chance = own[~np.isnan(own)], chance[~np.isnan(own)]
@@ -52,3 +66,5 @@ def warn_if_no_better_than_random(
             f"The model ranks no better than chance: its nDCG is {own.mean():.4f}, and that of "
             f"random lists {chance.mean():.4f}."
         )
+        return True
+    return False

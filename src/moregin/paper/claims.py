@@ -1,35 +1,51 @@
 """This module judges the paper's claims, and ours, from one experiment's results."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from moregin.paper.names import METHODS
 from moregin.report.results import Results, Row
+from moregin.report.wording import some_of
 
 LITTLE_LOSS = 0.05  # the most that MOReGIn loses in the paper's own Movies table is 4.6%
 ROUNDED_QUOTAS = 0.0001  # about six of the 60,400 items in the Movies lists
+HOLDS, FAILS, NOT_TESTED = "holds", "fails", "not tested"
 
 Lookup = Callable[[str, str], float]  # a model's value for (re-ranker, metric)
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A claim is a statement, and the rule that decides it from the re-rankers that it needs."""
+    """A claim is a statement, and the rule that decides it from the re-rankers that it needs.
+
+    Attributes:
+        check: This tells for one model whether the claim holds, and gives the figure.
+        plainly: The claim is that MOReGIn does this, if the claim is the paper's.
+        on_accuracy: A model that ranks no better than chance can neither support nor refute it.
+    """
 
     statement: str
     rule: str
     needs: tuple[str, ...]
-    check: Callable[[Lookup], tuple[bool, str]]  # for one model: whether it holds, and the figure
+    check: Callable[[Lookup], tuple[bool, str]]
+    plainly: str = ""
+    on_accuracy: bool = False
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """A verdict is a claim's outcome over all models, with each model's own."""
+    """A verdict is a claim's outcome over all models, with each model's own, even if not counted."""
 
     claim: Claim
     outcome: str  # holds, fails or not tested
     evidence: str
     models: dict[str, tuple[bool, str]]
+    uncounted: dict[str, tuple[bool, str]] = field(default_factory=dict)
+
+    @property
+    def true_for(self) -> str:
+        """This says for how many of the counted models the claim is true."""
+        return some_of(sum(holds for holds, _ in self.models.values()), len(self.models))
 
 
 def _is_fair(value: Lookup) -> tuple[bool, str]:
@@ -40,9 +56,8 @@ def _is_fair(value: Lookup) -> tuple[bool, str]:
 def _is_best_calibrated(value: Lookup) -> tuple[bool, str]:
     own = value("MOReGIn", "delta_genre")
     rival = min(METHODS[:3], key=lambda method: value(method, "delta_genre"))
-    return own < value(
-        rival, "delta_genre"
-    ), f"{own:.3f} against {rival}'s {value(rival, 'delta_genre'):.3f}"
+    best_other = value(rival, "delta_genre")
+    return own < best_other, f"{own:.3f} against {rival}'s {best_other:.3f}"
 
 
 def _keeps(metric: str) -> Callable[[Lookup], tuple[bool, str]]:
@@ -67,54 +82,72 @@ def _share(part: float, whole: float) -> str:
 
 
 _KEEPS = f"It keeps at least {1 - LITTLE_LOSS:.0%} of OR's."
-CLAIMS = (
-    Claim(
-        "MOReGIn brings ΔTotal to zero",
-        f"It prints as at most {ROUNDED_QUOTAS}, since quotas are whole items.",
-        ("MOReGIn",),
-        _is_fair,
-    ),
-    Claim(
-        "MOReGIn has the lowest ΔGenre of the paper's four",
-        "It is below OR's, CL's and PF's.",
-        METHODS,
-        _is_best_calibrated,
-    ),
-    Claim(
-        "MOReGIn costs little of the paper's nDCG", _KEEPS, ("OR", "MOReGIn"), _keeps("ndcg_list")
-    ),
-    Claim("MOReGIn costs little of the usual nDCG", _KEEPS, ("OR", "MOReGIn"), _keeps("ndcg")),
-    Claim(
-        "Ours, not the paper's: Joint beats MOReGIn",
-        "Its usual nDCG is higher, and its ΔTotal, ΔGenre and user miscalibration are no larger.",
-        ("MOReGIn", "Joint"),
-        _joint_is_better,
-    ),
+FAIR = Claim(
+    "MOReGIn brings ΔTotal to zero",
+    f"It prints as at most {ROUNDED_QUOTAS}, since quotas are whole items.",
+    ("MOReGIn",),
+    _is_fair,
+    "gives each group of providers its share of the lists",
 )
+CALIBRATED = Claim(
+    "MOReGIn has the lowest ΔGenre of the paper's four",
+    "It is below OR's, CL's and PF's.",
+    METHODS,
+    _is_best_calibrated,
+    "matches the average user's genres better than the paper's other methods",
+)
+CHEAP = Claim(
+    "MOReGIn costs little of the paper's nDCG",
+    _KEEPS,
+    ("OR", "MOReGIn"),
+    _keeps("ndcg_list"),
+    "loses little accuracy by the paper's own measure",
+    on_accuracy=True,
+)
+USUALLY_CHEAP = Claim(
+    "MOReGIn costs little of the usual nDCG",
+    _KEEPS,
+    ("OR", "MOReGIn"),
+    _keeps("ndcg"),
+    on_accuracy=True,
+)
+BEATEN = Claim(
+    "Joint beats MOReGIn",
+    "Its usual nDCG is higher, and its ΔTotal, ΔGenre and user miscalibration are no larger.",
+    ("MOReGIn", "Joint"),
+    _joint_is_better,
+    on_accuracy=True,
+)
+CLAIMS = FAIR, CALIBRATED, CHEAP, USUALLY_CHEAP, BEATEN
 
 
 def verdicts(results: Results) -> list[Verdict]:
-    """Judge each claim. It holds if it is true for every model, on the mean over seeds."""
-    return [_verdict(claim, results) for claim in CLAIMS]
+    """Judge each claim. It holds if it is true for every counted model, on the mean over seeds."""
+    return [verdict_on(claim, results) for claim in CLAIMS]
 
 
-def _verdict(claim: Claim, results: Results) -> Verdict:
+def verdict_on(claim: Claim, results: Results) -> Verdict:
+    """Judge one claim."""
     if missing := [method for method in claim.needs if method not in results.rerankers]:
-        return Verdict(claim, "not tested", f"The run lacks {', '.join(missing)}.", {})
+        return Verdict(claim, NOT_TESTED, f"The run lacks {', '.join(missing)}.", {})
 
     def checked(row: Row, seed: int | None = None) -> tuple[bool, str]:
         if seed is None:
             return claim.check(lambda method, metric: results.mean(row, method, metric))
         return claim.check(lambda method, metric: results.values(row, method, metric)[seed])
 
-    models = {results.label(row): checked(row) for row in results.rows}
+    left_out = results.like_chance if claim.on_accuracy else []
+    rows = [row for row in results.rows if row not in left_out]
+    if not rows:
+        return Verdict(claim, NOT_TESTED, "No model ranks better than chance.", {})
+    models, uncounted = (
+        {results.label(row): checked(row) for row in own} for own in (rows, left_out)
+    )
     held, n_seeds = sum(holds for holds, _ in models.values()), len(results.seeds)
-    evidence = f"True for {held} of {len(models)} models"
+    evidence = f"True for {some_of(held, len(rows))}"
     if n_seeds > 1:
-        by_seed = [all(checked(row, seed)[0] for row in results.rows) for seed in range(n_seeds)]
-        evidence += (
-            f"; the same verdict at {by_seed.count(held == len(models))} of {n_seeds} seeds."
-        )
+        by_seed = [all(checked(row, seed)[0] for row in rows) for seed in range(n_seeds)]
+        evidence += f"; the same verdict at {by_seed.count(held == len(rows))} of {n_seeds} seeds."
     else:
         evidence += ", at one seed."
-    return Verdict(claim, "holds" if held == len(models) else "fails", evidence, models)
+    return Verdict(claim, HOLDS if held == len(rows) else FAILS, evidence, models, uncounted)

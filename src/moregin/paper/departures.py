@@ -23,6 +23,11 @@ PROTOCOL = {
     "split.test_fraction": 0.2,
 }
 USUAL_COLUMNS = {"groups": ["continent"], "categories": ["genre"]}
+CONTINENTS = {
+    "realigned": "corrected continents",
+    "authors": "the continents as published",
+    "omdb": "continents from OMDb",
+}
 RERANKERS = ("CL", "PF", "MOReGIn")
 MODELS = ("ItemKNN", "UserKNN", "BPRMF", "SVDpp", "NeuMF")  # Their defaults are those for Movies.
 # Here the authors' run differs from the paper's text. docs/findings.md has the evidence.
@@ -42,20 +47,37 @@ def printed_cells_of(keys: object) -> str | None:
     return "movies" if on_movies else None
 
 
+def is_the_papers(experiment: Experiment) -> bool:
+    """Tell whether an experiment is on the paper's data, so that it bears on the paper."""
+    return bool(experiment.paper or _continents(experiment))
+
+
+def data_of(experiment: Experiment) -> str:
+    """Name the data of an experiment on Movies. Any other has only its title."""
+    if not (version := _continents(experiment)):
+        return ""
+    return f"MovieLens-1M with {CONTINENTS.get(version, 'continents from a local table')}"
+
+
 def summary_of(experiment: Experiment) -> str:
     """Say in a sentence how an experiment on Movies stands to the paper's, if that is known."""
-    version = experiment.keys.version if isinstance(experiment.keys, movielens.Keys) else None
+    version = _continents(experiment)
     if version == "realigned":
         return (
-            "This is MovieLens-1M on true continents: the authors' table, put back in order. "
-            "Nothing is chosen on test data."
+            "The authors' table gives movies other movies' continents. Here it is put back in "
+            "order, so the numbers are not the printed ones."
         )
     if version == "authors" and experiment.replay and not departures_of(experiment):
         return (
-            "This is how the printed cells came about. The authors' table gives movies other movies' "
-            "countries, and the rows of BPRMF and SVDpp are their best epochs on the test set (both "
-            "shown). NeuMF had no negative samples, and PF read each movie's continents from the "
-            "row before (both inferred)."
+            "The replay repeats four faults of the authors' run. Their table gives movies other "
+            "movies' continents, and the rows of BPRMF and SVDpp are their best epochs on the test "
+            "set (both shown). NeuMF had no negative samples, and PF read each movie's continents "
+            "from the row before (both inferred)."
+        )
+    if version and _is_the_papers_table(version):
+        return (
+            "The authors' table is used as published. It gives movies other movies' continents, so "
+            "fairness here is not fairness to real continents."
         )
     return ""
 
@@ -83,6 +105,10 @@ def departures_of(experiment: Experiment) -> list[tuple[str, str]]:
             words = {"omdb": "come from OMDb", "realigned": "are realigned"}
             found.append(("", f"continents {words.get(version, f'come from {version}')}"))
     return found
+
+
+def _continents(experiment: Experiment) -> str | None:
+    return experiment.keys.version if isinstance(experiment.keys, movielens.Keys) else None
 
 
 def _is_the_papers_table(version: str) -> bool:

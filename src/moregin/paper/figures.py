@@ -3,38 +3,37 @@
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
-from moregin.report import drawing
-from moregin.report.drawing import Drawing, label_rows, panels
+from moregin.report.drawing import Drawing
 from moregin.report.figures import FigureData
+
+PHASES = {
+    "Both quotas": ("#B84F00", "white"),
+    "The group's only": ("#F5C9A6", "black"),
+    "Neither": ("#444444", "white"),
+}
 
 
 def _phases(data: FigureData) -> Drawing:
     """Draw the share of each phase, for each model."""
     results = data.results
-    taken = np.array(
-        [
-            np.sum(
-                [run["facts"]["items_by_phase"] for run in results.outcomes(row, "MOReGIn")], axis=0
-            )
-            for row in results.rows
-        ]
-    )
+    by_seed = [
+        [run["facts"]["items_by_phase"] for run in results.outcomes(row, "MOReGIn")]
+        for row in results.rows
+    ]
+    taken = np.sum(by_seed, axis=1)
     shares = taken / taken.sum(axis=1, keepdims=True)
-    figure, (panel,) = panels([""], 0.3 * len(shares))
-    handles = []
-    for phase, (colour, ink) in enumerate(
-        (("#D55E00", "white"), ("#F5C9A6", "black"), ("#444444", "white"))
-    ):
+    legend = {name: {"color": colour, "marker": "s"} for name, (colour, _) in PHASES.items()}
+    figure, (panel,) = data.panels(
+        [""], 0.2 * len(shares), "Share of MOReGIn's items", rows=data.titles, legend=legend
+    )
+    for phase, (colour, ink) in enumerate(PHASES.values()):
         bars = panel.barh(
             range(len(shares)), shares[:, phase], left=shares[:, :phase].sum(axis=1), color=colour
         )
-        texts = [f"{share:.1%}" if share > 0.05 else "" for share in shares[:, phase]]
+        texts = [f"{share:.0%}" if share > 0.12 else "" for share in shares[:, phase]]
         panel.bar_label(bars, texts, label_type="center", color=ink)
-        handles.append(bars)
     panel.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    panel.set(xlim=(0, 1), xlabel="Share of MOReGIn's items")
-    label_rows(panel, data.titles)
-    drawing.legend(figure, handles, ["Phase 1", "Phase 2", "Phase 3"])
+    panel.set(xlim=(0, 1.04), xticks=[0, 0.5, 1])
     rows = [[*row, *own] for row, own in zip(results.rows, shares, strict=True)]
     return Drawing(figure, ["engine", "model", "phase1", "phase2", "phase3"], rows)
 

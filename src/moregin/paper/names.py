@@ -20,6 +20,21 @@ METRICS = {
     },
 }
 TABLE_FILES = {metric: about["file"] for metric, about in METRICS.items()}
+MEANINGS = {
+    "OR": "The model's own list, not re-ranked.",
+    "CL": "Calibrates each list to its user's categories (Steck, 2018).",
+    "PF": "Swaps items until each group has its share of all lists (Gómez and others, 2022).",
+    "MOReGIn": "Fills quotas for groups and categories together (Gómez and others, 2024).",
+    "Joint": "This project's optimiser, which meets the shares and calibrates at the least cost.",
+    "delta_total": "How far the groups' shares of all lists are from their targets, summed. 0 is fair.",
+    "delta_exposure": "Like ΔTotal, but an item counts for more the higher it ranks.",
+    "delta_genre": "Users are averaged first, so one user's error can cancel another's.",
+    "user_miscalibration": (
+        "How far a list's categories are from those that its user rated: 0 is a match, 2 no overlap."
+    ),
+    "ndcg": "Rewards a list for holding the user's relevant test items, and for ranking them high.",
+    "ndcg_list": "Judges only the order of a list's hits, and is blind to relevant items that it misses.",
+}
 CAPTIONS = {
     "phases": (
         "The phase in which MOReGIn took its items: 1 meets both quotas, 2 only the group's, "

@@ -3,28 +3,43 @@
 from typing import Any
 
 from moregin.components import Metric, builtin
+from moregin.components.loading import Instance
+from moregin.datasets import synthetic
+from moregin.datasets.sources import SOURCES
+from moregin.metrics import calibration, disparity
 from moregin.metrics.disparity import ENTRY_ADDRESS
 from moregin.paper import names as paper
-from moregin.paper.departures import departures_of, summary_of
+from moregin.paper.departures import data_of, departures_of, is_the_papers, summary_of
+from moregin.pipeline.entries import REPLAY_CAVEAT
 from moregin.pipeline.experiment import Experiment
+from moregin.report import names
 from moregin.report.names import metric_figure, standard_figures
 
 ENTRIES_TABLE = "fairness"
+ASPECT_OF_MODULE = {disparity.__name__: names.FAIRNESS, calibration.__name__: names.CALIBRATION}
 
 
 def heading_of(experiment: Experiment) -> dict[str, Any]:
     """Return what `report.results.Results` needs beside the values."""
     rerankers = list(experiment.rerankers)
     pairs = [(name, builtin.BASELINE) for name in rerankers] + paper.COMPARED_PAIRS
+    caveats = [SOURCES[experiment.source].caveat, REPLAY_CAVEAT if experiment.replay else None]
     return {
         "name": experiment.name,
         "title": experiment.title,
+        "data": data_of(experiment),
+        "stamp": "; ".join(filter(None, caveats)),
+        "synthetic": experiment.source == synthetic.__name__,
+        "replay": experiment.replay,
         "k": experiment.k,
         "metrics": {name: _metric(experiment, name) for name in experiment.metrics},
         "accuracy": builtin.ACCURACY,
         "calibration": builtin.CALIBRATION,
+        "baseline": builtin.BASELINE if builtin.BASELINE in rerankers else "",
+        "meanings": {name: paper.MEANINGS[name] for name in rerankers if name in paper.MEANINGS},
         "pairs": [(a, b) for a, b in pairs if a != b and a in rerankers and b in rerankers],
         "paper": {
+            "concerned": is_the_papers(experiment),
             "cells": experiment.paper,
             "replay": experiment.replay,
             "summary": summary_of(experiment),
@@ -58,8 +73,16 @@ def _metric(experiment: Experiment, name: str) -> dict[str, Any]:
         title, label = title and f"{title}, as {name}", name
     return {
         # The name of an entry's metric holds text from the data, which is unfit for a file.
-        "file": ENTRIES_TABLE if metric.use == ENTRY_ADDRESS else name,
+        "file": ENTRIES_TABLE if metric.use == ENTRY_ADDRESS else paper.TABLE_FILES.get(name, name),
         "title": title or name,
         "label": label or name,
         "better": own.better,
-    } | paper.METRICS.get(name, {})
+        "aspect": _aspect(metric),
+        "meaning": paper.MEANINGS.get(name, ""),
+    } | (paper.METRICS.get(name, {}) if is_the_papers(experiment) else {})
+
+
+def _aspect(metric: Instance[Metric]) -> str:
+    if hasattr(metric.settings, "relevant_from"):
+        return names.ACCURACY
+    return ASPECT_OF_MODULE.get(metric.use.partition(":")[0], names.OTHER)

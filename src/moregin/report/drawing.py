@@ -1,57 +1,76 @@
-"""This module holds the look that all figures share."""
+"""This module holds the look that all figures share. Each fits a column of a two-column paper.
+
+Figures are laid out here, in inches, since matplotlib's layout engines would draw each once more.
+"""
 
 import itertools
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
 
 from moregin.files.atomic import replacing
 from moregin.files.output import write_spreadsheet
+from moregin.report.wording import capitalized
 
 # Colour-blind readers can tell Okabe and Ito's colours apart, and shapes survive printing.
 # The two lengths have no common factor, so 56 re-rankers all look different.
 COLOURS = ("#000000", "#E69F00", "#56B4E9", "#D55E00", "#0072B2", "#CC79A7", "#009E73")
 MARKERS = ("o", "s", "^", "D", "P", "v", "X", "*")
 STYLE: Any = {
-    "font.size": 10,
-    "axes.titlesize": 10,
+    "font.size": 7.5,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "xtick.major.size": 2,
+    "xtick.major.pad": 2,
+    "ytick.major.size": 2,
+    "ytick.major.pad": 2,
+    "lines.markersize": 4.5,
+    "lines.markeredgewidth": 0.6,
+    "lines.linewidth": 0.8,
     "grid.color": "#e4e4e4",
+    "grid.linewidth": 0.5,
     "text.parse_math": False,  # a $ in a user's label is a dollar
     "svg.hashsalt": "moregin",  # the same file from the same numbers
+    "svg.fonttype": "none",
     "pdf.fonttype": 42,
 }
-WIDTH, PANELS_ACROSS, LONGEST_LABEL = 10, 5, 24
-TITLE_WIDTH, LEGEND_WIDTH = 46, 66  # These are in characters, and together fill the width.
+WIDTH, PANELS_ACROSS = 3.33, 2
+LINE, GAP, TICK_LABELS = 0.14, 0.1, 0.4
+WIDEST_LABEL = 1.15
+LINE_CHARACTERS = 52
 
 
 @dataclass(frozen=True)
 class Drawing:
-    """A drawing is a figure with the table of its data."""
+    """A drawing is a figure with the table of its data, whose last `added` columns follow the title."""
 
     figure: Figure
     header: list[str]
     data: list[list[Any]]
+    added: int = 0
 
     def save(self, stem: Path, title: str) -> None:
         """Write the figure as SVG and PDF, and its data as CSV."""
-        wrapped = textwrap.fill(title, TITLE_WIDTH)
-        self.figure.suptitle(wrapped, x=0.005, ha="left", fontsize=10, fontweight="bold")
         for ending, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
             with replacing(f"{stem}.{ending}") as partial:
                 self.figure.savefig(partial, format=ending, metadata=undated)
-            self.figure.set_layout_engine("none")  # laid out once is enough, and half the time
+        at = len(self.header) - self.added
+        header = [*self.header[:at], "title", *self.header[at:]]
         write_spreadsheet(
-            f"{stem}.csv", [*self.header, "title"], ([*row, title] for row in self.data)
+            f"{stem}.csv", header, ([*row[:at], title, *row[at:]] for row in self.data)
         )
 
 
@@ -61,45 +80,105 @@ def styles_of(rerankers: Sequence[str]) -> dict[str, dict[str, Any]]:
     return {name: {"color": colour, "marker": marker} for name, colour, marker in looks}
 
 
-def panels(titles: Sequence[str], height: float, **sharing: Any) -> tuple[Figure, list[Axes]]:
-    """Make a figure with a panel for each title, each `height` inches high."""
+def panels(
+    titles: Sequence[str],
+    height: float,
+    x_label: str,
+    *,
+    stamp: str,
+    y_label: str = "",
+    rows: Sequence[str] = (),
+    legend: Mapping[str, Mapping[str, Any]] | None = None,
+    foot: float = 0,
+) -> tuple[Figure, list[Axes]]:
+    """Make a figure with a panel for each title, each `height` inches high.
+
+    Args:
+        stamp: This caveat about the data stands at the bottom.
+        rows: These name the rows of each panel, from the top. Without them it has a vertical scale.
+        legend: This gives each name's marker.
+        foot: This many more inches are left under each panel, for long labels.
+    """
+    rows, legend = [shortened(row) for row in rows], legend or {}
     across = min(len(titles), PANELS_ACROSS)
-    down = math.ceil(len(titles) / across)
-    figure = Figure(figsize=(WIDTH, height * down + 1), layout="constrained")
-    axes = list(figure.subplots(down, across, squeeze=False, **sharing).flat)
-    for panel, title in zip(axes, titles, strict=False):
-        panel.set_title(shortened(title))
-    for spare in axes[len(titles) :]:
-        spare.set_visible(False)
-    return figure, axes[: len(titles)]
+    legend_columns = _columns_of_legend(list(legend))
+    top = (LINE + 0.02) * math.ceil(len(legend) / legend_columns) + 0.06
+    head = LINE + 0.04 if any(titles) else 0
+    left = max(map(width_of, rows)) + 0.02 if rows else LINE
+    before = GAP if rows else TICK_LABELS + 0.06
+    step_across, step_down = (WIDTH - left - GAP) / across, head + height + LINE + 0.08 + foot
+    below = textwrap.wrap(capitalized(x_label), LINE_CHARACTERS)
+    stamps = textwrap.wrap(stamp and f"Data: {stamp}.", LINE_CHARACTERS)
+    bottom = LINE * (len(below) + len(stamps)) + 0.02
+    total = top + step_down * math.ceil(len(titles) / across) + bottom
+
+    figure, axes = Figure(figsize=(WIDTH, total)), []
+
+    def write(x: float, y: float, text: str, **style: Any) -> None:
+        figure.text(x / WIDTH, y / total, text, **style)
+
+    for at, title in enumerate(titles):
+        x, width = left + step_across * (at % across) + before, step_across - before
+        y = total - top - step_down * (at // across) - head - height
+        axes.append(
+            _panel(figure, (x / WIDTH, y / total, width / WIDTH, height / total), len(rows))
+        )
+        write(x + width / 2, y + height + 0.05, shortened(title, width), ha="center", weight="bold")
+        for place, row in enumerate(rows if at % across == 0 else ()):
+            middle = y + height * (1 - (place + 0.5) / len(rows))
+            write(x - 0.05, middle, row, ha="right", va="center_baseline")
+    for at, line in enumerate([*below, *stamps]):
+        look = {} if at < len(below) else {"color": "#555555"}
+        write(WIDTH / 2, bottom - LINE * (at + 0.8), line, ha="center", **look)
+    middle = (bottom + LINE + total - top - head) / 2
+    write(0.02, middle, capitalized(y_label), rotation=90, va="center")
+    if legend:
+        figure.legend(
+            [Line2D([], [], linestyle="", **style) for style in legend.values()],
+            list(map(shortened, legend)),
+            loc="upper center",
+            ncols=legend_columns,
+            frameon=False,
+            borderaxespad=0,
+            columnspacing=0.9,
+            handlelength=0.9,
+            handletextpad=0.3,
+        )
+    return figure, axes
 
 
-def label_rows(panel: Axes, labels: Sequence[str]) -> None:
-    """Name the rows of a panel, from the top down."""
-    panel.set_yticks(range(len(labels)), [shortened(label) for label in labels])
-    panel.set_ylim(len(labels) - 0.5, -0.5)
-    panel.tick_params(axis="y", length=0)
+def _panel(figure: Figure, place: tuple[float, float, float, float], n_rows: int) -> Axes:
+    panel = figure.add_axes(place)
+    # Labels and a title at fixed places spare matplotlib from measuring every tick to place them.
+    panel.xaxis.set_label_coords(0, 0)
+    panel.yaxis.set_label_coords(0, 0)
+    panel.set_title("", y=1)
+    panel.locator_params(axis="x", nbins=3)
+    if n_rows:
+        panel.yaxis.set_visible(False)
+        panel.spines["left"].set_visible(False)
+        panel.set_ylim(n_rows - 0.5, -0.5)
+    return panel
 
 
-def reranker_legend(figure: Figure, rerankers: Sequence[str]) -> None:
-    """Add a legend of the re-rankers' markers."""
-    handles = [Line2D([], [], linestyle="", **style) for style in styles_of(rerankers).values()]
-    legend(figure, handles, rerankers)
+def _columns_of_legend(names: Sequence[str]) -> int:
+    widths = [width_of(shortened(name)) + 0.23 for name in names]
+    if sum(widths) <= WIDTH:
+        return max(len(names), 1)
+    n_rows = math.ceil(len(names) / (WIDTH // max(widths)))
+    return math.ceil(len(names) / n_rows)
 
 
-def legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
-    """Add a legend beside the title, in as many rows as its labels need."""
-    labels = [shortened(label) for label in labels]
-    fitting = max(1, LEGEND_WIDTH // (max(map(len, labels)) + 6))
-    rows = math.ceil(len(labels) / fitting)
-    figure.set_figheight(figure.get_figheight() + 0.22 * (rows - 1))
-    columns = math.ceil(len(labels) / rows)
-    figure.legend(
-        handles, labels, loc="outside upper right", ncols=columns, frameon=False, columnspacing=1
-    )
+def width_of(text: str) -> float:
+    """Return the width of a line of text, in inches."""
+    return text_to_path.get_text_width_height_descent(text, FontProperties(), False)[0] / 72
 
 
-def shortened(label: str) -> str:
-    """Cut a label to a length that fits beside an axis."""
-    label = " ".join(label.split())
-    return label if len(label) <= LONGEST_LABEL else f"{label[: LONGEST_LABEL - 1]}…"
+def shortened(label: str, widest: float = WIDEST_LABEL) -> str:
+    """Cut the middle out of a label that is too wide. Long labels often differ only at the end."""
+    label = " ".join("".join(char if char.isprintable() else " " for char in label).split())
+    shown, kept = label, min(len(label), LINE_CHARACTERS)
+    while width_of(shown) > widest:
+        kept -= 1
+        shown = f"{label[: kept - kept // 3]}…{label[len(label) - kept // 3 :]}"
+    return shown

@@ -9,17 +9,20 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from moregin.core import Array
 from moregin.report import drawing
-from moregin.report.drawing import Drawing, label_rows, panels, reranker_legend, styles_of
-from moregin.report.names import lacking_columns, metric_figure
+from moregin.report.drawing import Drawing
+from moregin.report.names import MOST_COLUMNS, MOST_LABELS, lacking_columns, metric_figure
 from moregin.report.per_user import per_user_values
 from moregin.report.results import Results
+from moregin.report.wording import settings_text
 
-MOST_LABELS = 20  # drawn, the largest first; the CSV has all
+TALLEST_PANEL = 2.2  # Three rows of such panels fit a page.
 PERCENTILES = (5, 25, 50, 75, 95)
 
 
@@ -36,11 +39,25 @@ class FigureData:
         """These are the titles of the panels, one for each row of the tables."""
         return [self.results.label(row) for row in self.results.rows]
 
-    def largest(self, labels: str) -> tuple[Array, list[str]]:
+    @property
+    def styles(self) -> dict[str, dict[str, Any]]:
+        """These are the re-rankers' colours and markers."""
+        return drawing.styles_of(self.results.rerankers)
+
+    def panels(self, *layout: Any, **options: Any) -> tuple[Figure, list[Axes]]:
+        """Call `drawing.panels`, with the experiment's stamp."""
+        return drawing.panels(*layout, stamp=self.results.stamp, **options)
+
+    def reranker_panels(self, x_label: str) -> tuple[Figure, list[Axes]]:
+        """Make a panel for each model, with a row for each re-ranker."""
+        rerankers = self.results.rerankers
+        return self.panels(self.titles, 0.14 * len(rerankers), x_label, rows=rerankers)
+
+    def largest(self, labels: str, most: int = MOST_LABELS) -> tuple[Array, list[str]]:
         """Return the indices and names of the groups, or the categories, that are drawn."""
         by_category = np.sum(self.description["propensity"], axis=0)
         sizes = self.description["training_shares"] if labels == "groups" else by_category
-        shown = np.argsort(-np.array(sizes), kind="stable")[:MOST_LABELS]
+        shown = np.argsort(-np.array(sizes), kind="stable")[:most]
         return shown, [self.description[labels][at] for at in shown]
 
 
@@ -59,47 +76,53 @@ def draw_figures(
         warnings.filterwarnings("once", "Glyph")
         for name in names:
             lacking = lacking_columns(name, given.description)
-            drawn = _not_drawn(lacking) if lacking else known[name](given)
+            drawn = _not_drawn(given, lacking) if lacking else known[name](given)
             drawn.save(folder / name, given.results.title)
 
 
-def _not_drawn(lacking: list[str]) -> Drawing:
+def _not_drawn(given: FigureData, lacking: list[str]) -> Drawing:
     """Say why there is no figure. Its files are promised before the data is read."""
-    figure, (panel,) = panels([""], 0.3)
-    panel.text(0, 0.5, f"Not drawn: the items have no {' and no '.join(lacking)}.")
+    why = f"Not drawn: the items have no {' and no '.join(lacking)}."
+    figure, (panel,) = given.panels([""], 0.01, why)
     panel.set_axis_off()
     return Drawing(figure, [], [])
 
 
 def _representation(given: FigureData) -> Drawing:
     about, (shown, names) = given.description, given.largest("groups")
-    figure, (panel,) = panels([""], 0.3 * len(shown))
+    figure, (panel,) = given.panels(
+        [""], 0.18 * len(shown), "Share of training ratings", rows=names
+    )
     bars = panel.barh(range(len(shown)), np.array(about["training_shares"])[shown], color="#777777")
     panel.bar_label(bars, fmt="{:.1%}", padding=3)
     panel.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    panel.set_xlabel("Share of training ratings")
-    panel.margins(x=0.08)
-    label_rows(panel, names)
+    panel.margins(x=0.25)
     data = zip(about["groups"], about["training_shares"], about["target_shares"], strict=True)
     return Drawing(figure, ["group", "training_share", "target_share"], [list(row) for row in data])
 
 
 def _propensity(given: FigureData) -> Drawing:
     about = given.description
-    (groups, group_names), (categories, category_names) = map(
-        given.largest, ("groups", "categories")
-    )
+    groups, group_names = given.largest("groups", MOST_COLUMNS)
+    categories, category_names = given.largest("categories")
     summed = np.array(about["propensity"])
-    shown = summed[np.ix_(groups, categories)]
-    figure, (panel,) = panels([""], 0.38 * len(groups) + 0.6)
+    shown = 100 * summed[np.ix_(groups, categories)].T / summed.sum()
+    names = [drawing.shortened(name) for name in group_names]
+    figure, (panel,) = given.panels(
+        [""],
+        0.16 * len(categories),
+        "Per cent of the average user's training ratings",
+        rows=category_names,
+        foot=0.75 * max(map(drawing.width_of, names)),
+    )
     shading = PowerNorm(0.5, 0, shown.max())
-    panel.pcolormesh(range(len(categories)), range(len(groups)), shown, cmap="Greys", norm=shading)
+    edges = (np.arange(count + 1) - 0.5 for count in (len(groups), len(categories)))
+    panel.pcolormesh(*edges, shown, cmap="Greys", norm=shading)
     for (y, x), value in np.ndenumerate(shown):
-        ink = "white" if shading(value) > 0.6 else "black"
-        panel.text(x, y, f"{value:.0f}", ha="center", va="center", fontsize=8, color=ink)
-    names = [drawing.shortened(name) for name in category_names]
-    panel.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
-    label_rows(panel, group_names)
+        if round(value, 1):
+            ink = "white" if shading(value) > 0.6 else "black"
+            panel.text(x, y, f"{value:.1f}", ha="center", va="center_baseline", color=ink)
+    panel.set_xticks(range(len(names)), names, rotation=50, ha="right", rotation_mode="anchor")
     data = [
         [about["groups"][g], about["categories"][c], value]
         for (g, c), value in np.ndenumerate(summed)
@@ -108,101 +131,102 @@ def _propensity(given: FigureData) -> Drawing:
 
 
 def _gaps(given: FigureData, labels: str, column: str, axis_label: str) -> Drawing:
-    results, (shown, names) = given.results, given.largest(labels)
-    figure, axes = panels(given.titles, 0.42 * len(shown) + 0.3, sharey=True)
-    styles = styles_of(results.rerankers)
-    offsets, data = np.linspace(-0.5, 0.5, len(results.rerankers) + 2)[1:-1], []
+    results, (shown, names), styles = given.results, given.largest(labels), given.styles
+    height = min(0.05 * len(styles) * len(shown), TALLEST_PANEL)
+    figure, axes = given.panels(
+        given.titles,
+        max(height, 0.125 * len(shown)),
+        f"{axis_label}, in percentage points",
+        rows=names,
+        legend=styles,
+    )
+    offsets = dict(zip(styles, np.linspace(-0.5, 0.5, len(styles) + 2)[1:-1], strict=True))
+    data = []
     for panel, row in zip(axes, results.rows, strict=True):
-        for offset, reranker in zip(offsets, results.rerankers, strict=True):
-            gaps = np.mean(
-                [outcome["disparities"][labels] for outcome in results.outcomes(row, reranker)],
-                axis=0,
-            )
-            heights = np.arange(len(shown)) + offset
-            panel.hlines(
-                heights, 0, 100 * gaps[shown], color=styles[reranker]["color"], linewidth=1
-            )
-            panel.plot(100 * gaps[shown], heights, linestyle="", markersize=4, **styles[reranker])
+        for reranker in results.rerankers_of(row):
+            by_seed = [one["disparities"][labels] for one in results.outcomes(row, reranker)]
+            gaps, heights = np.mean(by_seed, axis=0), np.arange(len(shown)) + offsets[reranker]
+            panel.plot(100 * gaps[shown], heights, linestyle="", markersize=2.6, **styles[reranker])
             named = zip(given.description[labels], gaps, strict=True)
             data += [[*row, reranker, name, gap] for name, gap in named]
-        panel.axvline(0, color="#999999", linewidth=0.8, zorder=0)
-        for band in range(0, len(shown), 2):
-            panel.axhspan(band - 0.5, band + 0.5, color="#f3f3f3", zorder=-1, linewidth=0)
-        panel.xaxis.set_major_locator(MaxNLocator(4))
-        label_rows(panel, names)
-    figure.supxlabel(
-        f"{axis_label}, in percentage points (each panel has its own scale)", fontsize=10
-    )
-    reranker_legend(figure, results.rerankers)
+        panel.axvline(0, color="#999999", zorder=0)
+        borders, across = np.arange(1, len(shown)) - 0.5, panel.get_yaxis_transform()
+        panel.hlines(borders, 0, 1, transform=across, colors="#dddddd", linewidth=0.4, zorder=0)
+        panel.margins(x=0.08)
     return Drawing(figure, ["engine", "model", "reranker", column, "gap"], data)
 
 
 def _trade_off(given: FigureData) -> Drawing:
-    results, data = given.results, []
-    figure, axes = panels(given.titles, 2.4)
-    metrics, styles = (results.calibration, results.accuracy), styles_of(results.rerankers)
+    results, styles, data = given.results, given.styles, []
+    metrics = results.calibration, results.accuracy
+    x_label, y_label = (results.metrics[metric]["label"] for metric in metrics)
+    height = 1.15 if len(results.rows) > 1 else 2
+    figure, axes = given.panels(given.titles, height, x_label, y_label=y_label, legend=styles)
     for panel, row in zip(axes, results.rows, strict=True):
         for sweep in given.sweeps:
             if (sweep["engine"], sweep["model"]) == row:
-                curve = [[point[key] for key in ("weight", *metrics)] for point in sweep["points"]]
-                _, across, up = zip(*curve, strict=True)
-                colour = styles[sweep["reranker"]]["color"]
-                panel.plot(across, up, color=colour, marker=".", linewidth=1)
-                data += [[*row, sweep["reranker"], *point] for point in curve]
-        for reranker, style in styles.items():
+                _draw_curve(panel, sweep["points"], metrics, styles[sweep["reranker"]]["color"])
+                data += [
+                    [*row, sweep["reranker"], point.get("weight", "")]
+                    + [
+                        *(point[metric] for metric in metrics),
+                        settings_text(point.get("settings", {})),
+                    ]
+                    for point in sweep["points"]
+                ]
+        for reranker in results.rerankers_of(row):
             point = [results.values(row, reranker, metric)[0] for metric in metrics]
-            panel.plot(*point, markersize=7, **style)
-            data.append([*row, reranker, "", *point])
-        panel.margins(0.12)
+            panel.plot(*point, **styles[reranker])
+            data.append([*row, reranker, "", *point, ""])
+        panel.margins(0.1)
         panel.grid()
-        panel.locator_params(nbins=4)
-    figure.supxlabel(results.metrics[results.calibration]["title"], fontsize=10)
-    figure.supylabel(results.metrics[results.accuracy]["title"], fontsize=10)
-    reranker_legend(figure, results.rerankers)
-    return Drawing(figure, ["engine", "model", "reranker", "swept_weight", *metrics], data)
+        panel.locator_params(axis="y", nbins=3, steps=[1, 2, 5, 10])
+    header = ["engine", "model", "reranker", "swept_weight", *metrics, "settings"]
+    return Drawing(figure, header, data, added=1)
+
+
+def _draw_curve(
+    panel: Axes, points: Sequence[Mapping[str, Any]], metrics: Sequence[str], colour: str
+) -> None:
+    """Draw a re-ranker's settings. Those of a grid over several have no order, and so no line."""
+    one_varies = all(len(point.get("settings", ())) <= 1 for point in points)
+    across, up = ([point[metric] for point in points] for metric in metrics)
+    panel.plot(across, up, ".-" if one_varies else ".", color=colour, markersize=3)
 
 
 def _spread(given: FigureData) -> Drawing:
     results, data = given.results, []
-    figure, axes = panels(
-        given.titles, 0.3 * len(results.rerankers) + 0.3, sharex=True, sharey=True
-    )
+    figure, axes = given.reranker_panels("Miscalibration of each user: 0 is a match, 2 no overlap")
     for panel, row in zip(axes, results.rows, strict=True):
         values = per_user_values(results, row)[results.calibration]
-        for height, (reranker, style) in enumerate(styles_of(results.rerankers).items()):
-            cuts = np.nanpercentile(values[reranker], PERCENTILES)
-            panel.hlines(
-                [height] * 2, cuts[:2], cuts[:2:-1], color=style["color"], linewidth=[1, 6]
-            )
-            panel.plot(cuts[2], height, markerfacecolor="white", markersize=7, **style)
-            data.append([*row, reranker, *cuts])
+        cuts = np.array([np.nanpercentile(own, PERCENTILES) for own in values.values()])
+        heights = [results.rerankers.index(reranker) for reranker in values]
+        colours = [given.styles[reranker]["color"] for reranker in values]
+        panel.hlines(heights, cuts[:, 0], cuts[:, 4], colors=colours)
+        panel.hlines(heights, cuts[:, 1], cuts[:, 3], colors=colours, linewidth=4.5)
+        panel.plot(cuts[:, 2], heights, "o", color="black", markerfacecolor="white", markersize=3)
         panel.grid(axis="x")
-        label_rows(panel, results.rerankers)
-    axes[0].set_xlim(left=0)
-    figure.supxlabel(
-        "Miscalibration of each user (0 is a perfect match, 2 no overlap)", fontsize=10
-    )
-    return Drawing(
-        figure, ["engine", "model", "reranker", *(f"p{cut}" for cut in PERCENTILES)], data
-    )
+        data += [[*row, reranker, *own] for reranker, own in zip(values, cuts, strict=True)]
+    furthest = max(panel.get_xlim()[1] for panel in axes)
+    for panel in axes:
+        panel.set_xlim(0, furthest)
+    header = ["engine", "model", "reranker", *(f"p{cut}" for cut in PERCENTILES)]
+    return Drawing(figure, header, data)
 
 
 def _metric(given: FigureData, metric: str) -> Drawing:
     results, data = given.results, []
-    figure, axes = panels(given.titles, 0.3 * len(results.rerankers) + 0.3, sharey=True)
+    figure, axes = given.reranker_panels(results.table_title(metric))
     for panel, row in zip(axes, results.rows, strict=True):
-        for height, (reranker, style) in enumerate(styles_of(results.rerankers).items()):
-            mean, spread = (
-                results.mean(row, reranker, metric),
-                results.spread(row, reranker, metric),
-            )
-            panel.errorbar(mean, height, xerr=spread, **style)
+        for reranker in results.rerankers_of(row):
+            mean, spread = (of(row, reranker, metric) for of in (results.mean, results.spread))
+            height, style = results.rerankers.index(reranker), given.styles[reranker]
+            ends = [mean - (spread or 0), mean, mean + (spread or 0)]
+            panel.plot(ends, [height] * 3, markevery=[1], **style)
             data.append([*row, reranker, mean, spread])
-        panel.grid()
+        panel.grid(axis="x")
         panel.margins(x=0.12)
-        panel.locator_params(axis="x", nbins=4)
-        label_rows(panel, results.rerankers)
-    figure.supxlabel(results.table_title(metric), fontsize=10)
+        panel.locator_params(axis="x", nbins=2)
     return Drawing(figure, ["engine", "model", "reranker", "value", "sd"], data)
 
 

@@ -1,27 +1,40 @@
-"""This module names the figures and gives their captions. It is light, for the Snakefile."""
+"""This module names the figures, and what metrics measure. It is light, for the Snakefile."""
 
 from collections.abc import Mapping
 from typing import Any
 
+ACCURACY, FAIRNESS, CALIBRATION, OTHER = ASPECTS = "Accuracy", "Fairness", "Calibration", "Other"
 METRIC_FIGURE = "metric_"
+# A figure draws this many groups or categories, the largest first. Its CSV file has all.
+MOST_LABELS, MOST_COLUMNS = 20, 6
 CAPTIONS = {
     "figure1_representation": "Each group's share of the training ratings.",
     "figure1_propensity": (
-        "Users' propensity for each category, summed over users and split by the group that the "
-        "items come from."
+        "What the average user rated, by category and by the group that the items come from. A "
+        "blank is under 0.05%."
     ),
-    "figure2_disparity": "A group's share of the lists minus its target, for every model; 0 is fair.",
+    "figure2_disparity": (
+        "Each group's share of the lists minus its target; 0 is fair. Each panel has its own scale."
+    ),
     "figure2_miscalibration": (
-        "A category's share of a user's list minus their propensity, as a mean over users; 0 is "
-        "calibrated."
+        "A category's share of a user's list minus its share of their ratings, as a mean over "
+        "users; 0 is calibrated. Each panel has its own scale."
     ),
     "trade_off": (
-        "Accuracy against each user's miscalibration, at the first seed; up and to the left is "
-        "better. A line is a re-ranker as its weight varies. Each panel has its own vertical scale."
+        "Accuracy against each user's miscalibration; up and to the left is better. Each panel has "
+        "its own scales."
     ),
     "miscalibration_spread": (
         "How miscalibration is spread over users: median, middle half, and 5th to 95th percentile."
     ),
+}
+TRADE_OFF = "trade_off"
+OF_THE_DATA = ("figure1_representation", "figure1_propensity")  # The others are of the lists.
+MOST_DRAWN = {
+    "figure1_representation": {"groups": MOST_LABELS},
+    "figure1_propensity": {"groups": MOST_COLUMNS, "categories": MOST_LABELS},
+    "figure2_disparity": {"groups": MOST_LABELS},
+    "figure2_miscalibration": {"categories": MOST_LABELS},
 }
 NEEDS = {
     "figure1_representation": ("groups",),

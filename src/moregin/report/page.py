@@ -1,96 +1,133 @@
-"""This module renders the report, one HTML file that needs nothing else."""
+"""This module renders the report, one HTML file that needs nothing else and runs no script."""
 
-import base64
+import itertools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
 from moregin.metrics.significance import LEVEL
-from moregin.report.names import CAPTIONS, lacking_columns, metric_figure
-from moregin.report.results import Results
+from moregin.report import downloads, evidence, names, page_tables, wording
+from moregin.report.choice import NOTABLY_WORSE, Choice, Tests
+from moregin.report.page_tables import Cell, Table
+from moregin.report.results import Results, Row
+from moregin.report.text_tables import TextTable
 from moregin.report.user_groups import UserGroups
+from moregin.report.wording import Finding
 
 TEMPLATE = Path(__file__).with_name("templates") / "report.html"
-FACTS_ON_AIMS = ("shortfall", "calibration_shortfall", "misses", "ignored")
+
+
+class Figure(NamedTuple):
+    """This is a figure as the page shows it. Its image is a data URL."""
+
+    caption: str
+    image: str
+    downloads: list[downloads.Download]
 
 
 @dataclass(frozen=True)
 class Section:
-    """This is what the page shows of one experiment."""
+    """This is what the page shows of one experiment.
+
+    Attributes:
+        files: These are the files of its figures, in every format.
+        has_curves: Its trade-off figure shows some re-ranker at several settings.
+        combined: These files hold its table of all metrics, in several formats.
+    """
 
     results: Results
     description: Mapping[str, Any]
     tests: Sequence[Mapping[str, Any]]
-    figure_files: Sequence[Path]
+    files: Sequence[Path]
+    has_curves: bool = False
+    combined: Sequence[Path] = ()
 
-    def figures(self, more_captions: Mapping[str, str]) -> list[tuple[str, str]]:
-        """Return each figure's caption, and its SVG in Base64."""
-        titles = {
-            metric_figure(name): f"{self.results.table_title(name)}."
-            for name in self.results.metrics
-        }
-        captions = {**titles, **CAPTIONS, **more_captions}
-        return [
-            (captions[path.stem], base64.b64encode(path.read_bytes()).decode())
-            for path in self.figure_files
-            if not lacking_columns(path.stem, self.description)
-        ]
-
-    def tests_of(self, metric: str) -> dict[tuple[str, ...], Mapping[str, Any]]:
-        """Return a metric's tests by engine, model and the two re-rankers."""
-        keys = ("engine", "model", "reranker", "against")
-        own = (test for test in self.tests if test["metric"] == metric)
-        return {tuple(test[key] for key in keys): test for test in own}
-
-    def facts_of(self, reranker: str) -> dict[str, list[str]]:
-        """Return the numbers that a re-ranker reports at the first seed, with a cell for each row."""
-        reported = [self.results.outcomes(row, reranker)[0]["facts"] for row in self.results.rows]
+    @cached_property
+    def keyed_tests(self) -> Tests:
+        """These are the paired tests, by row, the two re-rankers and the metric."""
         return {
-            name: ["none" if own.get(name) is None else f"{own[name]:.6g}" for own in reported]
-            for name in reported[0]
-            if name not in FACTS_ON_AIMS
-            and all(isinstance(own.get(name), int | float | None) for own in reported)
+            (
+                Row(test["engine"], test["model"]),
+                test["reranker"],
+                test["against"],
+                test["metric"],
+            ): test
+            for test in self.tests
         }
 
-    def aims(self) -> list[tuple[str, str, dict[str, Any]]]:
-        """Return each re-ranker and row, with what the recount of its aims found at the first seed."""
+    def choice(self, *rows: Row) -> Choice:
+        """Compare the re-rankers on these rows, or else on all whose accuracy counts."""
+        return Choice(self.results, rows or self.results.counted_rows, self.keyed_tests)
+
+    def combined_downloads(self) -> list[downloads.Download]:
+        """Offer the table of all metrics."""
+        return downloads.of_files(f"{self.results.name}-combined", self.combined)
+
+    def figures(self, more_captions: Mapping[str, str]) -> list[Figure]:
+        """Return the figures that could be drawn."""
+        figures = []
+        for name in dict.fromkeys(path.stem for path in self.files):
+            if not names.lacking_columns(name, self.description):
+                own = [path for path in self.files if path.stem == name]
+                files = downloads.of_files(f"{self.results.name}-{name}", own)
+                image = next(file.address for file in files if file.format == "SVG")
+                figures.append(Figure(self._caption(name, more_captions), image, files))
+        return figures
+
+    def _caption(self, name: str, more_captions: Mapping[str, str]) -> str:
         results = self.results
-        reported = (
-            (reranker, results.label(row), results.outcomes(row, reranker)[0]["facts"])
-            for reranker in results.rerankers
-            for row in results.rows
-        )
-        return [
-            (reranker, label, {name: facts.get(name) for name in FACTS_ON_AIMS})
-            for reranker, label, facts in reported
-            if facts.keys() & FACTS_ON_AIMS
-        ]
+        bars = " A line spans one standard deviation each way." * (len(results.seeds) > 1)
+        captions = {
+            names.metric_figure(metric): f"{results.table_title(metric)}.{bars}"
+            for metric in results.metrics
+        }
+        parts = [(captions | names.CAPTIONS | dict(more_captions))[name]]
+        if name == names.TRADE_OFF and self.has_curves:
+            parts.append("Small dots are a re-ranker at other settings.")
+        for role, most in names.MOST_DRAWN.get(name, {}).items():
+            if (count := len(self.description[role])) > most:
+                parts.append(f"The {most} largest of {count} {role} are drawn.")
+        if name in names.OF_THE_DATA:
+            return " ".join([*parts, f"The data is {results.subject}."])
+        seeds = results.seeds[:1] if name == names.TRADE_OFF else results.seeds
+        return " ".join([*parts, results.lists_note(seeds)])
 
     @property
     def user_groups(self) -> UserGroups:
         """These are the results for each group of users."""
         return UserGroups(self.results)
 
-    def notes(self) -> list[tuple[str, str]]:
-        """Return each row's warnings. Of those that differ only by seed, the first stands for all."""
-        notes: dict[tuple[str, str], tuple[str, str]] = {}
-        for row, runs in self.results.details.items():
-            for run in runs:
-                by_source = {"": run["notes"]} | {
-                    f", {name}": own["notes"] for name, own in run["rerankers"].items()
-                }
-                several = len(runs) > 1 and run["training"].get("seed")
-                for source, messages in by_source.items():
-                    label = self.results.label(row) + source
-                    shown = f"{label}, seed {run['seed']}" if several else label
-                    for message in messages:
-                        kind = "".join(filter(str.isalpha, message))
-                        notes.setdefault((label, kind), (shown, message))
-        return list(notes.values())
+    def data_warnings(self) -> list[Finding]:
+        """Return the warnings from reading the data."""
+        return [Finding("The data:", note) for note in self.description["notes"]]
+
+    def warnings(self, rows: Collection[Row] = (), sources: Collection[str] = ()) -> list[Finding]:
+        """Return the warnings of all rows or some, and of all sources or some re-rankers.
+
+        Of those that differ only in their numbers, the first stands for all.
+        """
+        alike: dict[tuple[str, str], dict[str, str]] = {}
+        for row in rows or self.results.rows:
+            for run in self.results.details[row]:
+                by_source = {"": run} | run["rerankers"]
+                for source in (name for name in by_source if not sources or name in sources):
+                    for message in by_source[source]["notes"]:
+                        kind = source, "".join(filter(str.isalpha, message))
+                        alike.setdefault(kind, {}).setdefault(self.results.label(row), message)
+        findings = []
+        for (source, _), by_model in alike.items():
+            (first, message), *others = by_model.items()
+            if len(set(by_model.values())) > 1:
+                message = f"{message.rstrip('.')}. Likewise for {wording.listed(dict(others))}."
+            else:
+                first = wording.listed(by_model)
+            findings.append(Finding(f"{source} on {first}:" if source else f"{first}:", message))
+        return findings
 
 
 def render(
@@ -107,11 +144,25 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    config = json.dumps(provenance["config"], indent=2, ensure_ascii=False)
+    environment.globals |= {"wording": wording, "table_numbers": itertools.count(1)}
     return environment.get_template(template.name).render(
         {"more_captions": {}, **variables},
         sections=sections,
         provenance=provenance,
-        config=config,
+        stages=_stages(provenance["stages"]),
+        config=json.dumps(provenance["config"], indent=2, ensure_ascii=False),
+        evidence=evidence,
+        from_text=page_tables.from_text,
         level=LEVEL,
+        notably_worse=NOTABLY_WORSE,
+    )
+
+
+def _stages(stages: Mapping[str, Mapping[str, float]]) -> Table:
+    note = "Times are summed over jobs. CPU time includes starting Python; wall time does not."
+    header = ["Stage", "Jobs", "Wall s", "CPU s", "Peak MB"]
+    rows = [[rule, *map(str, stage.values())] for rule, stage in stages.items()]
+    files = downloads.of_table("stages", TextTable("Time and memory", note, header, rows))
+    return Table(
+        "Time and memory", note, header, [list(map(Cell, row)) for row in rows], downloads=files
     )

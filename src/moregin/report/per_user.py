@@ -20,12 +20,11 @@ TEST_COLUMNS = [
 def per_user_values(results: Results, row: Row) -> dict[str, dict[str, Array]]:
     """Return a seeds x users block for each metric that has per-user values, and each re-ranker."""
     files = [pyarrow.parquet.ParquetFile(run["per_user"]) for run in results.details[row]]
-    values = {}
+    values, rerankers = {}, results.details[row][0]["rerankers"]
     for metric in results.metrics:
         if all(metric in file.schema_arrow.names for file in files):
             block = np.array([file.read([metric])[metric].to_numpy() for file in files])
-            parts = np.hsplit(block, len(results.rerankers))
-            values[metric] = dict(zip(results.rerankers, parts, strict=True))
+            values[metric] = dict(zip(rerankers, np.hsplit(block, len(rerankers)), strict=True))
     return values
 
 
@@ -34,7 +33,7 @@ def paired_tests(results: Results) -> list[dict[str, Any]]:
     tests: list[dict[str, Any]] = []
     for row in results.rows:
         for metric, values in per_user_values(results, row).items():
-            for one, other in results.pairs:
+            for one, other in (pair for pair in results.pairs if values.keys() >= {*pair}):
                 means = values[one].mean(axis=0), values[other].mean(axis=0)
                 if not np.isnan(means[0] - means[1]).all():
                     about = {"dataset": results.name, "title": results.title, **row._asdict()}

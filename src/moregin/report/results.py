@@ -1,5 +1,6 @@
 """This module loads an experiment's results, as one long table with a row for each value."""
 
+import math
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from moregin.files.atomic import read_json
+from moregin.report.wording import listed
+
+MISSING = "–"
+ENGINES = {
+    "builtin": "trained by moregin",
+    "elliot": "trained by Elliot",
+    "external": "from a file",
+}
 
 
 class Row(NamedTuple):
@@ -44,14 +53,21 @@ class Results:
 
     Attributes:
         table: This is the long table, from which every value is taken.
-        metrics: Each metric has a `file`, a `title`, a `label`, and which way is `better`.
+        metrics: Each metric has a `file`, a `title`, a `label`, which way is `better`, the
+            `aspect` that it measures, and perhaps a `meaning` in words.
         left_out: These metrics were not measured, for want of a column of the items.
         accuracy: This metric and `calibration` are the axes of the trade-off figure.
+        baseline: The other re-rankers are compared with this one, if it was run.
         pairs: These re-rankers are compared by paired tests.
         details: Each row has an evaluation.json for every seed, with its notes and facts.
         paper: The `paper` package reads this, and fills in `comparisons` and `caveat`.
         comparisons: These are keyed by row, re-ranker and metric.
         caveat: Every table repeats this.
+        data: This names the data in words, where its source is known.
+        stamp: Every figure bears this, since it changes what the numbers are worth.
+        synthetic: The data is made up.
+        replay: The experiment is for the record, and no ground for choosing a method.
+        meanings: This says what some of the re-rankers do.
     """
 
     name: str
@@ -67,6 +83,12 @@ class Results:
     paper: Mapping[str, Any] = field(default_factory=dict)
     comparisons: Mapping[tuple[Row, str, str], Comparison] = field(default_factory=dict)
     caveat: str = ""
+    baseline: str = ""
+    data: str = ""
+    stamp: str = ""
+    synthetic: bool = False
+    replay: bool = False
+    meanings: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -90,9 +112,27 @@ class Results:
             cells.setdefault((Row(engine, model), reranker, metric), []).append(value)
         return cells
 
+    @cached_property
+    def like_chance(self) -> list[Row]:
+        """These models rank no better than chance, at one seed or more."""
+        return [
+            row for row, runs in self.details.items() if any(run["like_chance"] for run in runs)
+        ]
+
+    @property
+    def counted_rows(self) -> list[Row]:
+        """A change in accuracy means something for these. If none beats chance, all are counted."""
+        return [row for row in self.rows if row not in self.like_chance] or self.rows
+
+    @property
+    def subject(self) -> str:
+        """This is what a sentence calls the data."""
+        return self.data or self.title
+
     def label(self, row: Row) -> str:
         """Name a row by its model, and by its engine too if that is not the first row's."""
-        return row.model if row.engine == self.rows[0].engine else f"{row.model} ({row.engine})"
+        same = row.engine == self.rows[0].engine
+        return row.model if same else f"{row.model} ({ENGINES[row.engine]})"
 
     def table_title(self, metric: str) -> str:
         """Return a metric's title, with which way is better."""
@@ -100,16 +140,22 @@ class Results:
         return f"{title} ({better} is better)" if better else title
 
     def outcomes(self, row: Row, reranker: str) -> list[dict[str, Any]]:
-        """Return a re-ranker's `disparities`, `user_groups`, `facts` and `notes` at each seed."""
-        return [run["rerankers"][reranker] for run in self.details[row]]
+        """Return what was recorded of a re-ranker's lists at each seed, if the row has them."""
+        return [
+            run["rerankers"][reranker] for run in self.details[row] if reranker in run["rerankers"]
+        ]
+
+    def rerankers_of(self, row: Row) -> list[str]:
+        """Return the columns that a row has. Lists from another tool may be for some models only."""
+        return [name for name in self.rerankers if self.outcomes(row, name)]
 
     def values(self, row: Row, reranker: str, metric: str) -> list[float]:
-        """Return a cell's value at each seed."""
-        return self._by_cell[row, reranker, metric]
+        """Return a cell's value at each seed. A missing cell has none."""
+        return self._by_cell.get((row, reranker, metric), [])
 
     def mean(self, row: Row, reranker: str, metric: str) -> float:
-        """Return a cell's mean over seeds."""
-        return statistics.mean(self.values(row, reranker, metric))
+        """Return a cell's mean over seeds, or NaN for a missing cell."""
+        return statistics.mean(self.values(row, reranker, metric) or [math.nan])
 
     def spread(self, row: Row, reranker: str, metric: str) -> float | None:
         """Return a cell's sample standard deviation over seeds, where there are several."""
@@ -118,6 +164,8 @@ class Results:
 
     def shown(self, row: Row, reranker: str, metric: str) -> str:
         """Return a cell as tables print it."""
+        if not self.values(row, reranker, metric):
+            return MISSING
         spread = round(self.spread(row, reranker, metric) or 0, 4)
         return f"{self.mean(row, reranker, metric):.4f}" + (f" ± {spread:.4f}" if spread else "")
 
@@ -126,15 +174,21 @@ class Results:
         own = (one.cause for key, one in self.comparisons.items() if metric in (None, key[2]))
         return list(dict.fromkeys(filter(None, own)))
 
+    def lists_note(self, seeds: Sequence[str] = ()) -> str:
+        """Say which lists were measured, at all seeds or at these."""
+        seeds = seeds or self.seeds
+        at = f"at seed {seeds[0]}" if len(seeds) == 1 else f"over seeds {listed(seeds)}"
+        return f"Top-{self.k} lists on {self.subject}, {at}."
+
     def method_note(self) -> str:
         """Say how the cells were made."""
-        seeds = f"Seed {self.seeds[0]}."
+        engines = listed(
+            [ENGINES[engine] for engine in dict.fromkeys(row.engine for row in self.rows)], "or"
+        )
+        note = f"{self.lists_note()} Each model is {engines}."
         if len(self.seeds) > 1:
-            seeds = (
-                f"Mean ± standard deviation over {len(self.seeds)} seeds, where that is not 0.0000."
-            )
-        engines = dict.fromkeys(row.engine for row in self.rows)
-        return f"Engine: {', '.join(engines)}. Top-{self.k} lists. {seeds}"
+            note += " A cell is the mean ± the standard deviation, where that is not 0.0000."
+        return note
 
 
 def load_results(headings: Iterable[Mapping[str, Any]], paths: Iterable[str]) -> list[Results]:

@@ -103,8 +103,8 @@ class UserGroups:
 
     def _table(self, title: str, keys: list[str], rows: list[list[str]]) -> TextTable:
         results = self._results
-        note = f"Top-{results.k} lists; the mean over seeds {', '.join(results.seeds)}."
-        return TextTable(f"{results.title}: {title}", note, [*keys, *results.rerankers], rows, 2)
+        header = [*keys, *results.rerankers]
+        return TextTable(f"{results.title}: {title}", results.lists_note(), header, rows, 2)
 
 
 def write_user_groups(paths: Sequence[PathLike], experiments: Sequence[Results]) -> None:

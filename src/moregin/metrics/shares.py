@@ -1,0 +1,67 @@
+"""This module records the shares that fairness bounds, with their targets, for the report."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from moregin.constraints import Constraint
+from moregin.core import Lists
+from moregin.targets import Targets
+
+MOST_SHARES = 48  # of one constraint
+
+
+def describe_shares(targets: Targets) -> list[dict[str, Any]]:
+    """Name each constraint's recorded shares, and give their bounds."""
+    return [
+        {
+            "attribute": constraint.attribute,
+            "measure": constraint.measure,
+            "within": constraint.within,
+            "count": len(_bounded_labels(constraint)) * len(constraint.user_groups),
+            "shares": [
+                {
+                    "label": constraint.labels.names[label],
+                    "users": constraint.user_groups[users],
+                    "low": float(constraint.low[label]),
+                    "high": float(constraint.high[label]),
+                }
+                for label, users in _recorded(constraint)
+            ],
+        }
+        for constraint in _constraints(targets)
+    ]
+
+
+def shares_of(lists: Lists, targets: Targets, k: int) -> list[list[float | None]]:
+    """Return the shares that `describe_shares` names. Users with nothing counted have None."""
+    found = []
+    for constraint in _constraints(targets):
+        counts = constraint.counts(lists, k)
+        totals = counts.sum(axis=1)
+        found.append(
+            [
+                float(counts[users, label] / totals[users]) if totals[users] else None
+                for label, users in _recorded(constraint)
+            ]
+        )
+    return found
+
+
+def _constraints(targets: Targets) -> list[Constraint]:
+    """Return the entries of `fairness`, and then the two measures that every run takes of groups."""
+    plain = [targets.on_groups, targets.on_groups.by_exposure()] if targets.groups.names else []
+    stated = targets.fairness
+    return [*stated, *(one for one in plain if not any(map(one.same_as, stated)))]
+
+
+def _bounded_labels(constraint: Constraint) -> list[int]:
+    """Return the labels that have a target, a floor or a cap, with the largest floor first."""
+    order = np.argsort(-constraint.low, kind="stable")
+    return order[((constraint.low > 0) | (constraint.high < 1))[order]].tolist()
+
+
+def _recorded(constraint: Constraint) -> list[tuple[int, int]]:
+    pairs = itertools.product(_bounded_labels(constraint), range(len(constraint.user_groups)))
+    return list(itertools.islice(pairs, MOST_SHARES))

@@ -1,0 +1,121 @@
+"""This module says in plain sentences what reproduces, what does not, and why."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from moregin.paper import caveats, claims
+from moregin.paper.causes import UNEXPLAINED
+from moregin.paper.claims import FAILS, HOLDS, NOT_TESTED, Verdict
+from moregin.report.page import Section
+from moregin.report.results import Results
+from moregin.report.wording import Finding, counted, listed, percent_range
+
+
+def on_claims(section: Section) -> list[Finding]:
+    """Say which claims hold. A run that can test none has nothing to say."""
+    results = section.results
+    tested = {one.claim: one for one in claims.verdicts(results) if one.outcome != NOT_TESTED}
+    found = []
+    if papers := [one for claim, one in tested.items() if claim.plainly]:
+        found += [_papers_claims(papers, results), *_limits(section, papers)]
+    if usual := tested.get(claims.USUALLY_CHEAP):
+        found.append(_usual_cost(usual, results))
+    if beaten := tested.get(claims.BEATEN):
+        found.append(_joint(beaten, results))
+    return found
+
+
+def _papers_claims(tested: list[Verdict], results: Results) -> Finding:
+    held = [one.claim.plainly for one in tested if one.outcome == HOLDS]
+    total = sum(bool(claim.plainly) for claim in claims.CLAIMS)
+    lead = f"Of the paper's {total} claims, {len(held)} {'holds' if len(held) == 1 else 'hold'}."
+    if len(held) == total:
+        lead = f"The paper's {total} claims hold."
+    sentences = [f"On {results.subject}, MOReGIn {listed(held)}."] if held else []
+    sentences += [
+        f"That MOReGIn {one.claim.plainly} is true for {one.true_for}."
+        for one in tested
+        if one.outcome == FAILS
+    ]
+    if len(tested) < total:
+        sentences.append(f"This run cannot test {total - len(tested)} of them.")
+    return Finding(lead, " ".join(sentences), f"claims-{results.name}")
+
+
+def _limits(section: Section, tested: list[Verdict]) -> Iterator[Finding]:
+    sentences = []
+    on_genres = any(one.claim is claims.CALIBRATED for one in tested)
+    if on_genres and section.description["items_with_uncounted_categories"]:
+        sentences += [
+            "Only an item's first genre counts.",
+            caveats.all_genres_text(section.results),
+        ]
+    if text := " ".join(filter(None, [*sentences, caveats.exposure_text(section)])):
+        yield Finding("Much depends on how one counts.", text)
+
+
+def _usual_cost(verdict: Verdict, results: Results) -> Finding:
+    lead = f"MOReGIn costs {'little' if verdict.outcome == HOLDS else 'more'} by the usual measure."
+    text = (
+        "The paper's nDCG is blind to relevant items that a list misses. Of the usual nDCG, which "
+        f"is not, MOReGIn keeps {_kept(results, 'MOReGIn')}."
+    )
+    if verdict.uncounted:
+        text += f" Left out, as no better than chance: {listed(verdict.uncounted)}."
+    return Finding(lead, text)
+
+
+def _joint(verdict: Verdict, results: Results) -> Finding:
+    lead = f"Joint, this project's re-ranker, beats MOReGIn for {verdict.true_for}"
+    lead += " counted." if verdict.uncounted else "."
+    sentences = ["To beat it is to be more accurate, and no less fair or calibrated."]
+    if "OR" in results.rerankers:
+        sentences.append(f"Joint keeps {_kept(results, 'Joint')} of the usual nDCG.")
+    if lost := [model for model, (holds, _) in verdict.uncounted.items() if not holds]:
+        sentences.append(f"It does not beat MOReGIn for {listed(lost)}.")
+    return Finding(lead, " ".join(sentences), f"choice-{results.name}")
+
+
+def _kept(results: Results, method: str) -> str:
+    rows = results.counted_rows
+    return percent_range(
+        [results.mean(row, method, "ndcg") / results.mean(row, "OR", "ndcg") for row in rows]
+    )
+
+
+def on_cells(results: Results) -> list[Finding]:
+    """Say how many printed cells come out, and why the others do not."""
+    if not results.comparisons:
+        return []
+    counts = Counter(cell.verdict for cell in results.comparisons.values())
+    total, link = counts.total(), f"tables-{results.name}"
+    extent = "exactly" if counts["exact"] == total else "in part"
+    lead = f"The printed tables come out {extent}."
+    if counts["differs"] == total:
+        lead = "The printed tables do not come out."
+    text = (
+        f"Of {counted(total, 'cell')}, {counts['exact']} match to the last digit, {counts['near']} "
+        f"come near and {counts['differs']} differ."
+    )
+    inexact = {key[:2] for key, cell in results.comparisons.items() if cell.verdict != "exact"}
+    originals = dict.fromkeys(key[:2] for key in results.comparisons if key[1] == "OR")
+    if exact := [results.label(row) for row, name in originals if (row, name) not in inexact]:
+        text += f" Before re-ranking, every cell of {listed(exact)} matches."
+    return [Finding(lead, text, link), *_why_cells_differ(results)]
+
+
+def _why_cells_differ(results: Results) -> Iterator[Finding]:
+    differing = {key: one for key, one in results.comparisons.items() if one.verdict == "differs"}
+    by_cause: dict[str, list[tuple[str, str]]] = {}
+    for (row, reranker, _), cell in differing.items():
+        cause = cell.cause.partition(":")[0]
+        by_cause.setdefault(cause, []).append((results.label(row), reranker))
+    sentences = []
+    for cause, cells in sorted(by_cause.items(), key=lambda pair: -len(pair[1])):
+        models, rerankers = (Counter(names) for names in zip(*cells, strict=True))
+        where = min(rerankers, models, key=len).most_common()
+        places = listed(f"{count} of {name}" for name, count in where)
+        words = "We cannot explain" if cause == UNEXPLAINED else f"“{cause.capitalize()}” explains"
+        sentences.append(f"{words} {len(cells)} ({places}).")
+    if sentences:
+        yield Finding("Why cells differ.", " ".join(sentences))

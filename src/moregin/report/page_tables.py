@@ -1,0 +1,64 @@
+"""This module defines a table as the page shows it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from moregin.report import downloads
+from moregin.report.downloads import Download
+from moregin.report.results import Results
+from moregin.report.text_tables import TextTable
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A cell is a value, with remarks in small print.
+
+    Attributes:
+        look: These are classes of the style sheet.
+        footnote: This is the number of one of its table's footnotes.
+    """
+
+    text: str
+    remarks: Sequence[str] = ()
+    look: str = ""
+    footnote: int | None = None
+
+    def __str__(self) -> str:
+        return self.text + (f" ({'; '.join(self.remarks)})" if self.remarks else "")
+
+
+@dataclass(frozen=True)
+class Table:
+    """This is a table of the page. A row of one cell is a heading over the rows that follow."""
+
+    title: str
+    note: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    text_columns: int = 1
+    footnotes: Sequence[str] = ()
+    downloads: Sequence[Download] = field(default_factory=list)
+
+
+def offered(
+    results: Results,
+    name: str,
+    title: str,
+    note: str,
+    header: list[str],
+    rows: Sequence[Sequence[Cell]],
+    text_columns: int = 1,
+) -> Table:
+    """Make a table whose downloads hold its cells as they are shown."""
+    texts = [list(map(str, row)) for row in rows if len(row) > 1]
+    plain = TextTable(f"{results.title}: {title}", note, header, texts, text_columns)
+    files = downloads.of_table(f"{results.name}-{name}", plain)
+    return Table(title, note, header, rows, text_columns, downloads=files)
+
+
+def from_text(results: Results, table: TextTable) -> Table:
+    """Show a table that is also written as a file."""
+    title = table.title.removeprefix(f"{results.title}: ")
+    rows = [list(map(Cell, row)) for row in table.rows]
+    files = downloads.of_table(f"{results.name}-{title}", table)
+    return Table(title, table.note, table.header, rows, table.text_columns, downloads=files)
