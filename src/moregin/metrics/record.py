@@ -27,17 +27,23 @@ def disparities(lists: Lists, targets: Targets) -> dict[str, list[float]]:
     }
 
 
-def with_all_categories(dataset: Dataset, targets: Targets) -> Targets | None:
-    """Return targets that count all of an item's categories, if these leave any out."""
-    counted = targets.categories.sizes[targets.categories.of_item].sum()
-    if counted == len(dataset.categories.codes):
-        return None
-    return replace(targets, categories=Combinations.of(dataset.categories))
+def gaps_with_all_categories(dataset: Dataset, each: Mapping[str, Lists]) -> dict[str, float]:
+    """Return each re-ranker's miscalibration of the average user, counting all categories of an item.
 
+    Only means over users are taken, which costs far less than finding each user's shares.
+    """
+    if not dataset.categories.names:
+        return {}
+    labels = Combinations.of(dataset.categories)
 
-def summed_category_gaps(lists: Lists, targets: Targets | None) -> float | None:
-    """Return the average user's miscalibration under these targets, if there are any."""
-    return float(np.abs(category_disparities(lists, targets)).sum()) if targets else None
+    def mean_shares(users: Array, items: Array) -> Array:
+        return labels.shares(labels.tally(items, 1 / np.bincount(users)[users]) / labels.sizes)
+
+    wanted = mean_shares(dataset.train.users, dataset.train.items)
+    return {
+        name: float(np.abs(mean_shares(lists.users, lists.items) - wanted).sum())
+        for name, lists in each.items()
+    }
 
 
 def per_user_columns(dataset: Dataset, evaluations: Mapping[str, Evaluation]) -> dict[str, Array]:

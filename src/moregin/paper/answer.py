@@ -11,7 +11,13 @@ from moregin.report.results import Results
 from moregin.report.wording import Finding, counted, listed, percent_range
 
 
-def on_claims(section: Section) -> list[Finding]:
+def findings(section: Section) -> list[Finding]:
+    """Say how an experiment bears on the paper. One on other data has nothing to say."""
+    results = section.results
+    return (_on_claims(section) if claims.are_judged(results) else []) + _on_cells(results)
+
+
+def _on_claims(section: Section) -> list[Finding]:
     """Say which claims hold. A run that can test none has nothing to say."""
     results = section.results
     tested = {one.claim: one for one in claims.verdicts(results) if one.outcome != NOT_TESTED}
@@ -51,7 +57,7 @@ def _limits(section: Section, tested: list[Verdict]) -> Iterator[Finding]:
             caveats.all_genres_text(section.results),
         ]
     if text := " ".join(filter(None, [*sentences, caveats.exposure_text(section)])):
-        yield Finding("Much depends on how one counts.", text)
+        yield Finding("How one counts matters.", text)
 
 
 def _usual_cost(verdict: Verdict, results: Results) -> Finding:
@@ -83,7 +89,7 @@ def _kept(results: Results, method: str) -> str:
     )
 
 
-def on_cells(results: Results) -> list[Finding]:
+def _on_cells(results: Results) -> list[Finding]:
     """Say how many printed cells come out, and why the others do not."""
     if not results.comparisons:
         return []
@@ -114,8 +120,8 @@ def _why_cells_differ(results: Results) -> Iterator[Finding]:
     for cause, cells in sorted(by_cause.items(), key=lambda pair: -len(pair[1])):
         models, rerankers = (Counter(names) for names in zip(*cells, strict=True))
         where = min(rerankers, models, key=len).most_common()
-        places = listed(f"{count} of {name}" for name, count in where)
-        words = "We cannot explain" if cause == UNEXPLAINED else f"“{cause.capitalize()}” explains"
-        sentences.append(f"{words} {len(cells)} ({places}).")
+        places = listed(f"{count if len(where) > 1 else 'all'} in {name}" for name, count in where)
+        words = "we know no cause" if cause == UNEXPLAINED else f"the cause is “{cause}”"
+        sentences.append(f"For {len(cells)} ({places}), {words}.")
     if sentences:
-        yield Finding("Why cells differ.", " ".join(sentences))
+        yield Finding("Why cells differ.", " ".join(sentences), f"tables-{results.name}")

@@ -9,6 +9,11 @@ from moregin.report.page import Section
 from moregin.report.results import Results, Row
 from moregin.report.wording import Finding, listed, some_of
 
+UNTRIED = (
+    "This run made no lists for all genres, on which the verdict can be the opposite. The target "
+    "“sensitivity” makes them."
+)
+
 
 def caveats_of(verdict: Verdict, section: Section) -> Iterator[Finding]:
     """Yield each warning, setting and counting of genres that bears on a verdict."""
@@ -29,11 +34,13 @@ def caveats_of(verdict: Verdict, section: Section) -> Iterator[Finding]:
         lead = "Only an item's first genre counts."
         if claim is claims.CALIBRATED:
             several = f"{uncounted:,} of {section.description['items']:,} items have more."
-            yield Finding(lead, f"{several} {all_genres_text(results)}")
+            yield Finding(lead, f"{several} {all_genres_text(results)} {UNTRIED}")
         elif claim is claims.CHEAP:
-            yield Finding(lead, "Quotas for all genres give other lists, at another cost.")
+            yield Finding(lead, UNTRIED)
     if claim is claims.CHEAP:
-        yield Finding("This is not the usual nDCG.", results.metrics["ndcg_list"]["meaning"])
+        yield Finding(
+            "This is not the usual nDCG.", "It is blind to relevant items that a list misses."
+        )
     if settings := [text for name, text in results.paper["departures"] if name in claim.needs]:
         yield Finding("Not the paper's settings:", f"{'; '.join(settings)}.")
     yield from section.warnings(sources=claim.needs)
@@ -44,13 +51,16 @@ def all_genres_text(results: Results) -> str:
 
     def holds(row: Row) -> bool:
         def recounted(method: str, _: str) -> float:
-            outcomes = results.outcomes(row, method)
-            return statistics.fmean(one["gap_with_all_categories"] for one in outcomes)
+            runs = results.details[row]
+            return statistics.fmean(run["gaps_with_all_categories"][method] for run in runs)
 
         return claims.CALIBRATED.check(recounted)[0]
 
-    true_for = some_of(sum(map(holds, results.rows)), len(results.rows))
-    return f"Recounted with all genres, the same lists bear out the claim on genres for {true_for}."
+    held, total = sum(map(holds, results.rows)), len(results.rows)
+    return (
+        f"If the same lists are recounted with all genres, the claim on genres "
+        f"{claims.HOLDS if held == total else claims.FAILS}: it is true for {some_of(held, total)}."
+    )
 
 
 def exposure_text(section: Section) -> str:

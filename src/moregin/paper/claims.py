@@ -121,6 +121,11 @@ BEATEN = Claim(
 CLAIMS = FAIR, CALIBRATED, CHEAP, USUALLY_CHEAP, BEATEN
 
 
+def are_judged(results: Results) -> bool:
+    """Tell whether the report judges the claims: only on the paper's data, and never on a replay."""
+    return results.paper["concerned"] and not results.replay
+
+
 def verdicts(results: Results) -> list[Verdict]:
     """Judge each claim. It holds if it is true for every counted model, on the mean over seeds."""
     return [verdict_on(claim, results) for claim in CLAIMS]

@@ -11,7 +11,7 @@ TEMPLATE = Path(__file__).with_name("templates") / "paper.html"
 
 
 def render(sections: Sequence[page.Section], provenance: Mapping[str, Any]) -> str:
-    """Render the report. The claims are judged only on the paper's data, and never on a replay."""
+    """Render the report. Only an experiment on the paper's data speaks of the paper."""
     concerned = [section for section in sections if section.results.paper["concerned"]]
     return page.render(
         sections,
@@ -19,7 +19,7 @@ def render(sections: Sequence[page.Section], provenance: Mapping[str, Any]) -> s
         TEMPLATE,
         more_captions=names.CAPTIONS,
         concerned=concerned,
-        judged=[section for section in concerned if not section.results.replay],
+        judged=[section for section in sections if claims.are_judged(section.results)],
         answer=answer,
         verdicts_of=claims.verdicts,
         caveats_of=caveats.caveats_of,

@@ -12,8 +12,8 @@ from moregin.report.text_tables import TextTable, write_all_formats
 FORMATS = {
     ".tex": ("LaTeX", "text/x-tex"),
     ".md": ("Markdown", "text/markdown"),
-    ".pdf": ("PDF", "application/pdf"),
     ".svg": ("SVG", "image/svg+xml"),
+    ".pdf": ("PDF", "application/pdf"),
     ".csv": ("CSV", "text/csv"),
 }
 LONGEST_NAME = 80

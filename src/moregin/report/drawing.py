@@ -1,6 +1,7 @@
 """This module holds the look that all figures share. Each fits a column of a two-column paper.
 
 Figures are laid out here, in inches, since matplotlib's layout engines would draw each once more.
+They keep to one face of one font, since embedding a face in a PDF file costs as much as drawing.
 """
 
 import itertools
@@ -123,7 +124,7 @@ def panels(
         axes.append(
             _panel(figure, (x / WIDTH, y / total, width / WIDTH, height / total), len(rows))
         )
-        write(x + width / 2, y + height + 0.05, shortened(title, width), ha="center", weight="bold")
+        write(x + width / 2, y + height + 0.05, shortened(title, width), ha="center")
         for place, row in enumerate(rows if at % across == 0 else ()):
             middle = y + height * (1 - (place + 0.5) / len(rows))
             write(x - 0.05, middle, row, ha="right", va="center_baseline")

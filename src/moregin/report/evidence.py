@@ -12,7 +12,7 @@ from moregin.report.per_user import TEST_COLUMNS, as_rows
 from moregin.report.results import MISSING, Results, Row
 from moregin.report.tables import metric_table
 from moregin.report.text_tables import TextTable
-from moregin.report.wording import counted, p_value
+from moregin.report.wording import capitalized, counted, p_value
 
 FACTS_ON_AIMS = ("shortfall", "calibration_shortfall", "misses", "ignored")
 NAMED_MISSES = 5
@@ -91,12 +91,13 @@ def shares_tables(results: Results, row: Row, constraints: Sequence[Any]) -> lis
             )
             rows.append([Cell(label), Cell(_target(share)), *map(_mean_share, by_seed)])
         what = "exposure" if about["measure"] == "exposure" else "the listed items"
-        title = f"Shares of {what} by {about['attribute']}"
+        noun = "group" if about["attribute"] == "groups" else about["attribute"]
+        title = f"Shares of {what} by {noun}"
         title += f" within {within}" * bool(within) + f", for {model}"
         note = results.lists_note()
         if len(shares) < about["count"]:
             note += f" These are the {len(shares)} largest targets, of {about['count']:,}."
-        header = ["Label", "Target", *rerankers]
+        header = [capitalized(noun), "Target", *rerankers]
         tables.append(offered(results, f"shares-{model}-{number + 1}", title, note, header, rows))
     return tables
 

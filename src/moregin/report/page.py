@@ -69,14 +69,17 @@ class Section:
         return downloads.of_files(f"{self.results.name}-combined", self.combined)
 
     def figures(self, more_captions: Mapping[str, str]) -> list[Figure]:
-        """Return the figures that could be drawn."""
+        """Return the figures that could be drawn, those of the results first."""
         figures = []
-        for name in dict.fromkeys(path.stem for path in self.files):
+        stems = dict.fromkeys(path.stem for path in self.files)
+        for name in sorted(
+            stems, key=lambda one: (one != names.TRADE_OFF, one in names.OF_THE_DATA)
+        ):
             if not names.lacking_columns(name, self.description):
                 own = [path for path in self.files if path.stem == name]
-                files = downloads.of_files(f"{self.results.name}-{name}", own)
-                image = next(file.address for file in files if file.format == "SVG")
-                figures.append(Figure(self._caption(name, more_captions), image, files))
+                # The image is the SVG file, so a link to that would hold it a second time.
+                image, *files = downloads.of_files(f"{self.results.name}-{name}", own)
+                figures.append(Figure(self._caption(name, more_captions), image.address, files))
         return figures
 
     def _caption(self, name: str, more_captions: Mapping[str, str]) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow.parquet
 
 from moregin.core import Array
-from moregin.metrics.significance import holm, paired_t_test
 from moregin.report.results import Results, Row
 
 TEST_COLUMNS = [
@@ -23,13 +22,20 @@ def per_user_values(results: Results, row: Row) -> dict[str, dict[str, Array]]:
     values, rerankers = {}, results.details[row][0]["rerankers"]
     for metric in results.metrics:
         if all(metric in file.schema_arrow.names for file in files):
-            block = np.array([file.read([metric])[metric].to_numpy() for file in files])
+            block = np.array([_column(file, metric) for file in files])
             values[metric] = dict(zip(rerankers, np.hsplit(block, len(rerankers)), strict=True))
     return values
 
 
+def _column(file: pyarrow.parquet.ParquetFile, name: str) -> Array:
+    # Arrow's `to_numpy` would import pandas.
+    return np.from_dlpack(file.read([name])[name].combine_chunks())
+
+
 def paired_tests(results: Results) -> list[dict[str, Any]]:
     """Test each user's mean over seeds. One experiment's tests are one family for Holm."""
+    from moregin.metrics.significance import holm, paired_t_test  # Figures need no SciPy.
+
     tests: list[dict[str, Any]] = []
     for row in results.rows:
         for metric, values in per_user_values(results, row).items():

@@ -1,5 +1,6 @@
 """This module puts lists and numbers into the words of a sentence."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -38,7 +39,8 @@ def percent_range(shares: Collection[float]) -> str:
 def capitalized(text: str) -> str:
     """Begin with a capital, unless the first word is a name such as "nDCG" or "recall@5"."""
     first, space, rest = text.partition(" ")
-    return (first.capitalize() if first.isalpha() and first.islower() else first) + space + rest
+    is_word = re.fullmatch("[a-z']+:?", first)
+    return (first.capitalize() if is_word else first) + space + rest
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:
