@@ -7,7 +7,7 @@ from moregin.files.store import load_candidates, load_dataset
 from moregin.metrics import health, record
 from moregin.metrics.evaluation import evaluate, warn_of_left_out
 from moregin.metrics.examples import Examples
-from moregin.metrics.shares import shares_of
+from moregin.metrics.shares import misses_of, shares_of
 from moregin.metrics.user_groups import by_user_group, groupings_of
 from moregin.pipeline.job import job
 from moregin.targets import targets_of
@@ -38,6 +38,7 @@ with job(snakemake) as notes:
             "metrics": evaluations[name].metrics,
             "disparities": record.disparities(lists, targets),
             "shares": shares_of(lists, targets, params.k),
+            "entries": misses_of(lists, targets, params.k),
             "examples": examples.lists(lists),
             "user_groups": by_user_group(groupings, evaluations[name].per_user),
             "notes": facts.pop("notes"),

@@ -6,11 +6,11 @@ import subprocess
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from moregin import api
 from moregin.datasets import synthetic
 from moregin.files.checksums import checksum
+from support.browser import OPEN_ALL, needs_chromium, opened
 from support.workflow import ROOT, lists_in, read_rows, rules_to_run, snakemake
 
 pytestmark = pytest.mark.slow
@@ -72,6 +72,7 @@ def test_every_cell_is_filled_and_labelled_synthetic(demo):
     for path in [
         *demo.glob("results/tables/table[123].*"),
         *demo.glob("results/figures/demo/*.csv"),
+        *demo.glob("results/figures/demo/*.svg"),
     ]:
         assert "synthetic" in path.read_text()
     assert len(read_rows(demo / "results/tables/trade_off.csv")) == 5 * 6
@@ -154,26 +155,20 @@ def test_the_grid_chooses_on_validation_and_provenance_records_it(own):
     assert provenance["sha256"]["popular.csv"] == checksum(own / "popular.csv")
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+@needs_chromium
 @pytest.mark.parametrize(("run", "shown"), [("demo", "demo (synthetic)"), ("own", NASTY)])
 def test_the_report_in_a_browser(run, shown, request):
-    address, trouble = (request.getfixturevalue(run) / "results/report.html").as_uri(), []
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-quic"]
-        page = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=quiet
-        ).new_page()
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda happened: trouble.append(happened))
-        page.on("request", lambda asked: asked.url == address or trouble.append(asked.url))
+    with opened(request.getfixturevalue(run) / "results/report.html") as page:
         page.set_viewport_size({"width": 375, "height": 800})
-        page.goto(address)
-        assert page.inner_text("h2") == f"Verdict: {shown}"
+        page.evaluate(OPEN_ALL)
+        assert page.inner_text("h2") == shown
+        words = page.inner_text("body")
+        assert ("This data is made up" in words) == (run == "demo") and "claim" not in words
+        assert ("over seeds" in words) == ("deviation" in words) == (run == "own")
         assert page.evaluate(
             "document.images.length >= 6 && [...document.images].every(i => i.naturalWidth)"
         )
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    assert not trouble
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")

@@ -49,6 +49,14 @@ def shares_of(lists: Lists, targets: Targets, k: int) -> list[list[float | None]
     return found
 
 
+def misses_of(lists: Lists, targets: Targets, k: int) -> list[tuple[str, float]]:
+    """Return each stated entry's name and summed disparity, in the group of users where that is most."""
+    return [
+        (entry.name, float(np.abs(entry.disparities(lists, k)[0]).sum(axis=1).max()))
+        for entry in (targets.fairness if targets.fairness_is_stated else ())
+    ]
+
+
 def _constraints(targets: Targets) -> list[Constraint]:
     """Return the entries of `fairness`, and then the two measures that every run takes of groups."""
     plain = [targets.on_groups, targets.on_groups.by_exposure()] if targets.groups.names else []

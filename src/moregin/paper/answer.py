@@ -8,13 +8,17 @@ from moregin.paper.causes import UNEXPLAINED
 from moregin.paper.claims import FAILS, HOLDS, NOT_TESTED, Verdict
 from moregin.report.page import Section
 from moregin.report.results import Results
-from moregin.report.wording import Finding, counted, listed, percent_range
+from moregin.report.wording import Finding, counted, listed, percent_range, some_of
 
 
 def findings(section: Section) -> list[Finding]:
-    """Say how an experiment bears on the paper. One on other data has nothing to say."""
+    """Say how an experiment bears on the paper, if it does, and then how its other re-rankers fare."""
     results = section.results
-    return (_on_claims(section) if claims.are_judged(results) else []) + _on_cells(results)
+    found = (_on_claims(section) if claims.are_judged(results) else []) + _on_cells(results)
+    if found and not results.replay:
+        spoken_of = {name for claim in claims.CLAIMS for name in claim.needs}
+        found += [one for one in section.choice().findings() if one.lead not in spoken_of]
+    return found
 
 
 def _on_claims(section: Section) -> list[Finding]:
@@ -34,7 +38,8 @@ def _on_claims(section: Section) -> list[Finding]:
 def _papers_claims(tested: list[Verdict], results: Results) -> Finding:
     held = [one.claim.plainly for one in tested if one.outcome == HOLDS]
     total = sum(bool(claim.plainly) for claim in claims.CLAIMS)
-    lead = f"Of the paper's {total} claims, {len(held)} {'holds' if len(held) == 1 else 'hold'}."
+    verb = "hold" if len(held) > 1 else "holds"
+    lead = f"Of the paper's {total} claims, {len(held) or 'none'} {verb} here."
     if len(held) == total:
         lead = f"The paper's {total} claims hold."
     sentences = [f"On {results.subject}, MOReGIn {listed(held)}."] if held else []
@@ -57,11 +62,14 @@ def _limits(section: Section, tested: list[Verdict]) -> Iterator[Finding]:
             caveats.all_genres_text(section.results),
         ]
     if text := " ".join(filter(None, [*sentences, caveats.exposure_text(section)])):
-        yield Finding("How one counts matters.", text)
+        yield Finding("What the claims leave out.", text)
 
 
 def _usual_cost(verdict: Verdict, results: Results) -> Finding:
-    lead = f"MOReGIn costs {'little' if verdict.outcome == HOLDS else 'more'} by the usual measure."
+    lead = "By the usual measure, MOReGIn loses little accuracy."
+    if costly := sum(not holds for holds, _ in verdict.models.values()):
+        models = some_of(costly, len(verdict.models)) + " counted" * bool(verdict.uncounted)
+        lead = f"By the usual measure, MOReGIn loses over {claims.LITTLE_LOSS:.0%} of the accuracy for {models}."
     text = (
         "The paper's nDCG is blind to relevant items that a list misses. Of the usual nDCG, which "
         f"is not, MOReGIn keeps {_kept(results, 'MOReGIn')}."
@@ -97,8 +105,8 @@ def _on_cells(results: Results) -> list[Finding]:
     total, link = counts.total(), f"tables-{results.name}"
     extent = "exactly" if counts["exact"] == total else "in part"
     lead = f"The printed tables come out {extent}."
-    if counts["differs"] == total:
-        lead = "The printed tables do not come out."
+    if not counts["exact"]:
+        lead = "No printed cell comes out exactly."
     text = (
         f"Of {counted(total, 'cell')}, {counts['exact']} match to the last digit, {counts['near']} "
         f"come near and {counts['differs']} differ."

@@ -37,8 +37,8 @@ MEANINGS = {
 }
 CAPTIONS = {
     "phases": (
-        "The phase in which MOReGIn took its items: 1 meets both quotas, 2 only the group's, "
-        "and 3 neither."
+        "The quotas that MOReGIn's items met when it took them: first the group's and the user's, "
+        "then only the group's, and last neither."
     ),
 }
 

@@ -78,6 +78,7 @@ def _metric(experiment: Experiment, name: str) -> dict[str, Any]:
         "label": label or name,
         "better": own.better,
         "aspect": _aspect(metric),
+        "of_entry": metric.use == ENTRY_ADDRESS,
         "meaning": paper.MEANINGS.get(name, ""),
     } | (paper.METRICS.get(name, {}) if is_the_papers(experiment) else {})
 

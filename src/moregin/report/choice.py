@@ -3,10 +3,11 @@
 import math
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from moregin.constraints import NOTICEABLE
 from moregin.metrics.significance import LEVEL
 from moregin.report.names import ASPECTS, CALIBRATION, FAIRNESS
 from moregin.report.page_tables import Cell, Table, offered
@@ -16,7 +17,6 @@ from moregin.report.wording import (
     capitalized,
     counted,
     listed,
-    p_value,
     settings_text,
     some_of,
 )
@@ -57,6 +57,9 @@ class Choice:
                 f" With each value stands its change from {results.baseline}, and where users have "
                 "their own values, a paired t-test with Holm's correction."
             )
+            note += " The fraction counts the models for which it is significant." * (
+                len(self.rows) > 1
+            )
         name = f"choice-{results.label(self.rows[0])}" if len(self.rows) == 1 else "choice"
         title = f"Re-rankers compared, for {self.subject}"
         return offered(results, name, title, note, ["Metric", *self._rerankers], rows)
@@ -68,20 +71,6 @@ class Choice:
             Finding(name, " ".join(self._sentences(name))) for name in others or self._rerankers
         ]
 
-    def side_effects(self, reranker: str) -> list[str]:
-        """Say which gaps of fairness or calibration it widens, for one model or more."""
-        found, rows = [], self._rows_with(reranker)
-        for metric in (*self._metrics(FAIRNESS), *self._metrics(CALIBRATION)):
-            if worse := [row for row in rows if self._of(row).is_worse(reranker, metric)]:
-                names = [self.results.baseline, reranker]
-                before, after = (self._mean(name, metric, worse) for name in names)
-                which = f"for {some_of(len(worse), len(rows))}, " * (len(rows) > 1)
-                average = "on average " * (len(worse) > 1)
-                found.append(
-                    f"{self._label(metric)} {which}{average}from {before:.4f} to {after:.4f}"
-                )
-        return found
-
     def tuning(self) -> list[Finding]:
         """Say which settings were chosen for each tuned re-ranker of the first row."""
         outcomes = partial(self.results.outcomes, self.rows[0])
@@ -91,25 +80,62 @@ class Choice:
             if all(tunings := [one["facts"].get("tuning") for one in outcomes(name)])
         ]
 
+    def is_worse(self, name: str, metric: str) -> bool:
+        """Tell whether a re-ranker is notably worse than the baseline."""
+        before = self._mean(self.results.baseline, metric, self._rows_with(name))
+        rise = round(self._mean(name, metric), 4) - round(before, 4)
+        return -SIGNS[self.results.metrics[metric]["better"]] * rise > NOTABLY_WORSE * abs(before)
+
     def _sentences(self, name: str) -> Iterator[str]:
         results, rows = self.results, self._rows_with(name)
-        accuracy, change = self._label(results.accuracy), self._change(name, results.accuracy)
-        if change is None:
-            yield f"reaches {self._mean(name, results.accuracy):.4f} in {accuracy}."
-        else:
-            verb = "gains" if change > 0 else "loses"
-            test = "".join(f" ({text})" for text in self._significance(name, results.accuracy))
-            yield f"{verb} {abs(change):.1%} of {results.baseline}'s {accuracy}{test}."
-        main = [*self._metrics(FAIRNESS)[:1], *{results.calibration} & results.metrics.keys()]
-        changes = {self._label(metric): self._change(name, metric) or 0 for metric in main}
-        if gains := [f"{label} by {-by:.1%}" for label, by in changes.items() if by <= -0.0005]:
+        # One sentence speaks for all entries of `fairness`, whose metrics are many.
+        metrics = [one for one, about in results.metrics.items() if not about["of_entry"]]
+        fairness, calibration = (
+            [one for one in self._metrics(aspect) if one in metrics]
+            for aspect in (FAIRNESS, CALIBRATION)
+        )
+        yield self._cost(name)
+        changes = {one: self._change(name, one) or 0 for one in fairness[:1] + calibration[:1]}
+        if gains := [f"{self._label(one)} by {-by:.1%}" for one, by in changes.items() if by < 0]:
             yield f"It lowers {listed(gains)}."
-        if best := [self._label(one) for one in results.metrics if name in self._best(one)]:
+        yield from self._on_entries(name)
+        if best := [self._label(one) for one in metrics if name in self._best(one)]:
             yield f"None is better on {listed(best, 'or')}."
-        if worse := self.side_effects(name):
-            yield f"It worsens {'; '.join(worse)}."
+        if worse := [text for one in fairness + calibration for text in self._worsened(name, one)]:
+            yield f"It worsens {listed(worse)}."
         if len(rows) < len(self.rows):
             yield f"It has lists for {some_of(len(rows), len(self.rows))} only."
+
+    def _cost(self, name: str) -> str:
+        metric = self.results.accuracy
+        if (change := self._change(name, metric)) is None:
+            return f"reaches {self._mean(name, metric):.4f} in {self._label(metric)}."
+        p_values, test = self._p_values(name, metric), ""
+        if len(p_values) == 1:
+            test = f" ({verdict_of_test(p_values[0])})"
+        elif p_values:
+            test = f" (significant for {some_of(sum(p < LEVEL for p in p_values), len(p_values))})"
+        verb = "gains" if change > 0 else "loses"
+        return f"{verb} {abs(change):.1%} of {self.results.baseline}'s {self._label(metric)}{test}."
+
+    def _on_entries(self, name: str) -> Iterator[str]:
+        outcomes = [one for row in self.rows for one in self.results.outcomes(row, name)]
+        if misses := [entry for outcome in outcomes for entry in outcome["entries"]]:
+            entry, miss = max(misses, key=lambda entry: entry[1])
+            count = len(outcomes[0]["entries"])
+            if miss <= NOTICEABLE:
+                yield f"It meets {some_of(count, count, 'constraint')}, to within {NOTICEABLE}."
+            else:
+                yield f"Its largest miss of a constraint is {miss:.4f}, for {entry}."
+
+    def _worsened(self, name: str, metric: str) -> Iterator[str]:
+        rows = self._rows_with(name)
+        count = sum(replace(self, rows=[row]).is_worse(name, metric) for row in rows)
+        if count and len(rows) > 1:
+            yield f"{self._label(metric)} for {some_of(count, len(rows))}"
+        elif count:
+            before, after = (self._mean(one, metric, rows) for one in (self.results.baseline, name))
+            yield f"{self._label(metric)} from {before:.4f} to {after:.4f}"
 
     def _heading(self, metric: str) -> Cell:
         better = self.results.metrics[metric]["better"]
@@ -128,12 +154,14 @@ class Choice:
         return Cell(text, list(filter(None, remarks)), " ".join(look))
 
     def _significance(self, name: str, metric: str) -> list[str]:
+        p_values = self._p_values(name, metric)
+        if len(self.rows) == 1 or not p_values:
+            return list(map(verdict_of_test, p_values))
+        return [f"significant {sum(p < LEVEL for p in p_values)}/{len(p_values)}"]
+
+    def _p_values(self, name: str, metric: str) -> list[float]:
         keys = ((row, name, self.results.baseline, metric) for row in self.rows)
-        p_values = [self.tests[key]["p_holm"] for key in keys if key in self.tests]
-        if len(self.rows) == 1:
-            return [p_value(p) if p < LEVEL else f"not significant, {p_value(p)}" for p in p_values]
-        count = sum(p < LEVEL for p in p_values)
-        return [f"significant for {count} of {len(p_values)}"] * bool(p_values)
+        return [self.tests[key]["p_holm"] for key in keys if key in self.tests]
 
     def _best(self, metric: str) -> list[str]:
         """Return the re-rankers that print the best value, unless all do."""
@@ -143,11 +171,6 @@ class Choice:
         top = max((value for value in values.values() if not math.isnan(value)), default=0)
         best = [name for name, value in values.items() if value == top]
         return best if len(best) < len(values) else []
-
-    def is_worse(self, name: str, metric: str) -> bool:
-        before = self._mean(self.results.baseline, metric, self._rows_with(name))
-        rise = round(self._mean(name, metric), 4) - round(before, 4)
-        return -SIGNS[self.results.metrics[metric]["better"]] * rise > NOTABLY_WORSE * abs(before)
 
     def _change(self, name: str, metric: str) -> float | None:
         """Return the relative change from the baseline, unless that prints as 0 or is absent."""
@@ -176,8 +199,11 @@ class Choice:
     def _label(self, metric: str) -> str:
         return self.results.metrics[metric]["label"]
 
-    def _of(self, row: Row) -> "Choice":
-        return Choice(self.results, [row], self.tests)
+
+def verdict_of_test(p: float) -> str:
+    """Say whether a corrected p-value is significant, and give it."""
+    size = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return f"{'' if p < LEVEL else 'not '}significant, {size}"
 
 
 def _tuning_text(tunings: Sequence[Mapping[str, Any]], seeds: Sequence[str]) -> str:

@@ -6,13 +6,13 @@ from typing import Any
 
 from moregin.metrics.significance import LEVEL
 from moregin.report import downloads
-from moregin.report.choice import Tests
+from moregin.report.choice import Tests, verdict_of_test
 from moregin.report.page_tables import Cell, Table, offered
 from moregin.report.per_user import TEST_COLUMNS, as_rows
 from moregin.report.results import MISSING, Results, Row
 from moregin.report.tables import metric_table
 from moregin.report.text_tables import TextTable
-from moregin.report.wording import capitalized, counted, p_value
+from moregin.report.wording import capitalized, counted
 
 FACTS_ON_AIMS = ("shortfall", "calibration_shortfall", "misses", "ignored")
 NAMED_MISSES = 5
@@ -72,10 +72,8 @@ def tests_tables(results: Results, tests: Tests) -> list[Table]:
 def _test_cell(test: Mapping[str, Any] | None) -> Cell:
     if not test:
         return Cell(MISSING)
-    difference, p = f"{test['difference']:+.4f}", test["p_holm"]
-    if p < LEVEL:
-        return Cell(difference, [p_value(p)], "best")
-    return Cell(difference, [f"not significant, {p_value(p)}"])
+    p = test["p_holm"]
+    return Cell(f"{test['difference']:+.4f}", [verdict_of_test(p)], "best" * (p < LEVEL))
 
 
 def shares_tables(results: Results, row: Row, constraints: Sequence[Any]) -> list[Table]:

@@ -196,7 +196,7 @@ def _draw_curve(
 
 def _spread(given: FigureData) -> Drawing:
     results, data = given.results, []
-    figure, axes = given.reranker_panels("Miscalibration of each user: 0 is a match, 2 no overlap")
+    figure, axes = given.reranker_panels("User miscalibration: 0 is a match, 2 no overlap")
     for panel, row in zip(axes, results.rows, strict=True):
         values = per_user_values(results, row)[results.calibration]
         cuts = np.array([np.nanpercentile(own, PERCENTILES) for own in values.values()])

@@ -86,7 +86,9 @@ class Section:
         results = self.results
         bars = " A line spans one standard deviation each way." * (len(results.seeds) > 1)
         captions = {
-            names.metric_figure(metric): f"{results.table_title(metric)}.{bars}"
+            names.metric_figure(
+                metric
+            ): f"{results.table_title(metric)}. Each panel has its own scale.{bars}"
             for metric in results.metrics
         }
         parts = [(captions | names.CAPTIONS | dict(more_captions))[name]]

@@ -54,7 +54,8 @@ class Results:
     Attributes:
         table: This is the long table, from which every value is taken.
         metrics: Each metric has a `file`, a `title`, a `label`, which way is `better`, the
-            `aspect` that it measures, and perhaps a `meaning` in words.
+            `aspect` that it measures, perhaps a `meaning` in words, and whether it is
+            `of_entry` of `fairness`.
         left_out: These metrics were not measured, for want of a column of the items.
         accuracy: This metric and `calibration` are the axes of the trade-off figure.
         baseline: The other re-rankers are compared with this one, if it was run.

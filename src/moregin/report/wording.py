@@ -28,7 +28,7 @@ def some_of(count: int, total: int, noun: str = "model") -> str:
     """Say how many of all, as in "3 of 5 models"."""
     if count == total:
         return {1: f"the one {noun}", 2: f"both {noun}s"}.get(total, f"all {total} {noun}s")
-    return f"{count} of {counted(total, noun)}"
+    return f"{count or 'none'} of {counted(total, noun)}"
 
 
 def percent_range(shares: Collection[float]) -> str:
@@ -39,15 +39,10 @@ def percent_range(shares: Collection[float]) -> str:
 def capitalized(text: str) -> str:
     """Begin with a capital, unless the first word is a name such as "nDCG" or "recall@5"."""
     first, space, rest = text.partition(" ")
-    is_word = re.fullmatch("[a-z']+:?", first)
+    is_word = re.fullmatch("[a-z'-]+:?", first)
     return (first.capitalize() if is_word else first) + space + rest
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:
     """Write settings as in "weight = 4, exposure = True"."""
     return ", ".join(f"{name} = {value}" for name, value in settings.items())
-
-
-def p_value(p: float) -> str:
-    """Write a p-value to three decimals."""
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"

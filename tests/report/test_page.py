@@ -1,0 +1,213 @@
+"""The report of a made-up run: two datasets, two seeds, several constraints and awkward labels."""
+
+import base64
+import csv
+import io
+import re
+import shutil
+import subprocess
+from collections import Counter
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from moregin.metrics.calibration import category_disparities
+from moregin.metrics.record import gaps_with_all_categories
+from moregin.targets import targets_of
+from support import made_up_run
+from support.browser import OPEN_ALL, needs_chromium, opened
+from support.made_up_run import DATASET, GROUPS, LONG_NAME, NASTY, SEEDS, K, lists_of
+from support.workflow import read_rows
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    made_up_run.write_reports(folder := tmp_path_factory.mktemp("run"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def page(folder, tmp_path_factory):
+    """The page is sent alone."""
+    alone = tmp_path_factory.mktemp("alone") / "report.html"
+    shutil.copy(folder / "both.html", alone)
+    with opened(alone) as page:
+        page.evaluate(OPEN_ALL)
+        yield page
+
+
+@pytest.fixture(scope="module")
+def files(folder):
+    found = re.findall(
+        r'download="(.*?)" href="data:.*?,(.*?)"', (folder / "both.html").read_text("utf-8")
+    )
+    assert len(dict(found)) == len(found)
+    return {name: base64.b64decode(content) for name, content in found}
+
+
+def table_in(files, name):
+    return {row[0]: row for row in csv.reader(io.StringIO(files[name].decode()))}
+
+
+def words_in(path):
+    text = re.sub(
+        "<style>.*?</style>|<pre>.*?</pre>|<.*?>", "", path.read_text("utf-8"), flags=re.S
+    )
+    return " ".join(text.replace("&#39;", "'").split())
+
+
+def ndcg(model, reranker):
+    """Every user has six test items of one rating, so the ideal list is all hits."""
+    each = (lists_of(model, seed, reranker) for seed in SEEDS)
+    hits = [DATASET.test.holds(lists.users, lists.items).reshape(-1, K) for lists in each]
+    weights = 1 / np.log2(np.arange(K) + 2)
+    return np.mean(hits @ weights / weights.sum())
+
+
+def test_own_data_leads_with_the_comparison_and_without_the_paper(folder):
+    words = words_in(folder / "own.html")
+    own, before = (sum(ndcg(one, name) for one in ("ItemKNN", "BPRMF")) for name in ("PF", "OR"))
+    answer = words.partition("Contents")[0]
+    assert f"PF loses {1 - own / before:.1%} of OR's usual nDCG" in answer
+    assert "Left out, as no better than chance: SVDpp." in answer
+    assert "Its largest miss of a constraint is 0." in answer and "It meets" not in answer
+    assert "It has lists for 1 of 2 models only." in answer
+    assert not re.search("paper|claim|reproduc|builtin|Table 1", words)
+    assert "Tuned was tuned to weight = 0.25. The rule is to keep 99%. No setting met" in words
+
+
+def test_a_verdict_has_its_caveats_beside_it(folder):
+    words = words_in(folder / "both.html")
+    _, _, calibration, cost, *_ = words.split("Rule: ")
+    assert "Only an item's first genre counts" in calibration
+    assert "Not counted: SVDpp" in cost and not re.search("[✓✗] SVDpp", cost)
+    assert words.count("The claims: ") == 1 and "The claims: printed" in words
+
+
+def test_the_recount_with_all_categories_is_the_metric_under_that_counting():
+    lists, targets = lists_of("BPRMF", 1, "OR"), targets_of(DATASET, category_counting="split")
+    expected = np.abs(category_disparities(lists, targets)).sum()
+    assert gaps_with_all_categories(DATASET, {"OR": lists}) == {"OR": pytest.approx(expected)}
+
+
+def test_one_models_view_has_the_change_and_its_corrected_test(folder, files):
+    table = table_in(files, "own-choice-ItemKNN.csv")
+    cells = dict(zip(table["Metric"], table["Usual nDCG (higher is better)"], strict=True))
+    tests = [row for row in read_rows(folder / "tests.csv") if row["dataset"] == "own"]
+    tests = [row for row in tests if (row["model"], row["metric"]) == ("ItemKNN", "ndcg")]
+    verdicts = set()
+    for test in (row for row in tests if row["against"] == "OR"):
+        cell, own = cells[test["reranker"]], ndcg("ItemKNN", test["reranker"])
+        assert (
+            cell.startswith(f"{own:.4f} ± ") and f"{own / ndcg('ItemKNN', 'OR') - 1:+.1%}" in cell
+        )
+        assert ("not significant" in cell) == (float(test["p_holm"]) >= 0.05)
+        verdicts.add("not significant" in cell)
+    assert verdicts == {True, False} and "Partial" not in cells and "worse" in cells[LONG_NAME]
+    assert table_in(files, "own-ndcg.csv")["ItemKNN"][-2] == "–"
+
+
+def test_a_groups_shares_are_a_recount_of_the_lists(files):
+    def share(items):
+        counts = Counter(code for item in items for code in DATASET.groups.of_each_item()[item])
+        return counts[GROUPS.index("Europe")] / counts.total()
+
+    before, after = (
+        np.mean([share(lists_of("BPRMF", seed, name).items) for seed in SEEDS])
+        for name in ("OR", "CL")
+    )
+    expected = [f"{value:.2%}" for value in (share(DATASET.train.items), before, after)]
+    assert table_in(files, "own-shares-BPRMF-1.csv")["Europe"][1:4] == expected
+    assert table_in(files, "own-shares-BPRMF-2.csv")[f"'{NASTY}"][1] == "at least 40.00%"
+
+
+def test_figures_fit_a_column_and_have_no_title(folder):
+    drawn = list(folder.glob("figures/own/*.svg"))
+    for path in drawn:
+        svg = ElementTree.parse(path).getroot()
+        width, height = (
+            float(svg.get(side).removesuffix("pt")) / 72 for side in ("width", "height")
+        )
+        assert width <= 3.35 and height <= 9
+    assert len(drawn) == 8 and "Donau" not in (folder / "figures/own/trade_off.svg").read_text()
+    points = [row for row in read_rows(folder / "figures/own/trade_off.csv") if row["settings"]]
+    assert [row["swept_weight"] for row in points] == ["0", "1", "2", "3", "", "", "", ""]
+    assert points[-1]["settings"] == "weight = 1, depth = 1"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
+def test_the_downloaded_latex_compiles(files, tmp_path):
+    tables = [text for name, text in files.items() if name.endswith(".tex")]
+    body = b"\\clearpage".join(tables)
+    (tmp_path / "all.tex").write_bytes(
+        rb"\documentclass{article}\begin{document}%b\end{document}" % body
+    )
+    command = ["pdflatex", "-halt-on-error", "-draftmode", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, input=b"")
+    assert len(tables) > 50 and done.returncode == 0, done.stdout[-2000:]
+
+
+@needs_chromium
+@pytest.mark.parametrize("width", [390, 800, 1280])
+def test_nothing_overflows(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    # On a phone no table may hide a column either.
+    boxes = "img, .lists li" + ", td, .scroll" * (width == 390)
+    cut = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1 || !e.clientWidth).length"
+    assert page.locator(boxes).evaluate_all(cut) == 0
+
+
+@needs_chromium
+def test_every_link_leads_to_one_place_and_a_cell_to_its_cause(page):
+    ids = page.locator("[id]").evaluate_all("all => all.map(e => '#' + e.id)")
+    links = page.locator("a:not([download])").evaluate_all(
+        "all => all.map(e => e.getAttribute('href'))"
+    )
+    assert len(set(ids)) == len(ids) and set(links) <= set(ids) and len(links) > 50
+    page.locator("td.differs a").first.click()
+    assert page.inner_text(":target").startswith("Another experiment: Here k is 5")
+    assert 0 <= page.locator(":target").bounding_box()["y"] < page.viewport_size["height"]
+
+
+@needs_chromium
+def test_every_table_and_figure_has_downloads_that_work(page, folder):
+    assert page.locator("figure:not(:has(a[download]))").count() == 0
+    assert (
+        page.locator("table").count() + page.locator("img").count()
+        == page.locator("figure").count()
+    )
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+    for ending in ("pdf", "csv"):
+        with page.expect_download() as started:
+            page.click(f"[download='own-trade_off.{ending}']")
+        assert started.value.suggested_filename == f"own-trade_off.{ending}"
+        original = folder / f"figures/own/trade_off.{ending}"
+        assert started.value.path().read_bytes() == original.read_bytes()
+
+
+@needs_chromium
+def test_a_users_lists_have_titles_and_labels_as_text(page):
+    user = page.locator("details details:has(.lists)").first
+    code = DATASET.user_ids.index(user.locator("summary").text_content()[5:].partition(" 14 ")[0])
+    before, after = (lists_of("ItemKNN", 1, name).items[code * K :][:K] for name in ("OR", "Joint"))
+    shown = user.locator(".lists > div").nth(4).locator("li")
+    for item, text in zip(after, shown.all_text_contents(), strict=True):
+        assert text.startswith(DATASET.item_attributes["Title"][item])
+        assert all(GROUPS[group] in text for group in DATASET.groups.of_each_item()[item])
+    assert shown.and_(page.locator(".new")).count() == len({*after} - {*before}) > 0
+    assert page.locator("script").count() == 0
+
+
+@needs_chromium
+def test_no_label_of_a_figure_is_cut_off(page, folder):
+    outside = """all => all.filter(text => {
+        const [a, b] = [text, text.closest('svg')].map(e => e.getBoundingClientRect());
+        return a.left < b.left - 1 || a.right > b.right + 1 || a.bottom > b.bottom + 1;
+    }).map(text => text.textContent)"""
+    other = page.context.browser.new_page()
+    other.set_content("".join(path.read_text("utf-8") for path in folder.glob("figures/own/*.svg")))
+    assert other.locator("text").count() > 200 and not other.locator("text").evaluate_all(outside)
