@@ -31,7 +31,7 @@ with job(snakemake) as notes:
     evaluations, rerankers, groupings = {}, {}, groupings_of(context)
     examples, each = Examples(dataset, targets, candidates), {}
     for name, path, reported in zip(params.rerankers, given.lists, given.facts, strict=True):
-        lists, facts = read_written_lists(path, dataset), read_json(reported)
+        lists, facts = read_written_lists(path, dataset).head(params.k), read_json(reported)
         each[name] = lists
         evaluations[name] = evaluate(metrics, lists, context)
         rerankers[name] = {

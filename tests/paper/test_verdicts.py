@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
-from moregin.paper import epochs
+from moregin.paper import answer, epochs
 from moregin.paper.cells import with_printed_cells
 from moregin.paper.claims import verdicts
+from moregin.report.page import Section
 from moregin.report.results import Record, Results
 from moregin.report.tables import metric_table
 from moregin.report.text_tables import TextTable, markdown
@@ -57,6 +60,33 @@ def test_claims_hold_fail_or_are_not_tested():
         "not tested",
     ]
     assert "same verdict at 1 of 2 seeds" in found[2].evidence
+
+
+def test_a_model_like_chance_neither_supports_nor_refutes_a_claim_on_accuracy():
+    def model(name, kept):
+        values = {"OR": {"ndcg": 1, "ndcg_list": 1}, "MOReGIn": {"delta_total": 0} | kept}
+        return results(values, model=name)
+
+    good = model("ItemKNN", {"ndcg": 0.8, "ndcg_list": 1})
+    chance = model("SVDpp", {"ndcg": 2.8, "ndcg_list": 0.5})
+    details = {good.rows[0]: [{"like_chance": False}], chance.rows[0]: [{"like_chance": True}]}
+    fair, _, own_order, usual, _ = verdicts(
+        replace(good, table=[*good.table, *chance.table], details=details)
+    )
+    assert list(fair.models) == ["ItemKNN", "SVDpp"]
+    assert (own_order.outcome, own_order.uncounted) == ("holds", {"SVDpp": (False, "50.0%")})
+    assert usual.evidence == "True for none of 1 model, at one seed."
+
+
+def test_the_answer_counts_the_printed_cells_and_their_causes():
+    own = results({"OR": {"delta_total": 0.0431}, "CL": {"delta_total": 0.9}})
+    own = replace(with_printed_cells(own), paper=own.paper | {"concerned": True}, replay=True)
+    cells, why = answer.findings(Section(own, {}, [], []))
+    assert cells.text == (
+        "Of 2 cells we get 1 to the last digit, 0 nearly, and 1 differently. Before re-ranking, "
+        "every cell of ItemKNN matches."
+    )
+    assert why.text == "For 1 (all in CL), we know no cause."
 
 
 def test_markdown_keeps_text_as_text():

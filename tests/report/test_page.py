@@ -7,12 +7,14 @@ import re
 import shutil
 import subprocess
 from collections import Counter
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from moregin.metrics.calibration import category_disparities
+from moregin.metrics.examples import Examples
 from moregin.metrics.record import gaps_with_all_categories
 from moregin.targets import targets_of
 from support import made_up_run
@@ -87,6 +89,12 @@ def test_a_verdict_has_its_caveats_beside_it(folder):
     assert words.count("The claims: ") == 1 and "The claims: printed" in words
 
 
+def test_an_example_user_may_have_no_training_ratings():
+    data = replace(DATASET, train=DATASET.train.take(DATASET.train.users >= 20))
+    light, _, heavy = Examples(data, targets_of(data), lists_of("BPRMF", 1, "OR")).users()
+    assert (light["ratings"], light["categories"], heavy["ratings"]) == (0, {}, 14)
+
+
 def test_the_recount_with_all_categories_is_the_metric_under_that_counting():
     lists, targets = lists_of("BPRMF", 1, "OR"), targets_of(DATASET, category_counting="split")
     expected = np.abs(category_disparities(lists, targets)).sum()
@@ -107,7 +115,11 @@ def test_one_models_view_has_the_change_and_its_corrected_test(folder, files):
         assert ("not significant" in cell) == (float(test["p_holm"]) >= 0.05)
         verdicts.add("not significant" in cell)
     assert verdicts == {True, False} and "Partial" not in cells and "worse" in cells[LONG_NAME]
+
+
+def test_a_missing_cell_is_a_dash_and_only_its_own_dataset_offers_a_combined_table(files):
     assert table_in(files, "own-ndcg.csv")["ItemKNN"][-2] == "–"
+    assert files["own-combined.md"] == b"Any table" and "printed-combined.md" not in files
 
 
 def test_a_groups_shares_are_a_recount_of_the_lists(files):

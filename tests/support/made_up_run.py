@@ -11,7 +11,7 @@ import numpy as np
 
 from moregin.components import builtin
 from moregin.core import Dataset, Interactions, Labels, Lists, offsets_of
-from moregin.files.atomic import write_json
+from moregin.files.atomic import write_json, write_text
 from moregin.files.output import list_columns, write_columns
 from moregin.files.store import save_candidates, save_dataset
 from moregin.pipeline.headings import figure_files, heading_of
@@ -44,6 +44,7 @@ CONFIG = {
     "k": K,
     "settings": {name: {"use": "CL"} for name in RERANKERS[5:]},
 }
+COMBINED = "tables/combined/own.md"
 TUNING = {"settings": {"weight": 0.25}, "rule": "The rule is to keep 99%.", "met": False}
 
 
@@ -168,8 +169,9 @@ def write_reports(folder):
         headings = [heading_of(experiment) for experiment in plan.datasets]
         made = _Files(csv="tests.csv", json="tests.json")
         _script("paired_tests", _Files(summaries=summaries), made, {"headings": headings})
+        write_text(COMBINED, "Any table")
         for page, own in (("own", headings[:1]), ("both", headings)):
-            given = _Files(summaries=summaries, tests=made.json)
+            given = _Files(COMBINED, summaries=summaries, tests=made.json)
             given.descriptions = [f"{one['name']}/description.json" for one in own]
             given.figures = sorted(map(str, Path("figures").glob("*/*")))
             params = {"headings": own, "config": plan.resolved(), "with_curves": CONFIG["run"]}

@@ -108,8 +108,8 @@ def _on_cells(results: Results) -> list[Finding]:
     if not counts["exact"]:
         lead = "No printed cell comes out exactly."
     text = (
-        f"Of {counted(total, 'cell')}, {counts['exact']} match to the last digit, {counts['near']} "
-        f"come near and {counts['differs']} differ."
+        f"Of {counted(total, 'cell')} we get {counts['exact']} to the last digit, {counts['near']} "
+        f"nearly, and {counts['differs']} differently."
     )
     inexact = {key[:2] for key, cell in results.comparisons.items() if cell.verdict != "exact"}
     originals = dict.fromkeys(key[:2] for key in results.comparisons if key[1] == "OR")
