@@ -18,10 +18,13 @@ from moregin.pipeline.headings import figure_files, heading_of
 from moregin.pipeline.plan import plan_of
 from support.workflow import ROOT
 
-NASTY = '=</td><script>alert(1)</script>"><img src=x> $x_{ 100% \\input{y} & #\x07'
+NASTY = '=</td><script>alert(1)</script>"><img src=x> $x_{ 100% \\input{y} & #'
 LONG = "Donaudampfschifffahrtsgesellschaft" * 4
 LONG_NAME = "A_re_ranker_with_a_very_long_name"
-GROUPS, CATEGORIES = [NASTY, LONG, "Europe"], [NASTY, LONG, *(f"genre {n}" for n in range(22))]
+GROUPS, CATEGORIES = (
+    [NASTY, LONG, "Europe"],
+    [f"{NASTY}\x07", LONG, *(f"genre {n}" for n in range(22))],
+)
 USERS, ITEMS, K, SEEDS = 60, 80, 5, [1, 2]
 MODELS = {"ItemKNN": 2.0, "BPRMF": 1.0, "SVDpp": -1.0}  # how far a test item's score is raised
 RERANKERS = ["OR", "CL", "PF", "MOReGIn", "Joint", "Tuned", LONG_NAME, "Partial"]

@@ -219,7 +219,8 @@ def _metric(given: FigureData, metric: str) -> Drawing:
     figure, axes = given.reranker_panels(results.table_title(metric))
     for panel, row in zip(axes, results.rows, strict=True):
         for reranker in results.rerankers_of(row):
-            mean, spread = (of(row, reranker, metric) for of in (results.mean, results.spread))
+            cell = row, reranker, metric
+            mean, spread = results.mean(*cell), results.spread(*cell)
             height, style = results.rerankers.index(reranker), given.styles[reranker]
             ends = [mean - (spread or 0), mean, mean + (spread or 0)]
             panel.plot(ends, [height] * 3, markevery=[1], **style)

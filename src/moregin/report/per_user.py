@@ -1,6 +1,6 @@
 """This module reads each user's values of the metrics, and makes paired tests on them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -49,6 +49,6 @@ def paired_tests(results: Results) -> list[dict[str, Any]]:
     return [test | {"p_holm": p} for test, p in zip(tests, corrected, strict=True)]
 
 
-def as_rows(tests: Sequence[dict[str, Any]]) -> list[list[Any]]:
+def as_rows(tests: Sequence[Mapping[str, Any]]) -> list[list[Any]]:
     """Lay tests out under `TEST_COLUMNS`."""
     return [[test[column] for column in TEST_COLUMNS] for test in tests]
