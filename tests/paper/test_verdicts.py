@@ -83,7 +83,7 @@ def test_the_answer_counts_the_printed_cells_and_their_causes():
     own = replace(with_printed_cells(own), paper=own.paper | {"concerned": True}, replay=True)
     cells, why = answer.findings(Section(own, {}, [], []))
     assert cells.text == (
-        "Of 2 cells we get 1 to the last digit, 0 nearly, and 1 differently. Before re-ranking, "
+        "Of 2 cells, 1 matched to the last digit, 0 came near, and 1 differed. Before re-ranking, "
         "every cell of ItemKNN matches."
     )
     assert why.text == "For 1 (all in CL), we know no cause."

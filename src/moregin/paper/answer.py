@@ -60,6 +60,7 @@ def _limits(section: Section, tested: list[Verdict]) -> Iterator[Finding]:
         sentences += [
             "Only an item's first genre counts.",
             caveats.all_genres_text(section.results),
+            "Lists made for all genres were not tested.",
         ]
     if text := " ".join(filter(None, [*sentences, caveats.exposure_text(section)])):
         yield Finding("What the claims leave out.", text)
@@ -108,8 +109,8 @@ def _on_cells(results: Results) -> list[Finding]:
     if not counts["exact"]:
         lead = "No printed cell comes out exactly."
     text = (
-        f"Of {counted(total, 'cell')} we get {counts['exact']} to the last digit, {counts['near']} "
-        f"nearly, and {counts['differs']} differently."
+        f"Of {counted(total, 'cell')}, {counts['exact']} matched to the last digit, "
+        f"{counts['near']} came near, and {counts['differs']} differed."
     )
     inexact = {key[:2] for key, cell in results.comparisons.items() if cell.verdict != "exact"}
     originals = dict.fromkeys(key[:2] for key in results.comparisons if key[1] == "OR")
@@ -129,7 +130,7 @@ def _why_cells_differ(results: Results) -> Iterator[Finding]:
         models, rerankers = (Counter(names) for names in zip(*cells, strict=True))
         where = min(rerankers, models, key=len).most_common()
         places = listed(f"{count if len(where) > 1 else 'all'} in {name}" for name, count in where)
-        words = "we know no cause" if cause == UNEXPLAINED else f"the cause is “{cause}”"
+        words = "we know no cause" if cause == UNEXPLAINED else f"the likely cause is “{cause}”"
         sentences.append(f"For {len(cells)} ({places}), {words}.")
     if sentences:
         yield Finding("Why cells differ.", " ".join(sentences), f"tables-{results.name}")

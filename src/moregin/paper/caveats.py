@@ -57,10 +57,8 @@ def all_genres_text(results: Results) -> str:
         return claims.CALIBRATED.check(recounted)[0]
 
     held, total = sum(map(holds, results.rows)), len(results.rows)
-    return (
-        f"If the same lists are recounted with all genres, the claim on genres "
-        f"{claims.HOLDS if held == total else claims.FAILS}: it is true for {some_of(held, total)}."
-    )
+    true_for = "only " * (0 < held < total) + some_of(held, total)
+    return f"With all genres counted in the same lists, the claim on genres is true for {true_for}."
 
 
 def exposure_text(section: Section) -> str:

@@ -25,10 +25,10 @@ MEANINGS = {
     "CL": "Calibrates each list to its user's categories (Steck, 2018).",
     "PF": "Swaps items until each group has its share of all lists (Gómez and others, 2022).",
     "MOReGIn": "Fills quotas for groups and categories together (Gómez and others, 2024).",
-    "Joint": "This project's optimiser, which meets the shares and calibrates at the least cost.",
+    "Joint": "This project's optimiser, which seeks the best-scored lists that are fair and calibrated.",
     "delta_total": "How far the groups' shares of all lists are from their targets, summed. 0 is fair.",
     "delta_exposure": "Like ΔTotal, but an item counts for more the higher it ranks.",
-    "delta_genre": "Users are averaged first, so one user's error can cancel another's.",
+    "delta_genre": "Miscalibration of the average user. Users are averaged first, so one user's error can cancel another's.",
     "user_miscalibration": (
         "How far a list's categories are from those that its user rated: 0 is a match, 2 no overlap."
     ),

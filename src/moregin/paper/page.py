@@ -6,6 +6,7 @@ from typing import Any
 
 from moregin.paper import answer, caveats, cells, claims, names
 from moregin.report import page
+from moregin.report.results import Results
 
 TEMPLATE = Path(__file__).with_name("templates") / "paper.html"
 
@@ -23,5 +24,14 @@ def render(sections: Sequence[page.Section], provenance: Mapping[str, Any]) -> s
         answer=answer,
         verdicts_of=claims.verdicts,
         caveats_of=caveats.caveats_of,
-        rule=cells.RULE,
+        rule_of=_rule_of,
+    )
+
+
+def _rule_of(results: Results) -> str:
+    seeds = f", or within {cells.NEAR_DEVIATIONS} standard deviations of our seeds"
+    return (
+        f"A cell is exact if it prints the same four decimals; near if it is within "
+        f"{cells.NEAR_SHARE:.0%} of the printed value{seeds if len(results.seeds) > 1 else ''}; "
+        "and otherwise it differs."
     )

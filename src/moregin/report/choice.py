@@ -21,7 +21,7 @@ from moregin.report.wording import (
     some_of,
 )
 
-NOTABLY_WORSE = 0.05  # of the baseline's value
+NOTABLE = 0.05  # A change of this share of the baseline's value is remarked on.
 SIGNS = {"higher": 1, "lower": -1, None: 0}
 
 Tests = Mapping[tuple[Row, str, str, str], Mapping[str, Any]]  # by row, the pair, and the metric
@@ -84,7 +84,7 @@ class Choice:
         """Tell whether a re-ranker is notably worse than the baseline."""
         before = self._mean(self.results.baseline, metric, self._rows_with(name))
         rise = round(self._mean(name, metric), 4) - round(before, 4)
-        return -SIGNS[self.results.metrics[metric]["better"]] * rise > NOTABLY_WORSE * abs(before)
+        return -SIGNS[self.results.metrics[metric]["better"]] * rise > NOTABLE * abs(before)
 
     def _sentences(self, name: str) -> Iterator[str]:
         results, rows = self.results, self._rows_with(name)
@@ -96,11 +96,12 @@ class Choice:
         )
         yield self._cost(name)
         changes = {one: self._change(name, one) or 0 for one in fairness[:1] + calibration[:1]}
-        if gains := [f"{self._label(one)} by {-by:.1%}" for one, by in changes.items() if by < 0]:
+        gains = [f"{self._label(one)} by {-by:.1%}" for one, by in changes.items() if -by > NOTABLE]
+        if gains:
             yield f"It lowers {listed(gains)}."
         yield from self._on_entries(name)
         if best := [self._label(one) for one in metrics if name in self._best(one)]:
-            yield f"None is better on {listed(best, 'or')}."
+            yield f"No other is better on {listed(best, 'or')}."
         if worse := [text for one in fairness + calibration for text in self._worsened(name, one)]:
             yield f"It worsens {listed(worse)}."
         if len(rows) < len(self.rows):

@@ -96,7 +96,9 @@ def shares_tables(results: Results, row: Row, constraints: Sequence[Any]) -> lis
         if len(shares) < about["count"]:
             note += f" These are the {len(shares)} largest targets, of {about['count']:,}."
         header = [capitalized(noun), "Target", *rerankers]
-        tables.append(offered(results, f"shares-{model}-{number + 1}", title, note, header, rows))
+        tables.append(
+            offered(results, f"shares-{model}-{number + 1}", title, note, header, rows, 2)
+        )
     return tables
 
 

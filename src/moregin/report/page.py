@@ -12,7 +12,7 @@ import jinja2
 
 from moregin.metrics.significance import LEVEL
 from moregin.report import downloads, evidence, names, page_tables, wording
-from moregin.report.choice import NOTABLY_WORSE, Choice, Tests
+from moregin.report.choice import NOTABLE, Choice, Tests
 from moregin.report.page_tables import Cell, Table
 from moregin.report.results import Results, Row
 from moregin.report.text_tables import TextTable
@@ -159,7 +159,7 @@ def render(
         evidence=evidence,
         from_text=page_tables.from_text,
         level=LEVEL,
-        notably_worse=NOTABLY_WORSE,
+        notable=NOTABLE,
     )
 
 
