@@ -44,6 +44,8 @@ class Examples:
 
     def _largest_categories(self, user: int) -> dict[str, float]:
         train, categories = self._dataset.train, self._targets.categories
+        if not categories.names:
+            return {}
         rated = train.items[train.users == user]
         shares = UserShares.of(categories, np.zeros_like(rated), rated, 1)
         largest = np.argsort(-shares.values, kind="stable")[:MOST_CATEGORIES]
