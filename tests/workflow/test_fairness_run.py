@@ -56,7 +56,7 @@ def test_the_tables_agree_with_the_api(folder):
 
 def test_the_report_says_what_was_missed_ignored_and_left_out(folder):
     page = (folder / "results/report.html").read_text()
-    aims = html.unescape(page.partition("Were the aims met?")[2].partition("</table>")[0])
+    aims = html.unescape(page.rpartition("Were the aims met?")[2].partition("</table>")[0])
     assert f"{COLUMN} 'rare' within age '18': -0." in aims and f">{COLUMN} within age<" in aims
     assert "are left out" in page and "of the users by age" in page
     assert COLUMN not in page and "Only one" not in page
