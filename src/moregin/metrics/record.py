@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from moregin.combinations import Combinations
 from moregin.core import Array, Dataset, Lists
 from moregin.metrics.accuracy import ndcg, ndcg_of_random_lists, relevant
 from moregin.metrics.calibration import category_disparities
@@ -26,6 +27,25 @@ def disparities(lists: Lists, targets: Targets) -> dict[str, list[float]]:
     }
 
 
+def gaps_with_all_categories(dataset: Dataset, each: Mapping[str, Lists]) -> dict[str, float]:
+    """Return each re-ranker's miscalibration of the average user, counting all categories of an item.
+
+    Only means over users are taken, which costs far less than finding each user's shares.
+    """
+    if not dataset.categories.names:
+        return {}
+    labels = Combinations.of(dataset.categories)
+
+    def mean_shares(users: Array, items: Array) -> Array:
+        return labels.shares(labels.tally(items, 1 / np.bincount(users)[users]) / labels.sizes)
+
+    wanted = mean_shares(dataset.train.users, dataset.train.items)
+    return {
+        name: float(np.abs(mean_shares(lists.users, lists.items) - wanted).sum())
+        for name, lists in each.items()
+    }
+
+
 def per_user_columns(dataset: Dataset, evaluations: Mapping[str, Evaluation]) -> dict[str, Array]:
     """Return a table with a row for each re-ranker and user, and a column for each metric."""
     each = [evaluation.per_user for evaluation in evaluations.values()]
@@ -42,8 +62,8 @@ def per_user_columns(dataset: Dataset, evaluations: Mapping[str, Evaluation]) ->
 
 def warn_if_no_better_than_random(
     dataset: Dataset, candidates: Lists, k: int, relevant_from: float | None = None
-) -> None:
-    """Warn unless the model's first k items beat random lists by two standard errors."""
+) -> bool:
+    """Warn, and return True, unless the first k items beat random lists by two standard errors."""
     dataset = replace(dataset, test=relevant(dataset.test, relevant_from))
     own, chance = ndcg(dataset.test, candidates.head(k), k), ndcg_of_random_lists(dataset, k)
     own, chance = own[~np.isnan(own)], chance[~np.isnan(own)]
@@ -52,3 +72,5 @@ def warn_if_no_better_than_random(
             f"The model ranks no better than chance: its nDCG is {own.mean():.4f}, and that of "
             f"random lists {chance.mean():.4f}."
         )
+        return True
+    return False

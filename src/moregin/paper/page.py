@@ -1,34 +1,37 @@
 """This module adds the paper's claims and printed cells to the report."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from moregin.paper import cells, claims, names
+from moregin.paper import answer, caveats, cells, claims, names
 from moregin.report import page
-from moregin.report.results import Results, Row
+from moregin.report.results import Results
 
 TEMPLATE = Path(__file__).with_name("templates") / "paper.html"
 
 
 def render(sections: Sequence[page.Section], provenance: Mapping[str, Any]) -> str:
-    """Render the report. A replay shows the printed cells, and every other experiment the claims."""
+    """Render the report. Only an experiment on the paper's data speaks of the paper."""
+    concerned = [section for section in sections if section.results.paper["concerned"]]
     return page.render(
         sections,
         provenance,
         TEMPLATE,
         more_captions=names.CAPTIONS,
-        verdicts=claims.verdicts,
-        rule=cells.RULE,
-        tally=lambda results: Counter(cell.verdict for cell in results.comparisons.values()),
-        original_verdicts=_original_verdicts,
+        concerned=concerned,
+        judged=[section for section in sections if claims.are_judged(section.results)],
+        answer=answer,
+        verdicts_of=claims.verdicts,
+        caveats_of=caveats.caveats_of,
+        rule_of=_rule_of,
     )
 
 
-def _original_verdicts(results: Results) -> dict[Row, list[str]]:
-    verdicts: dict[Row, list[str]] = {}
-    for (row, reranker, _), cell in results.comparisons.items():
-        if reranker == "OR":
-            verdicts.setdefault(row, []).append(cell.verdict)
-    return verdicts
+def _rule_of(results: Results) -> str:
+    seeds = f", or within {cells.NEAR_DEVIATIONS} standard deviations of our seeds"
+    return (
+        f"A cell is exact if it prints the same four decimals; near if it is within "
+        f"{cells.NEAR_SHARE:.0%} of the printed value{seeds if len(results.seeds) > 1 else ''}; "
+        "and otherwise it differs."
+    )

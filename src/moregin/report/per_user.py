@@ -1,6 +1,6 @@
 """This module reads each user's values of the metrics, and makes paired tests on them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow.parquet
 
 from moregin.core import Array
-from moregin.metrics.significance import holm, paired_t_test
 from moregin.report.results import Results, Row
 
 TEST_COLUMNS = [
@@ -20,21 +19,27 @@ TEST_COLUMNS = [
 def per_user_values(results: Results, row: Row) -> dict[str, dict[str, Array]]:
     """Return a seeds x users block for each metric that has per-user values, and each re-ranker."""
     files = [pyarrow.parquet.ParquetFile(run["per_user"]) for run in results.details[row]]
-    values = {}
+    values, rerankers = {}, results.details[row][0]["rerankers"]
     for metric in results.metrics:
         if all(metric in file.schema_arrow.names for file in files):
-            block = np.array([file.read([metric])[metric].to_numpy() for file in files])
-            parts = np.hsplit(block, len(results.rerankers))
-            values[metric] = dict(zip(results.rerankers, parts, strict=True))
+            block = np.array([_column(file, metric) for file in files])
+            values[metric] = dict(zip(rerankers, np.hsplit(block, len(rerankers)), strict=True))
     return values
+
+
+def _column(file: pyarrow.parquet.ParquetFile, name: str) -> Array:
+    # Arrow's `to_numpy` would import pandas.
+    return np.from_dlpack(file.read([name])[name].combine_chunks())
 
 
 def paired_tests(results: Results) -> list[dict[str, Any]]:
     """Test each user's mean over seeds. One experiment's tests are one family for Holm."""
+    from moregin.metrics.significance import holm, paired_t_test  # Figures need no SciPy.
+
     tests: list[dict[str, Any]] = []
     for row in results.rows:
         for metric, values in per_user_values(results, row).items():
-            for one, other in results.pairs:
+            for one, other in (pair for pair in results.pairs if values.keys() >= {*pair}):
                 means = values[one].mean(axis=0), values[other].mean(axis=0)
                 if not np.isnan(means[0] - means[1]).all():
                     about = {"dataset": results.name, "title": results.title, **row._asdict()}
@@ -44,6 +49,6 @@ def paired_tests(results: Results) -> list[dict[str, Any]]:
     return [test | {"p_holm": p} for test, p in zip(tests, corrected, strict=True)]
 
 
-def as_rows(tests: Sequence[dict[str, Any]]) -> list[list[Any]]:
+def as_rows(tests: Sequence[Mapping[str, Any]]) -> list[list[Any]]:
     """Lay tests out under `TEST_COLUMNS`."""
     return [[test[column] for column in TEST_COLUMNS] for test in tests]

@@ -1,0 +1,215 @@
+"""This module compares the re-rankers in one view, for one model or as a mean over several."""
+
+import math
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from moregin.constraints import NOTICEABLE
+from moregin.metrics.significance import LEVEL
+from moregin.report.names import ASPECTS, CALIBRATION, FAIRNESS
+from moregin.report.page_tables import Cell, Table, offered
+from moregin.report.results import MISSING, Results, Row
+from moregin.report.wording import (
+    Finding,
+    capitalized,
+    counted,
+    listed,
+    settings_text,
+    some_of,
+)
+
+NOTABLE = 0.05  # A change of this share of the baseline's value is remarked on.
+SIGNS = {"higher": 1, "lower": -1, None: 0}
+
+Tests = Mapping[tuple[Row, str, str, str], Mapping[str, Any]]  # by row, the pair, and the metric
+
+
+@dataclass(frozen=True)
+class Choice:
+    """This sets each re-ranker against the baseline, on the mean over some rows."""
+
+    results: Results
+    rows: Sequence[Row]
+    tests: Tests
+
+    @property
+    def subject(self) -> str:
+        """This names the rows."""
+        labels = [self.results.label(row) for row in self.rows]
+        return labels[0] if len(labels) == 1 else f"the mean over {listed(labels)}"
+
+    def table(self) -> Table:
+        """Return every metric of every re-ranker, with its change and the test of that."""
+        results, rows = self.results, []
+        for aspect in ASPECTS:
+            metrics = self._metrics(aspect)
+            rows += [[Cell(aspect)]] * bool(metrics)
+            rows += [
+                [self._heading(metric), *(self._cell(name, metric) for name in self._rerankers)]
+                for metric in metrics
+            ]
+        note = results.lists_note()
+        if results.baseline:
+            note += (
+                f" With each value stands its change from {results.baseline}, and where users have "
+                "their own values, a paired t-test with Holm's correction."
+            )
+            note += " The fraction counts the models for which it is significant." * (
+                len(self.rows) > 1
+            )
+        name = f"choice-{results.label(self.rows[0])}" if len(self.rows) == 1 else "choice"
+        title = f"Re-rankers compared, for {self.subject}"
+        return offered(results, name, title, note, ["Metric", *self._rerankers], rows)
+
+    def findings(self) -> list[Finding]:
+        """Say of each re-ranker what it costs, what it gains, and what it makes worse."""
+        others = [name for name in self._rerankers if name != self.results.baseline]
+        return [
+            Finding(name, " ".join(self._sentences(name))) for name in others or self._rerankers
+        ]
+
+    def tuning(self) -> list[Finding]:
+        """Say which settings were chosen for each tuned re-ranker of the first row."""
+        outcomes = partial(self.results.outcomes, self.rows[0])
+        return [
+            Finding(name, _tuning_text(tunings, self.results.seeds))
+            for name in self._rerankers
+            if all(tunings := [one["facts"].get("tuning") for one in outcomes(name)])
+        ]
+
+    def is_worse(self, name: str, metric: str) -> bool:
+        """Tell whether a re-ranker is notably worse than the baseline."""
+        before = self._mean(self.results.baseline, metric, self._rows_with(name))
+        rise = round(self._mean(name, metric), 4) - round(before, 4)
+        return -SIGNS[self.results.metrics[metric]["better"]] * rise > NOTABLE * abs(before)
+
+    def _sentences(self, name: str) -> Iterator[str]:
+        results, rows = self.results, self._rows_with(name)
+        # One sentence speaks for all entries of `fairness`, whose metrics are many.
+        metrics = [one for one, about in results.metrics.items() if not about["of_entry"]]
+        fairness, calibration = (
+            [one for one in self._metrics(aspect) if one in metrics]
+            for aspect in (FAIRNESS, CALIBRATION)
+        )
+        yield self._cost(name)
+        changes = {one: self._change(name, one) or 0 for one in fairness[:1] + calibration[:1]}
+        gains = [f"{self._label(one)} by {-by:.1%}" for one, by in changes.items() if -by > NOTABLE]
+        if gains:
+            yield f"It lowers {listed(gains)}."
+        yield from self._on_entries(name)
+        if best := [self._label(one) for one in metrics if name in self._best(one)]:
+            yield f"No other is better on {listed(best, 'or')}."
+        if worse := [text for one in fairness + calibration for text in self._worsened(name, one)]:
+            yield f"It worsens {listed(worse)}."
+        if len(rows) < len(self.rows):
+            yield f"It has lists for {some_of(len(rows), len(self.rows))} only."
+
+    def _cost(self, name: str) -> str:
+        metric = self.results.accuracy
+        if (change := self._change(name, metric)) is None:
+            return f"reaches {self._mean(name, metric):.4f} in {self._label(metric)}."
+        p_values, test = self._p_values(name, metric), ""
+        if len(p_values) == 1:
+            test = f" ({verdict_of_test(p_values[0])})"
+        elif p_values:
+            test = f" (significant for {some_of(sum(p < LEVEL for p in p_values), len(p_values))})"
+        verb = "gains" if change > 0 else "loses"
+        return f"{verb} {abs(change):.1%} of {self.results.baseline}'s {self._label(metric)}{test}."
+
+    def _on_entries(self, name: str) -> Iterator[str]:
+        outcomes = [one for row in self.rows for one in self.results.outcomes(row, name)]
+        if misses := [entry for outcome in outcomes for entry in outcome["entries"]]:
+            entry, miss = max(misses, key=lambda entry: entry[1])
+            count = len(outcomes[0]["entries"])
+            if miss <= NOTICEABLE:
+                yield f"It meets {some_of(count, count, 'constraint')}, to within {NOTICEABLE}."
+            else:
+                yield f"Its largest miss of a constraint is {miss:.4f}, for {entry}."
+
+    def _worsened(self, name: str, metric: str) -> Iterator[str]:
+        rows = self._rows_with(name)
+        count = sum(replace(self, rows=[row]).is_worse(name, metric) for row in rows)
+        if count and len(rows) > 1:
+            yield f"{self._label(metric)} for {some_of(count, len(rows))}"
+        elif count:
+            before, after = (self._mean(one, metric, rows) for one in (self.results.baseline, name))
+            yield f"{self._label(metric)} from {before:.4f} to {after:.4f}"
+
+    def _heading(self, metric: str) -> Cell:
+        better = self.results.metrics[metric]["better"]
+        return Cell(capitalized(self._label(metric)), [f"{better} is better"] * bool(better))
+
+    def _cell(self, name: str, metric: str) -> Cell:
+        rows = self._rows_with(name)
+        if math.isnan(mean := self._mean(name, metric)):
+            return Cell(MISSING)
+        text = self.results.shown(rows[0], name, metric) if len(self.rows) == 1 else f"{mean:.4f}"
+        change, worse = self._change(name, metric), self.is_worse(name, metric)
+        amount = [] if change is None else [f"{round(change, 3) + 0:+.1%}"]
+        remarks = [", ".join(amount + ["worse"] * worse), *self._significance(name, metric)]
+        remarks += [f"only {counted(len(rows), 'model')}"] * (len(rows) < len(self.rows))
+        look = ["best"] * (name in self._best(metric)) + ["worse"] * worse
+        return Cell(text, list(filter(None, remarks)), " ".join(look))
+
+    def _significance(self, name: str, metric: str) -> list[str]:
+        p_values = self._p_values(name, metric)
+        if len(self.rows) == 1 or not p_values:
+            return list(map(verdict_of_test, p_values))
+        return [f"significant {sum(p < LEVEL for p in p_values)}/{len(p_values)}"]
+
+    def _p_values(self, name: str, metric: str) -> list[float]:
+        keys = ((row, name, self.results.baseline, metric) for row in self.rows)
+        return [self.tests[key]["p_holm"] for key in keys if key in self.tests]
+
+    def _best(self, metric: str) -> list[str]:
+        """Return the re-rankers that print the best value, unless all do."""
+        sign = SIGNS[self.results.metrics[metric]["better"]]
+        complete = (name for name in self._rerankers if self._rows_with(name) == list(self.rows))
+        values = {name: sign * round(self._mean(name, metric), 4) for name in complete}
+        top = max((value for value in values.values() if not math.isnan(value)), default=0)
+        best = [name for name, value in values.items() if value == top]
+        return best if len(best) < len(values) else []
+
+    def _change(self, name: str, metric: str) -> float | None:
+        """Return the relative change from the baseline, unless that prints as 0 or is absent."""
+        before = self._mean(self.results.baseline, metric, self._rows_with(name))
+        if name == self.results.baseline or not abs(round(before, 4)) > 0:
+            return None
+        return (self._mean(name, metric) - before) / abs(before)
+
+    def _mean(self, name: str, metric: str, rows: Sequence[Row] = ()) -> float:
+        rows = rows or self._rows_with(name)
+        return statistics.fmean(self.results.mean(row, name, metric) for row in rows)
+
+    @property
+    def _rerankers(self) -> list[str]:
+        return [name for name in self.results.rerankers if self._rows_with(name)]
+
+    def _rows_with(self, name: str) -> list[Row]:
+        return [row for row in self.rows if self.results.values(row, name, self.results.accuracy)]
+
+    def _metrics(self, aspect: str) -> list[str]:
+        """Return an aspect's metrics, of which the two that stand for theirs come first."""
+        results = self.results
+        own = (name for name, about in results.metrics.items() if about["aspect"] == aspect)
+        return sorted(own, key=lambda name: name not in (results.accuracy, results.calibration))
+
+    def _label(self, metric: str) -> str:
+        return self.results.metrics[metric]["label"]
+
+
+def verdict_of_test(p: float) -> str:
+    """Say whether a corrected p-value is significant, and give it."""
+    size = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    return f"{'' if p < LEVEL else 'not '}significant, {size}"
+
+
+def _tuning_text(tunings: Sequence[Mapping[str, Any]], seeds: Sequence[str]) -> str:
+    texts = [settings_text(one["settings"]) for one in tunings]
+    if len(set(texts)) > 1:
+        texts = [f"{text} at seed {seed}" for text, seed in zip(texts, seeds, strict=True)]
+    text = f"was tuned to {'; '.join(dict.fromkeys(texts))}. {tunings[0]['rule']}"
+    return text if all(one["met"] for one in tunings) else f"{text} No setting met that rule."
