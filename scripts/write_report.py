@@ -14,7 +14,6 @@ with job(snakemake):
     descriptions, tests = [read_json(path) for path in given.descriptions], read_json(given.tests)
     origin = provenance(snakemake.params.config, experiments, descriptions, given)
     write_json(snakemake.output.provenance, origin)
-    combined = [path for path in map(Path, given) if path.match("tables/combined/*")]
     sections = [
         Section(
             with_printed_cells(results),
@@ -22,7 +21,7 @@ with job(snakemake):
             [test for test in tests if test["dataset"] == results.name],
             [path for path in map(Path, given.figures) if path.parent.name == results.name],
             has_curves=results.name in snakemake.params.with_curves,
-            combined=[path for path in combined if path.stem == results.name],
+            combined=[path for path in map(Path, given.combined) if path.stem == results.name],
         )
         for results, description in zip(experiments, descriptions, strict=True)
     ]

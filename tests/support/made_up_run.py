@@ -174,7 +174,7 @@ def write_reports(folder):
         _script("paired_tests", _Files(summaries=summaries), made, {"headings": headings})
         write_text(COMBINED, "Any table")
         for page, own in (("own", headings[:1]), ("both", headings)):
-            given = _Files(COMBINED, summaries=summaries, tests=made.json)
+            given = _Files(combined=[COMBINED], summaries=summaries, tests=made.json)
             given.descriptions = [f"{one['name']}/description.json" for one in own]
             given.figures = sorted(map(str, Path("figures").glob("*/*")))
             params = {"headings": own, "config": plan.resolved(), "with_curves": CONFIG["run"]}

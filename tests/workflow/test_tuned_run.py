@@ -38,6 +38,9 @@ def test_a_grid_is_chosen_on_validation_and_finished_lists_become_a_column(tmp_p
         for row in read_rows(tmp_path / "results/metrics.csv")
     }
     assert all(values["Theirs", metric] == values["Joint", metric] for _, metric in values)
+    tests = read_rows(tmp_path / "results/tables/significance.csv")
+    assert ("Theirs", "OR") in {(row["reranker"], row["against"]) for row in tests}
+    assert "theirs.tsv" in read(tmp_path / "results/provenance.json")["sha256"]
     curve = read_rows(tmp_path / "results/tables/trade_off.csv")
     assert [row["settings"] for row in curve] == ["weight: 0.0", "weight: 16.0"]
     assert float(curve[1]["user_miscalibration"]) == pytest.approx(

@@ -10,11 +10,6 @@ from moregin.paper.causes import cause_of
 from moregin.report.results import Comparison, Results, Row
 
 NEAR_SHARE, NEAR_DEVIATIONS = 0.1, 2
-RULE = (
-    "A cell is exact if it prints the same four decimals; near if it is within "
-    f"{NEAR_SHARE:.0%} of the printed value, or within {NEAR_DEVIATIONS} standard deviations of "
-    "our seeds; and otherwise it differs."
-)
 UNVERIFIED = (
     "The comparison with the Songs cells is unverified: moregin was written without the authors' "
     "file, so a difference may come from how it is read."

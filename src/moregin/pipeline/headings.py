@@ -21,7 +21,7 @@ ASPECT_OF_MODULE = {disparity.__name__: names.FAIRNESS, calibration.__name__: na
 
 def heading_of(experiment: Experiment) -> dict[str, Any]:
     """Return what `report.results.Results` needs beside the values."""
-    rerankers = list(experiment.rerankers)
+    rerankers = [*experiment.rerankers, *experiment.outside_lists]
     pairs = [(name, builtin.BASELINE) for name in rerankers] + paper.COMPARED_PAIRS
     caveats = [SOURCES[experiment.source].caveat, REPLAY_CAVEAT if experiment.replay else None]
     return {

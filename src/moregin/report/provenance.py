@@ -23,12 +23,9 @@ def provenance(
     outputs: Iterable[str],
 ) -> dict[str, Any]:
     """Gather the versions, inputs and config, and the jobs that the seals of `outputs` lead to."""
-    trainings = [
-        run["training"]
-        for results in experiments
-        for runs in results.details.values()
-        for run in runs
-    ]
+    runs = [run for results in experiments for own in results.details.values() for run in own]
+    trainings = [run["training"] for run in runs]
+    rerankings = [outcome["facts"] for run in runs for outcome in run["rerankers"].values()]
     by_elliot = [training["elliot"] for training in trainings if "elliot" in training]
     jobs = _jobs_behind(outputs)
     return {
@@ -47,7 +44,7 @@ def provenance(
         "seeds": config["seeds"],
         "sha256": {
             path: digest
-            for holder in (*descriptions, *trainings)
+            for holder in (*descriptions, *trainings, *rerankings)
             for path, digest in holder.get("sources", {}).items()
         },
         "config": config,

@@ -48,10 +48,12 @@ def write_trade_off(
         [sweep[key] for key in ("experiment", "engine", "model", "seed")]
         + [point.get(key) for key in ("weight", *metrics)]
         + [titles[sweep["experiment"]], sweep["reranker"]]
+        + [", ".join(f"{name}: {value}" for name, value in point["settings"].items())]
         for sweep in sweeps
         for point in sweep["points"]
     )
-    write_spreadsheet(path, [*KEYS[:3], "seed", "weight", *metrics, "title", "reranker"], rows)
+    header = [*KEYS[:3], "seed", "weight", *metrics, "title", "reranker", "settings"]
+    write_spreadsheet(path, header, rows)
 
 
 def metric_table(results: Results, metric: str) -> TextTable:
