@@ -23,7 +23,9 @@ demo: .venv/installed
 paper: .venv/installed
 	@$(BIN)/moregin run --cores $(CORES) $(OPTIONS)
 
+# Hundreds of processes import the package, and under PYTHONDONTWRITEBYTECODE each would compile it.
 test: .venv/installed-dev
+	@$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(OPTIONS)
 
 slurm-check: .venv/installed

@@ -3,6 +3,9 @@ import sys
 
 import pytest
 
+from moregin.pipeline.fingerprints import PACKAGE, module_digest, script_digest
+from support.workflow import ROOT
+
 FILES = {
     "methods.py": "import json, numpy, helper\nfrom .near import x\nfrom lib.deep import y\ndef f():\n    import late",
     "helper.py": "",
@@ -33,3 +36,11 @@ def test_a_fingerprint_follows_imports_of_every_form_and_nothing_else(write, tmp
         assert (seen[-1] == seen[-2]) == name.endswith("unused.py"), name
     write("numpy-99.dist-info/METADATA", "Name: numpy\nVersion: 99\n")
     assert digest(tmp_path, use) != seen[-1]
+
+
+def test_every_table_and_template_of_the_package_is_in_some_jobs_fingerprint():
+    sources = [module_digest("moregin.datasets.movielens")]
+    digests = [*sources, *map(script_digest, (ROOT / "scripts").glob("*.py"))]
+    covered = {file for one in digests for file in one.files}
+    shipped = [*PACKAGE.rglob("*.csv"), *PACKAGE.rglob("templates/*")]
+    assert len(shipped) > 5 and set(map(str, shipped)) <= covered

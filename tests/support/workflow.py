@@ -2,9 +2,11 @@
 
 import csv
 import json
+import multiprocessing
 import os
-import subprocess
+import runpy
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -15,6 +17,9 @@ TINY = {
     "models": ["ItemKNN"],
     "rerankers": ["OR", "MOReGIn"],
 }
+# Importing Snakemake takes half of a short run, so most runs are forks of a process that has done it.
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["snakemake.cli"])
 
 
 def command(folder, config, *options, root=ROOT):
@@ -36,16 +41,24 @@ def command(folder, config, *options, root=ROOT):
 
 def snakemake(folder, config, *options, fails=False, root=ROOT, **environment):
     """What it printed."""
-    done = subprocess.run(
-        command(folder, config, *options, root=root),
-        capture_output=True,
-        text=True,
-        env=os.environ | environment,
-        cwd=folder,
-    )
-    printed = done.stdout + done.stderr
-    assert bool(done.returncode) == fails and "Traceback" not in printed, printed[-4000:]
+    arguments = list(map(str, command(folder, config, *options, root=root)[2:]))
+    with tempfile.NamedTemporaryFile() as output:
+        given = arguments, folder, os.environ | environment, output.name
+        run = FORKS.Process(target=_as_a_command, args=given)
+        run.start(), run.join()
+        printed = output.read().decode()
+    assert bool(run.exitcode) == fails and "Traceback" not in printed, printed[-4000:]
     return printed
+
+
+def _as_a_command(arguments, folder, environment, output):
+    """Do in this process what `python -m` would."""
+    file = os.open(output, os.O_WRONLY | os.O_APPEND)
+    os.dup2(file, 1), os.dup2(file, 2), os.chdir(folder)
+    os.environ.clear(), os.environ.update(environment)
+    sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
+    sys.argv = arguments
+    runpy.run_module(arguments[0], run_name="__main__")
 
 
 def rules_to_run(folder, config, *options, root=ROOT):

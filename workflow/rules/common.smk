@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import sys
@@ -21,6 +22,8 @@ from moregin.pipeline.data_checks import check_against_data
 from moregin.pipeline.headings import figure_files, heading_of, table_files
 from moregin.pipeline.paths import VALIDATION, Paths
 from moregin.pipeline.plan import plan_of
+
+gc.freeze()  # Otherwise each collection goes through all that has been imported.
 
 
 wildcard_constraints:
@@ -218,6 +221,7 @@ def where_the_results_are():
         ),
         "sweep": "results/tables/trade_off.csv",
         "splits": "results/DATASET/data/{train,test,items}.tsv",
+        "trec": "results/DATASET/ENGINE/MODEL/seedN/RERANKER.trec",
         "sensitivity": "results/tables/sensitivity.{md,csv,tex}",
         "epochs": "results/tables/epochs.{md,csv,tex}",
         "parity": "results/tables/parity.{md,csv,tex}",

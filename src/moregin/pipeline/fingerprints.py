@@ -80,11 +80,11 @@ def _content_digest(file: Path) -> str:
 def _references(file: Path) -> tuple[list[str], list[Path]]:
     """Return the modules that a file imports by name, and the files that it refers to by place."""
     try:
-        tree = ast.parse(file.read_bytes() if file.suffix == ".py" else "")
+        tree = ast.parse(code := file.read_bytes() if file.suffix == ".py" else b"")
     except (SyntaxError, ValueError):
         return [], []  # The job that imports it will show the user why.
     modules, beside = [], []
-    for node in _nodes_that_run(tree):
+    for node in _statements_that_run(tree):
         if isinstance(node, ast.Import):
             modules += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -95,19 +95,20 @@ def _references(file: Path) -> tuple[list[str], list[Path]]:
                 beside += [init for init in [package / "__init__.py"] if init.is_file()]
             else:
                 modules += names
-        elif isinstance(node, ast.Constant) and file.is_relative_to(PACKAGE):
-            beside += _data_files(file.parent).get(str(node.value), [])
+    if file.is_relative_to(PACKAGE):
+        for name, paths in _data_files(file.parent).items():
+            beside += paths if f'"{name}"'.encode() in code else []
     return modules, beside
 
 
-def _nodes_that_run(tree: ast.AST) -> Iterator[ast.AST]:
+def _statements_that_run(tree: ast.AST) -> Iterator[ast.AST]:
     pending = [tree]
     while pending:
         yield (node := pending.pop())
         if isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
             pending += node.orelse
         else:
-            pending += ast.iter_child_nodes(node)
+            pending += (one for one in ast.iter_child_nodes(node) if not isinstance(one, ast.expr))
 
 
 @cache
