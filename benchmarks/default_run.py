@@ -1,6 +1,6 @@
 """The CPU time of the default run, beside that of an earlier commit's default run.
 
-    python benchmarks/default_run.py --movielens PATH --authors-table PATH
+    python benchmarks/default_run.py --movielens PATH --authors-table PATH [--configfile FILE]
 
 Both start from a fresh copy of their code, local data and an empty compile cache. They run at the
 same time, so that other load on the machine slows both alike. The time is that of Snakemake and all
@@ -16,9 +16,11 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from harness import ROOT, WORK, jobs_of, print_machine, print_table, run_workflow
 
-RELEASE, TARGET = "d0c0dbd", 1.5
+RELEASE = "d0c0dbd"
 
 
 def main() -> None:
@@ -28,24 +30,31 @@ def main() -> None:
     for name in ("movielens", "authors-table"):
         parser.add_argument(f"--{name}", type=os.path.abspath, required=True)
     parser.add_argument("--beside", default=RELEASE, metavar="COMMIT", help=f"default: {RELEASE}")
+    parser.add_argument("--configfile", type=Path, help="this checkout runs it, not the default")
     given = parser.parse_args()
+    config = yaml.safe_load(given.configfile.read_bytes()) if given.configfile else {}
     work = WORK / "default_run"
     shutil.rmtree(work, ignore_errors=True)
     print_machine()
 
     # The release has no `authors_table`, and reads the same file as `continents`.
     key = "continents" if given.beside == RELEASE else "authors_table"
+
+    def local_data(table_key: str) -> dict[str, Any]:
+        movies = {"movielens": given.movielens, table_key: given.authors_table}
+        return {"datasets": {"movies": movies}}
+
+    config |= local_data("authors_table")
     runs = {
-        given.beside: (export(given.beside, work / "earlier-code"), work / "earlier", key),
-        "This checkout": (copy_checkout(work / "code"), work / "present", "authors_table"),
+        given.beside: (
+            export(given.beside, work / "earlier-code"),
+            work / "earlier",
+            local_data(key),
+        ),
+        "This checkout": (copy_checkout(work / "code"), work / "present", config),
     }
     with ProcessPoolExecutor(len(runs), max_tasks_per_child=1) as pool:
-        started = [
-            pool.submit(
-                cpu_by_rule, root, folder, {"movielens": given.movielens, key: given.authors_table}
-            )
-            for root, folder, key in runs.values()
-        ]
+        started = [pool.submit(cpu_by_rule, *run) for run in runs.values()]
     earlier, present = (run.result() for run in started)
     rows = [
         [rule, f"{earlier[rule]:.1f}", f"{present[rule]:.1f}"]
@@ -53,7 +62,7 @@ def main() -> None:
     ]
     rows.append(["all", f"{earlier.total():.1f}", f"{present.total():.1f}"])
     print_table("CPU seconds", ["Rule", *runs], rows)
-    print(f"\nRatio: {present.total() / earlier.total():.2f} (target: at most {TARGET})")
+    print(f"\nRatio: {present.total() / earlier.total():.2f}")
 
 
 def export(commit: str, folder: Path) -> Path:
@@ -74,11 +83,11 @@ def copy_checkout(folder: Path) -> Path:
     return folder
 
 
-def cpu_by_rule(root: Path, folder: Path, movies: dict[str, Any]) -> Counter[str]:
+def cpu_by_rule(root: Path, folder: Path, config: dict[str, Any]) -> Counter[str]:
     """Run one checkout's workflow. This needs a process of its own, whose children it counts."""
     environment = {"PYTHONPATH": str(root / "src"), "NUMBA_CACHE_DIR": str(folder / "compiled")}
     before = os.times()
-    run_workflow(folder, {"datasets": {"movies": movies}}, "--cores=2", root=root, **environment)
+    run_workflow(folder, config, "--cores=2", root=root, **environment)
     after, seconds = os.times(), Counter[str]()
     for job in jobs_of(folder):
         seconds[job["rule"]] += job["cpu_s"]
