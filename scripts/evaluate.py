@@ -29,10 +29,9 @@ with job(snakemake) as notes:
     warn_of_attributes(targets.fairness, dataset.separator)
     warn_of_left_out(metrics, context)
     evaluations, rerankers, groupings = {}, {}, groupings_of(context)
-    examples, each = Examples(dataset, targets, candidates), {}
+    examples = Examples(dataset, targets, candidates)
     for name, path, reported in zip(params.rerankers, given.lists, given.facts, strict=True):
         lists, facts = read_written_lists(path, dataset).head(params.k), read_json(reported)
-        each[name] = lists
         evaluations[name] = evaluate(metrics, lists, context)
         rerankers[name] = {
             "metrics": evaluations[name].metrics,
@@ -46,7 +45,6 @@ with job(snakemake) as notes:
         }
     about = {"training": training, "notes": training["notes"] + notes, "rerankers": rerankers}
     about |= {"like_chance": like_chance, "examples": examples.users()}
-    about["gaps_with_all_categories"] = record.gaps_with_all_categories(dataset, each)
     about["per_user"] = snakemake.output.per_user
     write_json(snakemake.output.summary, dict(snakemake.wildcards.items()) | about)
     write_columns(snakemake.output.per_user, record.per_user_columns(dataset, evaluations))

@@ -25,4 +25,6 @@ with job(snakemake):
         )
         for results, description in zip(experiments, descriptions, strict=True)
     ]
-    write_text(snakemake.output.page, render(sections, origin))
+    variants = snakemake.params.all_genres
+    all_genres = dict(zip(variants, load_results(variants.values(), given.all_genres), strict=True))
+    write_text(snakemake.output.page, render(sections, origin, all_genres))

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from moregin.paper import answer, epochs
+from moregin.paper import answer, caveats, epochs
 from moregin.paper.cells import with_printed_cells
 from moregin.paper.claims import verdicts
 from moregin.report.page import Section
@@ -88,12 +88,31 @@ def test_a_model_like_chance_neither_supports_nor_refutes_a_claim_on_accuracy():
 def test_the_answer_counts_the_printed_cells_and_their_causes():
     own = results({"OR": {"delta_total": 0.0431}, "CL": {"delta_total": 0.9}})
     own = replace(with_printed_cells(own), paper=own.paper | {"concerned": True}, replay=True)
-    cells, why = answer.findings(Section(own, {}, [], []))
+    cells, why = answer.findings(Section(own, {}, [], []), None)
     assert cells.text == (
         "Of 2 cells, 1 matched to the last digit, 0 came near, and 1 differed. Before re-ranking, "
         "every cell of ItemKNN matches."
     )
     assert why.text == "For 1 (all in CL), we know no cause."
+
+
+def test_a_claim_that_all_genres_turn_says_so_in_the_answer_and_beside_its_verdict():
+    def run(kept):
+        original = {"ndcg_list": 1, "ndcg": 1, "delta_exposure": 0}
+        own = results({"OR": original, "MOReGIn": original | {"delta_total": 0} | kept})
+        paper = own.paper | {"concerned": True, "cells": None, "summary": ""}
+        return replace(own, paper=paper, details={own.rows[0]: []}, accuracy="ndcg")
+
+    first, turned = run({"ndcg_list": 0.99}), run({"ndcg_list": 0.7})
+    section = Section(first, {"items": 9, "items_with_uncounted_categories": 4}, [], [])
+    held, other, *_ = answer.findings(section, turned)
+    assert held.lead.endswith("counting only an item's first genre.")
+    assert other.lead == "With all genres counted, 1 of them fails."
+    fair, _, cheap, *_ = verdicts(first)
+    assert not list(caveats.caveats_of(fair, section, turned))
+    caveat = next(caveats.caveats_of(cheap, section, turned))
+    assert "true for none of 1 model" in caveat.lead and "ItemKNN 70.0%" in caveat.text
+    assert "as many models" in answer.findings(section, first)[1].lead
 
 
 def test_markdown_keeps_text_as_text():

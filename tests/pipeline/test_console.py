@@ -21,10 +21,10 @@ def send():
 
 @pytest.fixture
 def job(send, write):
-    def job(model, seed, text, fails=False):
+    def job(model, seed, text, fails=False, **more):
         number, log = hash((model, seed)), [write(f"{model}{seed}.log", text)]
         about = {"jobid": number, "rule_name": "train", "log": log}
-        send("job_info", wildcards={"model": model, "seed": seed}, **about)
+        send("job_info", wildcards={"model": model, "seed": seed} | more, **about)
         if fails:
             assert not send(
                 "error",
@@ -52,6 +52,16 @@ def test_a_warning_is_shown_once_and_another_models_numbers_are_not_hidden(job, 
         "warning: [train A 2] diverged",
         "warning: [train B 1] 7 ties",
     ]
+
+
+def test_a_rerankers_warning_stands_for_all_models_and_the_rest_are_counted(job, send, capsys):
+    job("A", "1", "WARNING: short by 0.1\n", reranker="PF")
+    job("B", "1", "WARNING: short by 0.25\n", reranker="PF")
+    job("C", "1", "WARNING: short by 0.5\n", reranker="CL")
+    send("progress", done=3, total=3)
+    first, second, _, rest = capsys.readouterr().err.splitlines()
+    assert first.endswith("PF] short by 0.1") and second.endswith("CL] short by 0.5")
+    assert "1 more, in logs/" in rest
 
 
 def test_progress_takes_ten_lines_however_many_the_jobs(send, capsys):

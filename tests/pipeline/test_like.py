@@ -127,3 +127,12 @@ def test_a_users_model_may_read_the_labels_and_is_not_shared_across_them(plan, w
 def test_a_title_is_not_inherited(plan):
     own = plan("run: [a, b]\ndatasets: {a: {like: demo, title: Shop}, b: {like: a}}")
     assert [dataset.title for dataset in own.datasets] == ["Shop (synthetic)", "b (synthetic)"]
+
+
+def test_the_papers_methods_also_run_with_all_genres_where_the_claims_are_judged(plan):
+    made = plan("run: [movies, movies_published, demo]")
+    (name, variant), *others = made.all_genres.items()
+    assert (name, variant.category_counting, others) == ("movies", "split", [])
+    assert list(variant.rerankers) == ["OR", "CL", "PF", "MOReGIn"]
+    assert set(owners(made, variant.name).values()) == {"movies"}
+    assert not plan("category_counting: split").all_genres

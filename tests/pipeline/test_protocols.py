@@ -36,7 +36,7 @@ def test_a_fault_is_placed(plan, entry, cause):
 
 def test_a_given_split_has_no_random_variant(plan):
     made = plan(own("train: a.csv, test: a.csv"))
-    assert {one.split_from for one in made.experiments} == {"own"}
+    assert {one.split_from for one in made.variants} == {"own"}
     assert ("", "the split is given") in departures_of(made["own"])
 
 

@@ -13,9 +13,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from moregin.metrics.calibration import category_disparities
 from moregin.metrics.examples import Examples
-from moregin.metrics.record import gaps_with_all_categories
 from moregin.targets import targets_of
 from support import made_up_run
 from support.browser import OPEN_ALL, needs_chromium, opened
@@ -83,8 +81,8 @@ def test_own_data_leads_with_the_comparison_and_without_the_paper(folder):
 
 def test_a_verdict_has_its_caveats_beside_it(folder):
     words = words_in(folder / "both.html")
-    _, _, calibration, cost, *_ = words.split("Rule: ")
-    assert "Only an item's first genre counts" in calibration
+    _, _, _, cost, *_ = words.split("Rule: ")
+    assert "With all genres counted" in words.partition("Contents")[0]
     assert "Not counted: SVDpp" in cost and not re.search("[✓✗] SVDpp", cost)
     assert words.count("The claims: ") == 1 and "The claims: printed" in words
 
@@ -93,12 +91,6 @@ def test_an_example_user_may_have_no_training_ratings():
     data = replace(DATASET, train=DATASET.train.take(DATASET.train.users >= 20))
     light, _, heavy = Examples(data, targets_of(data), lists_of("BPRMF", 1, "OR")).users()
     assert (light["ratings"], light["categories"], heavy["ratings"]) == (0, {}, 14)
-
-
-def test_the_recount_with_all_categories_is_the_metric_under_that_counting():
-    lists, targets = lists_of("BPRMF", 1, "OR"), targets_of(DATASET, category_counting="split")
-    expected = np.abs(category_disparities(lists, targets)).sum()
-    assert gaps_with_all_categories(DATASET, {"OR": lists}) == {"OR": pytest.approx(expected)}
 
 
 def test_one_models_view_has_the_change_and_its_corrected_test(folder, files):

@@ -114,7 +114,7 @@ def _script(name, given, made, params, **wildcards):
 
 def _evaluate(experiment, model, seed):
     folder = f"{experiment.name}/{model}/{seed}"
-    names = [name for name in RERANKERS if name != "Partial" or model == "BPRMF"]
+    names = [name for name in experiment.rerankers if name != "Partial" or model == "BPRMF"]
     facts = {"MOReGIn": {"items_by_phase": [7, 2, 1]}, "Tuned": {"tuning": TUNING}}
     facts["Joint"] = {"misses": {NASTY: -0.1}, "shortfall": 0.1, "notes": [f"{LONG} is short"]}
     for name in names:
@@ -173,9 +173,12 @@ def write_reports(folder):
         made = _Files(csv="tests.csv", json="tests.json")
         _script("paired_tests", _Files(summaries=summaries), made, {"headings": headings})
         write_text(COMBINED, "Any table")
+        variant = plan.all_genres["printed"]
+        all_genres = [_evaluate(variant, model, SEEDS[0]) for model in MODELS]
         for page, own in (("own", headings[:1]), ("both", headings)):
             given = _Files(combined=[COMBINED], summaries=summaries, tests=made.json)
             given.descriptions = [f"{one['name']}/description.json" for one in own]
             given.figures = sorted(map(str, Path("figures").glob("*/*")))
             params = {"headings": own, "config": plan.resolved(), "with_curves": CONFIG["run"]}
+            given.all_genres, params["all_genres"] = all_genres, {"printed": heading_of(variant)}
             _script("write_report", given, _Files(page=f"{page}.html", provenance="p.json"), params)

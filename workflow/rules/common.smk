@@ -74,7 +74,7 @@ DATASETS = [dataset.name for dataset in plan.datasets]
 TABLES, FIGURES = table_files(*plan.datasets), figure_files(plan.datasets[0])
 # The claims are not judged on a replay, unless nothing else is run.
 JUDGED = [dataset.name for dataset in plan.datasets if not dataset.replay] or DATASETS
-VARIANTS = [experiment for experiment in plan.experiments if experiment.dataset in JUDGED]
+VARIANTS = [experiment for experiment in plan.variants if experiment.dataset in JUDGED]
 
 
 def code(script, components=lambda wildcards: ()):

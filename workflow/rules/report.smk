@@ -32,6 +32,7 @@ rule write_report:
     """Write one self-contained page, and the run's provenance."""
     input:
         summaries=in_seed_folders("evaluation.json"),
+        all_genres=in_seed_folders("evaluation.json", plan.all_genres.values(), plan.seeds[:1]),
         descriptions=expand(rules.describe.output.description, dataset=DATASETS),
         figures=expand(rules.figures.output, dataset=DATASETS),
         tests=rules.paired_tests.output.json,
@@ -51,6 +52,7 @@ rule write_report:
         runtime=grows(5),
     params:
         headings=headings(plan.datasets),
+        all_genres={name: heading_of(one) for name, one in plan.all_genres.items()},
         with_curves=[one.name for one in plan.datasets if paths.sweeps([one], only=plan.rerankers)],
         config=plan.resolved(),
         code=code("write_report"),

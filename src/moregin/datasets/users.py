@@ -54,6 +54,7 @@ def user_attributes(table: Table, user_ids: list[str], separator: str) -> dict[s
             cause = f"has {texts.at(row)!r} here and {texts.at(first)!r} on {table.place(first)}"
             raise column.error(row, name, f"user {users.at(row)!r} {cause}")
         if empty := int((values[rows[~absent]] == "").sum()):
-            log.warning(f"{table.source}: {empty:,} users have no value in {name!r}")
+            who = "1 user has" if empty == 1 else f"{empty:,} users have"
+            log.warning(f"{table.source}: {who} no value in {name!r}")
         attributes[name] = np.where(absent, "", values[rows]).tolist()
     return attributes

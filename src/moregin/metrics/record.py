@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from moregin.combinations import Combinations
 from moregin.core import Array, Dataset, Lists
 from moregin.metrics.accuracy import ndcg, ndcg_of_random_lists, relevant
 from moregin.metrics.calibration import category_disparities
@@ -24,25 +23,6 @@ def disparities(lists: Lists, targets: Targets) -> dict[str, list[float]]:
         role: disparities_of(lists, targets).tolist()
         for role, disparities_of in of_role.items()
         if getattr(targets, role).names
-    }
-
-
-def gaps_with_all_categories(dataset: Dataset, each: Mapping[str, Lists]) -> dict[str, float]:
-    """Return each re-ranker's miscalibration of the average user, counting all categories of an item.
-
-    Only means over users are taken, which costs far less than finding each user's shares.
-    """
-    if not dataset.categories.names:
-        return {}
-    labels = Combinations.of(dataset.categories)
-
-    def mean_shares(users: Array, items: Array) -> Array:
-        return labels.shares(labels.tally(items, 1 / np.bincount(users)[users]) / labels.sizes)
-
-    wanted = mean_shares(dataset.train.users, dataset.train.items)
-    return {
-        name: float(np.abs(mean_shares(lists.users, lists.items) - wanted).sum())
-        for name, lists in each.items()
     }
 
 

@@ -11,23 +11,28 @@ from moregin.report.results import Results
 from moregin.report.wording import Finding, counted, listed, percent_range, some_of
 
 
-def findings(section: Section) -> list[Finding]:
+def findings(section: Section, all_genres: Results | None) -> list[Finding]:
     """Say how an experiment bears on the paper, if it does, and then how its other re-rankers fare."""
     results = section.results
-    found = (_on_claims(section) if claims.are_judged(results) else []) + _on_cells(results)
+    found = (_on_claims(section, all_genres) if claims.are_judged(results) else []) + _on_cells(
+        results
+    )
     if found and not results.replay:
         spoken_of = {name for claim in claims.CLAIMS for name in claim.needs}
         found += [one for one in section.choice().findings() if one.lead not in spoken_of]
     return found
 
 
-def _on_claims(section: Section) -> list[Finding]:
+def _on_claims(section: Section, all_genres: Results | None) -> list[Finding]:
     """Say which claims hold. A run that can test none has nothing to say."""
     results = section.results
     tested = {one.claim: one for one in claims.verdicts(results) if one.outcome != NOT_TESTED}
     found = []
     if papers := [one for claim, one in tested.items() if claim.plainly]:
-        found += [_papers_claims(papers, results), *_limits(section, papers)]
+        on_first_genre = _first_genre(section, papers, all_genres)
+        found += [_papers_claims(papers, results, bool(on_first_genre)), *on_first_genre]
+        if exposure := caveats.exposure_text(section):
+            found.append(Finding("The paper's fairness does not count rank.", exposure))
     if usual := tested.get(claims.USUALLY_CHEAP):
         found.append(_usual_cost(usual, results))
     if beaten := tested.get(claims.BEATEN):
@@ -35,13 +40,14 @@ def _on_claims(section: Section) -> list[Finding]:
     return found
 
 
-def _papers_claims(tested: list[Verdict], results: Results) -> Finding:
+def _papers_claims(tested: list[Verdict], results: Results, on_first_genre: bool) -> Finding:
     held = [one.claim.plainly for one in tested if one.outcome == HOLDS]
     total = sum(bool(claim.plainly) for claim in claims.CLAIMS)
     verb = "hold" if len(held) > 1 else "holds"
-    lead = f"Of the paper's {total} claims, {len(held) or 'none'} {verb} here."
+    lead = f"Of the paper's {total} claims, {len(held) or 'none'} {verb} here"
     if len(held) == total:
-        lead = f"The paper's {total} claims hold."
+        lead = f"The paper's {total} claims hold"
+    lead += ", counting only an item's first genre." if on_first_genre else "."
     sentences = [f"On {results.subject}, MOReGIn {listed(held)}."] if held else []
     sentences += [
         f"That MOReGIn {one.claim.plainly} is true for {one.true_for}."
@@ -53,17 +59,21 @@ def _papers_claims(tested: list[Verdict], results: Results) -> Finding:
     return Finding(lead, " ".join(sentences), f"claims-{results.name}")
 
 
-def _limits(section: Section, tested: list[Verdict]) -> Iterator[Finding]:
-    sentences = []
-    on_genres = any(one.claim is claims.CALIBRATED for one in tested)
-    if on_genres and section.description["items_with_uncounted_categories"]:
-        sentences += [
-            "Only an item's first genre counts.",
-            caveats.all_genres_text(section.results),
-            "Lists made for all genres were not tested.",
-        ]
-    if text := " ".join(filter(None, [*sentences, caveats.exposure_text(section)])):
-        yield Finding("What the claims leave out.", text)
+def _first_genre(
+    section: Section, tested: list[Verdict], all_genres: Results | None
+) -> list[Finding]:
+    """Say what becomes of the paper's claims if the genres that this run leaves out are counted."""
+    if all_genres is None or not section.description["items_with_uncounted_categories"]:
+        return []
+    turned = [other for one in tested if (other := caveats.turned_by_all_genres(one, all_genres))]
+    if not turned:
+        return [Finding("With all genres counted, each is true for as many models.", "")]
+    failing = sum(claims.verdict_on(one.claim, all_genres).outcome == FAILS for one in tested)
+    lead = f"With all genres counted, {failing or 'none'} of them {'fail' if failing > 1 else 'fails'}."
+    text = " ".join(
+        f"That MOReGIn {one.claim.plainly} is then true for {one.true_for}." for one in turned
+    )
+    return [Finding(lead, text, f"claims-{section.results.name}")]
 
 
 def _usual_cost(verdict: Verdict, results: Results) -> Finding:

@@ -1,21 +1,15 @@
 """This module says what a verdict depends on, so that the page can say it beside the verdict."""
 
-import statistics
 from collections.abc import Iterator
 
 from moregin.paper import claims
 from moregin.paper.claims import Verdict
 from moregin.report.page import Section
-from moregin.report.results import Results, Row
+from moregin.report.results import Results
 from moregin.report.wording import Finding, listed, some_of
 
-UNTRIED = (
-    "This run made no lists for all genres, on which the verdict can be the opposite. The target "
-    "“sensitivity” makes them."
-)
 
-
-def caveats_of(verdict: Verdict, section: Section) -> Iterator[Finding]:
+def caveats_of(verdict: Verdict, section: Section, all_genres: Results | None) -> Iterator[Finding]:
     """Yield each warning, setting and counting of genres that bears on a verdict."""
     claim, results = verdict.claim, section.results
     if verdict.uncounted:
@@ -30,13 +24,15 @@ def caveats_of(verdict: Verdict, section: Section) -> Iterator[Finding]:
             yield Finding("The continents:", results.paper["summary"])
         if worse := exposure_text(section):
             yield Finding("Rank is not counted.", worse)
-    if uncounted := section.description["items_with_uncounted_categories"]:
-        lead = "Only an item's first genre counts."
-        if claim is claims.CALIBRATED:
-            several = f"{uncounted:,} of {section.description['items']:,} items have more."
-            yield Finding(lead, f"{several} {all_genres_text(results)} {UNTRIED}")
-        elif claim is claims.CHEAP:
-            yield Finding(lead, UNTRIED)
+    if turned := turned_by_all_genres(verdict, all_genres):
+        several = section.description["items_with_uncounted_categories"]
+        figures = "; ".join(f"{model} {figure}" for model, (_, figure) in turned.models.items())
+        yield Finding(
+            f"With all genres counted, this is true for {turned.true_for}.",
+            f"The verdict counts only an item's first genre, and {several:,} of "
+            f"{section.description['items']:,} items have more. Re-ranked and measured with all, at "
+            f"seed {results.seeds[0]}: {figures}.",
+        )
     if claim is claims.CHEAP:
         yield Finding(
             "This is not the usual nDCG.", "It is blind to relevant items that a list misses."
@@ -46,19 +42,12 @@ def caveats_of(verdict: Verdict, section: Section) -> Iterator[Finding]:
     yield from section.warnings(sources=claim.needs)
 
 
-def all_genres_text(results: Results) -> str:
-    """Judge the claim on ΔGenre again, on the same lists, with all of an item's genres counted."""
-
-    def holds(row: Row) -> bool:
-        def recounted(method: str, _: str) -> float:
-            runs = results.details[row]
-            return statistics.fmean(run["gaps_with_all_categories"][method] for run in runs)
-
-        return claims.CALIBRATED.check(recounted)[0]
-
-    held, total = sum(map(holds, results.rows)), len(results.rows)
-    true_for = "only " * (0 < held < total) + some_of(held, total)
-    return f"With all genres counted in the same lists, the claim on genres is true for {true_for}."
+def turned_by_all_genres(verdict: Verdict, all_genres: Results | None) -> Verdict | None:
+    """Return a claim's verdict with all of an item's genres counted, if its count differs."""
+    if all_genres is None:
+        return None
+    other = claims.verdict_on(verdict.claim, all_genres)
+    return other if other.models and other.true_for != verdict.true_for else None
 
 
 def exposure_text(section: Section) -> str:

@@ -11,8 +11,15 @@ from moregin.report.results import Results
 TEMPLATE = Path(__file__).with_name("templates") / "paper.html"
 
 
-def render(sections: Sequence[page.Section], provenance: Mapping[str, Any]) -> str:
-    """Render the report. Only an experiment on the paper's data speaks of the paper."""
+def render(
+    sections: Sequence[page.Section],
+    provenance: Mapping[str, Any],
+    all_genres: Mapping[str, Results],
+) -> str:
+    """Render the report. Only an experiment on the paper's data speaks of the paper.
+
+    `all_genres` holds, by a dataset's name, its results with all of an item's genres counted.
+    """
     concerned = [section for section in sections if section.results.paper["concerned"]]
     return page.render(
         sections,
@@ -22,6 +29,7 @@ def render(sections: Sequence[page.Section], provenance: Mapping[str, Any]) -> s
         concerned=concerned,
         judged=[section for section in sections if claims.are_judged(section.results)],
         answer=answer,
+        all_genres=all_genres,
         verdicts_of=claims.verdicts,
         caveats_of=caveats.caveats_of,
         rule_of=_rule_of,

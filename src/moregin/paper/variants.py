@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from moregin.paper.departures import is_the_papers
+from moregin.paper.names import METHODS
+
 if TYPE_CHECKING:
     from moregin.pipeline.experiment import Experiment
 
@@ -31,3 +34,29 @@ def variants_of(experiment: Experiment) -> list[Experiment]:
     if experiment.k <= 100 < experiment.top_n:
         changes["top_100"] = {"top_n": 100}
     return [replace(experiment, name=f"{folder}/{name}", **own) for name, own in changes.items()]
+
+
+def with_all_genres(experiment: Experiment) -> Experiment | None:
+    """Return the paper's methods with all of an item's genres counted, if the claims are judged.
+
+    That choice can turn the verdicts, so the report shows this variant beside them.
+    """
+    judged = is_the_papers(experiment) and not experiment.replay
+    if (
+        not judged
+        or experiment.category_counting != "first"
+        or "MOReGIn" not in experiment.rerankers
+    ):
+        return None
+    limiting = [name for rule in experiment.rules.values() for name in rule.references]
+    kept = {
+        name: own for name, own in experiment.rerankers.items() if name in (*METHODS, *limiting)
+    }
+    return replace(
+        experiment,
+        name=f"{experiment.name}/sensitivity/all_genres",
+        category_counting="split",
+        rerankers=kept,
+        outside_lists={},
+        metrics={metric.name: metric for metric in experiment.tuning_metrics},
+    )

@@ -17,7 +17,7 @@ ECHOES = ("Exiting because a job", "At least one job did not")
 
 
 class Job(NamedTuple):
-    """`task` is the job's name without its seed."""
+    """`task` is the job's name without its seed, and for a re-ranker without its model too."""
 
     name: str
     task: str
@@ -36,6 +36,7 @@ class BriefConsole(logging.Filter):
         self._first_to_warn: dict[tuple[str, str], Job] = {}
         self._remarks: tuple[str, ...] = REMARKS
         self._said: set[object] = set()
+        self._repeats = 0
         self._last_job, self._exception, self._interrupted = "", "", False
         self._started = self._last_progress = time.monotonic()
 
@@ -76,13 +77,17 @@ class BriefConsole(logging.Filter):
             self._last_progress = now
             minutes, seconds = divmod(round(now - self._started), 60)
             say(f"{minutes:3}:{seconds:02}  {done:,} of {total:,} jobs done: {self._last_job}")
+        if done == total and self._repeats:
+            say(f"Warnings like these for other models or seeds: {self._repeats:,} more, in logs/")
 
     def _warn(self, job: Job) -> None:
-        """Show a job's warnings, but none twice, nor one that another seed gave with other numbers."""
+        """Show a job's warnings, but none twice, nor one that its task gave with other numbers."""
         for log in job.logs:
             for text in job_logs.messages(log, "WARNING"):
                 kind = job.task, re.sub(r"\d[\d.,e-]*", "", text)
-                if self._first_to_warn.setdefault(kind, job) == job and self._is_new(text):
+                if self._first_to_warn.setdefault(kind, job) != job:
+                    self._repeats += 1
+                elif self._is_new(text):
                     say(f"warning: [{job.name}] {text}")
 
     def _job_failed(self, fields: Mapping[str, Any]) -> None:
@@ -128,5 +133,6 @@ def _how_it_ended(exception: str) -> str:
 
 def _job_of(fields: Mapping[str, Any]) -> Job:
     rule, wildcards = fields["rule_name"], fields["wildcards"]
-    task = [value for key, value in wildcards.items() if key not in ("seed", "fit")]
+    varying = ("seed", "fit", *("engine", "model") * ("reranker" in wildcards))
+    task = [value for key, value in wildcards.items() if key not in varying]
     return Job(" ".join([rule, *wildcards.values()]), " ".join([rule, *task]), fields["log"])

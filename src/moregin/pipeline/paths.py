@@ -168,7 +168,7 @@ class Paths:
         wanted = own.lineage[0], _split_key(own), key(own)
         return next(
             other.name
-            for other in self._plan.experiments
+            for other in self._plan.variants
             if other.name == other.split_from
             and (other.lineage[0], _split_key(other), key(other)) == wanted
         )

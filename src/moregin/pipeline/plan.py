@@ -16,7 +16,7 @@ from moregin.elliot.models import names_in
 from moregin.errors import InputError, KeyedError, unknown
 from moregin.launch import KEY_PADDING, check_yaml
 from moregin.paper.names import TABLE_FILES
-from moregin.paper.variants import variants_of
+from moregin.paper.variants import variants_of, with_all_genres
 from moregin.pipeline.config import Config
 from moregin.pipeline.config_files import locate, refuse_repeated_keys
 from moregin.pipeline.entries import experiment_of
@@ -45,6 +45,8 @@ class Plan:
 
     Attributes:
         datasets: These are the experiments that `run` names.
+        variants: These are the datasets and the variants that the `sensitivity` target compares.
+        all_genres: The report judges the paper's claims on these too, by their dataset's name.
         notes: These say why a dataset of the default `run` is left out.
     """
 
@@ -69,9 +71,9 @@ class Plan:
             if name not in config.datasets:
                 raise KeyedError(["run"], unknown("name", name, config.datasets))
             self._add(experiment_of(name, values, elliot_models), asked_for="run" in given)
-        self._experiments = {
-            one.name: one for dataset in self.datasets for one in (dataset, *variants_of(dataset))
-        }
+        self.variants = [one for own in self.datasets for one in (own, *variants_of(own))]
+        self.all_genres = {own.name: one for own in self.datasets if (one := with_all_genres(own))}
+        self._experiments = {one.name: one for one in (*self.variants, *self.all_genres.values())}
 
     def __getitem__(self, name: str) -> Experiment:
         if name not in self._experiments:
@@ -92,11 +94,6 @@ class Plan:
                 )
                 return
         self.datasets.append(experiment)
-
-    @property
-    def experiments(self) -> list[Experiment]:
-        """These are the datasets and all their sensitivity variants."""
-        return list(self._experiments.values())
 
     def rows(self, experiment: Experiment) -> list[tuple[str, str]]:
         """Return (engine, model) for each row of the tables. An engine trains only the models it has."""

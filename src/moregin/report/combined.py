@@ -92,7 +92,8 @@ class Combined:
             *self._metrics[len(metrics) :],
         ]:
             lines.append(f"Not shown here: {', '.join(left_out)}")
-        return "\n".join([f"{results.title}. {results.method_note()}", "", *lines])
+        title = f"{results.title}. " * (results.subject != results.title)
+        return "\n".join([title + results.method_note(), "", *lines])
 
     def _part(
         self, rows: Sequence[Row], metrics: Sequence[str], continued: bool = False
