@@ -101,18 +101,18 @@ def test_a_claim_that_all_genres_turn_says_so_in_the_answer_and_beside_its_verdi
         original = {"ndcg_list": 1, "ndcg": 1, "delta_exposure": 0}
         own = results({"OR": original, "MOReGIn": original | {"delta_total": 0} | kept})
         paper = own.paper | {"concerned": True, "cells": None, "summary": ""}
-        return replace(own, paper=paper, details={own.rows[0]: []}, accuracy="ndcg")
+        return replace(own, paper=paper, details={own.rows[0]: []})
 
     first, turned = run({"ndcg_list": 0.99}), run({"ndcg_list": 0.7})
     section = Section(first, {"items": 9, "items_with_uncounted_categories": 4}, [], [])
-    held, other, *_ = answer.findings(section, turned)
+    held, other, *_ = answer.on_claims(section, turned)
     assert held.lead.endswith("counting only an item's first genre.")
     assert other.lead == "With all genres counted, 1 of them fails."
     fair, _, cheap, *_ = verdicts(first)
     assert not list(caveats.caveats_of(fair, section, turned))
     caveat = next(caveats.caveats_of(cheap, section, turned))
     assert "true for none of 1 model" in caveat.lead and "ItemKNN 70.0%" in caveat.text
-    assert "as many models" in answer.findings(section, first)[1].lead
+    assert "as many models" in answer.on_claims(section, first)[1].lead
 
 
 def test_markdown_keeps_text_as_text():

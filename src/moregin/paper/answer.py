@@ -14,7 +14,7 @@ from moregin.report.wording import Finding, counted, listed, percent_range, some
 def findings(section: Section, all_genres: Results | None) -> list[Finding]:
     """Say how an experiment bears on the paper, if it does, and then how its other re-rankers fare."""
     results = section.results
-    found = (_on_claims(section, all_genres) if claims.are_judged(results) else []) + _on_cells(
+    found = (on_claims(section, all_genres) if claims.are_judged(results) else []) + _on_cells(
         results
     )
     if found and not results.replay:
@@ -23,7 +23,7 @@ def findings(section: Section, all_genres: Results | None) -> list[Finding]:
     return found
 
 
-def _on_claims(section: Section, all_genres: Results | None) -> list[Finding]:
+def on_claims(section: Section, all_genres: Results | None) -> list[Finding]:
     """Say which claims hold. A run that can test none has nothing to say."""
     results = section.results
     tested = {one.claim: one for one in claims.verdicts(results) if one.outcome != NOT_TESTED}
