@@ -81,7 +81,9 @@ class Choice:
         ]
 
     def is_worse(self, name: str, metric: str) -> bool:
-        """Tell whether a re-ranker is notably worse than the baseline."""
+        """Tell whether a re-ranker is notably worse than the baseline, if one was run."""
+        if not self.results.baseline:
+            return False
         before = self._mean(self.results.baseline, metric, self._rows_with(name))
         rise = round(self._mean(name, metric), 4) - round(before, 4)
         return -SIGNS[self.results.metrics[metric]["better"]] * rise > NOTABLE * abs(before)

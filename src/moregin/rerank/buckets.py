@@ -8,6 +8,7 @@ candidate in one bucket. Phase 1 takes the records that fit both kinds of quota,
 fit the groups' quotas, and phase 3 fills the remaining slots by score.
 """
 
+import itertools
 import logging
 from dataclasses import dataclass
 from typing import Literal
@@ -23,6 +24,7 @@ from moregin.rerank.candidate_buckets import CandidateBuckets
 log = logging.getLogger(__name__)
 
 EPSILON = 1e-9  # Three thirds of an item must fit a quota of one, despite rounding errors.
+BATCHES = 16
 
 
 @dataclass(frozen=True)
@@ -71,19 +73,17 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
     priority = _dense_ranks(shares)[group] << 32 | np.minimum.reduceat(liking, part_offsets[:-1])
 
     phases = np.zeros(len(candidates.items), np.int8)
-    for phase in (1, 2):
+    sizes, batches = np.diff(by_labels.starts)[source], _batches(priority)
+    capacity = np.minimum.reduceat(quota_left[quota_cells], part_offsets[:-1])
+    capacity = (capacity * categories.sizes[combination]).astype(np.int64)
+    for phase, batch in itertools.product((1, 2), batches):
         # To keep the sort short, leave out the records that no remaining quota could admit.
-        n_eligible = (
-            np.diff(by_labels.starts)[source] * (group_quota[group] > 0) * (free_slots[user] > 0)
-        )
+        batch = batch[(group_quota[group[batch]] > 0) & (free_slots[user[batch]] > 0)]
         if phase == 1:
-            capacity = np.minimum.reduceat(quota_left[quota_cells], part_offsets[:-1])
-            capacity *= categories.sizes[combination]
-            n_eligible = np.minimum(n_eligible, capacity.astype(np.int64))
+            offsets = offsets_of(np.minimum(sizes[batch], capacity[batch]))
         else:
-            quota_left[:] = np.inf
-        offsets = offsets_of(n_eligible)
-        bucket = rows_of(offsets)
+            offsets, quota_left[:] = offsets_of(sizes[batch]), np.inf
+        bucket = batch[rows_of(offsets)]
         position = by_labels.positions[by_labels.starts[source[bucket]] + ranks_of(offsets)]
         order = np.lexsort((position, -candidates.scores[position], priority[bucket]))
         records = position[order], bucket[order]
@@ -118,6 +118,14 @@ def quotas(shares: Array, slots: int) -> Array:
     for bucket in np.argsort(-shares, kind="stable"):
         rounded[bucket] = max(rounded[bucket] + slots - rounded.sum(), 0)
     return rounded
+
+
+def _batches(priority: Array) -> list[Array]:
+    """Divide the buckets into batches of rising priority. Equal ones stay in the same batch."""
+    sample = np.sort(priority[:: 1 + len(priority) // 1000])
+    edges = np.unique(sample[:: 1 + len(sample) // BATCHES])
+    batch_of = np.searchsorted(edges, priority).astype(np.int8)
+    return [np.flatnonzero(batch_of == batch) for batch in range(len(edges) + 1)]
 
 
 def _dense_ranks(values: Array) -> Array:
