@@ -5,12 +5,13 @@ from snakemake.script import PythonScript
 
 from moregin.pipeline import starters
 
-SHORT_RULES = ("split", "describe", "rerank", "sweep_weights", "evaluate")
+# These may run a user's model or another program, which should start afresh.
+LONG_RULES = ("train", "train_by_epoch", "run_elliot")
 
 
 def execute_script(script, path, edit=False, usual=PythonScript.execute_script):
     elsewhere = script.conda_env or script.container_img or script.env_modules or script.shadow_dir
-    if script.rulename not in SHORT_RULES or script.threads > 1 or elsewhere:
+    if script.rulename in LONG_RULES or script.threads > 1 or elsewhere:
         return usual(script, path, edit=edit)
     starters.run_script(path, str(script.resources.tmpdir))
 

@@ -35,7 +35,7 @@ def read_written_lists(path: PathLike, dataset: Dataset) -> Lists:
         _, *rows = csv.reader(file, delimiter="\t")
     users = np.array([user_codes[row[0]] for row in rows], np.int32)
     items = np.array([item_codes[row[1]] for row in rows], np.int32)
-    scores = np.array([row[2] for row in rows], np.float64)
+    scores = np.array([float(row[2]) for row in rows])
     return Lists(offsets_of(np.bincount(users, minlength=len(user_codes))), items, scores)
 
 
@@ -60,9 +60,9 @@ def write_in_format(
 
         pyarrow.parquet.write_table(pa.table(dict(columns)), file)
         return
-    # NumPy converts to text here, because it prints a float32 with no more digits than it has.
+    # NumPy converts floats to text, because it prints a float32 with no more digits than it has.
     cells = [
-        (column if column.dtype == object else column.astype(str)).tolist()
+        (column.astype(str) if column.dtype.kind not in "Oiu" else column).tolist()
         for column in map(np.asarray, columns.values())
     ]
     with form.compressing(file) as stream:

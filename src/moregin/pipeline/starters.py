@@ -15,18 +15,22 @@ import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 
-# None of these starts a thread, which a fork would lose.
+# Under `ONE_THREAD` none of these starts a thread, which a fork would lose.
 IMPORTED = (
     "snakemake.iocontainers",
     "numba",
     "filelock",
+    "pandas",
+    "pyarrow.parquet",
     "moregin.components.running",
     "moregin.files.output",
     "moregin.files.store",
+    "moregin.metrics.evaluation",
     "moregin.pipeline.job",
     "moregin.targets",
 )
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")}
+ONE_THREAD["JE_ARROW_MALLOC_CONF"] = "background_thread:false"
 
 _idle: list["Starter"] = []
 
