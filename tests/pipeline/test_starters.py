@@ -50,3 +50,8 @@ def test_a_failure_is_reported_and_the_next_script_runs(run, tmp_path, code, sta
     assert failure.value.returncode == status
     run(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
     assert (tmp_path / "ran").exists()
+
+
+def test_a_file_that_a_script_leaves_open_is_still_written(run, tmp_path):
+    run(f"import json; json.own = open({str(tmp_path / 'kept')!r}, 'w'); json.own.write('all')")
+    assert (tmp_path / "kept").read_text() == "all"

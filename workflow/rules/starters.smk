@@ -5,8 +5,8 @@ from snakemake.script import PythonScript
 
 from moregin.pipeline import starters
 
-# These may run a user's model or another program, which should start afresh.
-LONG_RULES = ("train", "train_by_epoch", "run_elliot")
+# These may run a user's model, whose libraries should start afresh.
+LONG_RULES = ("train", "train_by_epoch")
 
 
 def execute_script(script, path, edit=False, usual=PythonScript.execute_script):

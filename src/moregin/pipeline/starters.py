@@ -68,6 +68,8 @@ class Starter:
 
 def _serve(pipe: Connection) -> None:
     """Fork for each script, and send back its exit status. This returns in the fork too."""
+    finished: list[set[str]] = []
+    atexit.register(_exit_at_once, finished)  # It runs last, since it is registered first.
     gc.disable()
     for name in IMPORTED:
         importlib.import_module(name)
@@ -88,8 +90,22 @@ def _serve(pipe: Connection) -> None:
         pipe.close()
         os.environ["TMPDIR"] = temporary_folder
         importlib.import_module("numpy.random").seed()  # Otherwise all forks would draw alike.
+        descriptors = _open_descriptors()
         runpy.run_path(path, run_name="__main__")
+        finished.append(descriptors)
         return
+
+
+def _exit_at_once(finished: list[set[str]]) -> None:
+    """Skip Python's slow freeing of every object, if the script ended well and left no file open."""
+    if finished == [_open_descriptors()]:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
+
+
+def _open_descriptors() -> set[str]:
+    return set(os.listdir("/proc/self/fd"))
 
 
 if __name__ == "__main__":
