@@ -40,6 +40,7 @@ datasets:
 
   # The authors' later music data, with artists' and users' countries and genders.
   ambar:
+    title: AMBAR
     folder: downloaded       # or the PATH of a folder with its four files
     max_items: 16380         # the most rated tracks, as many as the paper's Songs has
     min_ratings: {user: 5, item: 5}

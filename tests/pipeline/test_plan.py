@@ -117,7 +117,11 @@ def test_a_dataset_overrides_the_shared_settings(plan):
         (0.001, 2),
         (0.001, 3),
     ]
-    assert departures(own["movies"]) == ["k is 5", "BPRMF.factors is [2, 3]", "BPRMF.lr is 0.001"]
+    assert departures(own["movies"]) == [
+        "k is 5",
+        "BPRMF.factors is chosen from 2, 3",
+        "BPRMF.lr is 0.001",
+    ]
 
 
 def test_the_songs_config_has_the_papers_settings(plan, write):

@@ -63,7 +63,7 @@ def test_providers_columns_are_checked_before_any_job(plan):
 
 def test_the_music_datasets_are_defined(plan, write):
     ambar, songs = plan("run: [ambar, songs]").datasets
-    assert (ambar.title, len(ambar.downloads), ambar.paper) == ("ambar (random split)", 4, None)
+    assert (ambar.title, len(ambar.downloads), ambar.paper) == ("AMBAR (random split)", 4, None)
     assert (songs.title, len(songs.downloads), songs.paper) == ("songs (unverified)", 1, "songs")
     assert songs.models["BPRMF"][0].values["lr"] == 1.346
     for name in ("ratings", "tracks", "artists", "users"):

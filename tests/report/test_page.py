@@ -14,6 +14,8 @@ import numpy as np
 import pytest
 
 from moregin.metrics.examples import Examples
+from moregin.report.choice import Choice
+from moregin.report.results import Record, Results, Row
 from moregin.targets import targets_of
 from support import made_up_run
 from support.browser import OPEN_ALL, needs_chromium, opened
@@ -76,6 +78,7 @@ def test_own_data_leads_with_the_comparison_and_without_the_paper(folder):
     assert "Its largest miss of a constraint is 0." in answer and "It meets" not in answer
     assert "It has lists for 1 of 2 models only." in answer
     assert not re.search("paper|claim|reproduc|builtin|Table 1", words)
+    assert "The settings of Tuned are chosen on a validation split." in words
     assert "Tuned was tuned to weight = 0.25. The rule is to keep 99%. No setting met" in words
 
 
@@ -107,6 +110,24 @@ def test_one_models_view_has_the_change_and_its_corrected_test(folder, files):
         assert ("not significant" in cell) == (float(test["p_holm"]) >= 0.05)
         verdicts.add("not significant" in cell)
     assert verdicts == {True, False} and "Partial" not in cells and "worse" in cells[LONG_NAME]
+
+
+def test_a_significant_change_the_other_way_is_no_support_for_the_mean():
+    rows = [Row("builtin", model) for model in "ABC"]
+    after = dict(zip(rows, (0.5, 0.9, 1.1), strict=True))
+    table = [Record("d", *row, "OR", "1", "ndcg", 1) for row in rows]
+    table += [Record("d", *row, "X", "1", "ndcg", value) for row, value in after.items()]
+    about = {"label": "nDCG", "better": "higher", "aspect": "Accuracy", "of_entry": False}
+    details = {row: [] for row in rows}
+    own = Results("d", "d", table, {"ndcg": about}, accuracy="ndcg", baseline="OR", details=details)
+    tests = {
+        (row, "X", "OR", "ndcg"): {"difference": value - 1, "p_holm": 0.5 if value == 0.9 else 0}
+        for row, value in after.items()
+    }
+    (found,) = Choice(own, rows, tests).findings()
+    assert (
+        "16.7% of OR's nDCG (significant for 1 of 3 models, and the other way for 1)" in found.text
+    )
 
 
 def test_a_missing_cell_is_a_dash_and_only_its_own_dataset_offers_a_combined_table(files):

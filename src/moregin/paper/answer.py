@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from moregin.paper import caveats, claims
 from moregin.paper.causes import UNEXPLAINED
 from moregin.paper.claims import FAILS, HOLDS, NOT_TESTED, Verdict
+from moregin.paper.names import MODELS
 from moregin.report.page import Section
 from moregin.report.results import Results
 from moregin.report.wording import Finding, counted, listed, percent_range, some_of
@@ -54,6 +55,8 @@ def _papers_claims(tested: list[Verdict], results: Results, on_first_genre: bool
         for one in tested
         if one.outcome == FAILS
     ]
+    if added := [results.label(row) for row in results.rows if row.model not in MODELS]:
+        sentences.append(f"The paper did not use {listed(added, 'or')}.")
     if len(tested) < total:
         sentences.append(f"This run cannot test {total - len(tested)} of them.")
     return Finding(lead, " ".join(sentences), f"claims-{results.name}")
@@ -70,9 +73,8 @@ def _first_genre(
         return [Finding("With all genres counted, each is true for as many models.", "")]
     failing = sum(claims.verdict_on(one.claim, all_genres).outcome == FAILS for one in tested)
     lead = f"With all genres counted, {failing or 'none'} of them {'fail' if failing > 1 else 'fails'}."
-    text = " ".join(
-        f"That MOReGIn {one.claim.plainly} is then true for {one.true_for}." for one in turned
-    )
+    parts = (f"for {one.true_for} that MOReGIn {one.claim.plainly}" for one in turned)
+    text = f"It is then true {', and '.join(parts)}."
     return [Finding(lead, text, f"claims-{section.results.name}")]
 
 

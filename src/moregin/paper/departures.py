@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from moregin.datasets import movielens
 from moregin.errors import InputError
 from moregin.paper import authors_table
+from moregin.paper.names import MODELS
 
 if TYPE_CHECKING:
     from moregin.pipeline.experiment import Experiment
@@ -31,7 +32,6 @@ CONTINENTS = {
     "omdb": "continents from OMDb",
 }
 RERANKERS = ("CL", "PF", "MOReGIn")
-MODELS = ("ItemKNN", "UserKNN", "BPRMF", "SVDpp", "NeuMF")  # Their defaults are those for Movies.
 # Here the authors' run differs from the paper's text. docs/findings.md has the evidence.
 AUTHORS_RUN = {
     "BPRMF.epochs": 9,
@@ -100,7 +100,8 @@ def departures_of(experiment: Experiment) -> list[tuple[str, str]]:
         for key, default in asdict(grid[0].component.settings()).items():
             values = list(dict.fromkeys(point.values[key] for point in grid))
             if values != [replayed.get(f"{name}.{key}", default)]:
-                found.append((name, f"{name}.{key} is {values if len(values) > 1 else values[0]}"))
+                tuned = "chosen from " * (len(values) > 1)
+                found.append((name, f"{name}.{key} is {tuned}{', '.join(map(str, values))}"))
     if isinstance(experiment.keys, movielens.Keys):
         if USUAL_COLUMNS | experiment.columns != USUAL_COLUMNS:
             found.append(("", f"columns is {experiment.columns}"))

@@ -3,6 +3,7 @@
 from collections.abc import Container
 
 METHODS = ("OR", "CL", "PF", "MOReGIn")
+MODELS = ("ItemKNN", "UserKNN", "BPRMF", "SVDpp", "NeuMF")  # Their defaults are those for Movies.
 COMPARED_PAIRS = [("Joint", "MOReGIn")]  # These are tested beside each re-ranker against OR.
 METRICS = {
     "delta_total": {
@@ -26,6 +27,9 @@ MEANINGS = {
     "PF": "Swaps items until each group has its share of all lists (Gómez and others, 2022).",
     "MOReGIn": "Fills quotas for groups and categories together (Gómez and others, 2024).",
     "Joint": "This project's optimiser, which seeks the best-scored lists that are fair and calibrated.",
+    "PMMF": "Serves users in turn, and favours the groups that lag (Xu and others, 2023).",
+    "FAIR": "Puts enough protected items in every prefix of a list (Zehlike and others, 2017).",
+    "xQuAD": "Adds the classes of items that a list lacks (Abdollahpouri and others, 2019).",
     "delta_total": "How far the groups' shares of all lists are from their targets, summed. 0 is fair.",
     "delta_exposure": "Like ΔTotal, but an item counts for more the higher it ranks.",
     "delta_genre": "Miscalibration of the average user. Users are averaged first, so one user's error can cancel another's.",

@@ -74,15 +74,16 @@ def _metric(experiment: Experiment, name: str) -> dict[str, Any]:
     )
     if alike > 1 and name not in builtin.ADDRESSES[Metric]:
         title, label = title and f"{title}, as {name}", name
+    of_entry = metric.use == ENTRY_ADDRESS
     return {
         # The name of an entry's metric holds text from the data, which is unfit for a file.
-        "file": ENTRIES_TABLE if metric.use == ENTRY_ADDRESS else paper.TABLE_FILES.get(name, name),
+        "file": ENTRIES_TABLE if of_entry else paper.TABLE_FILES.get(name, name),
         "title": title or name,
         "label": label or name,
         "better": own.better,
         "aspect": _aspect(metric),
-        "of_entry": metric.use == ENTRY_ADDRESS,
-        "meaning": paper.MEANINGS.get(name, ""),
+        "of_entry": of_entry,
+        "meaning": paper.MEANINGS.get(name, f"{own.title}, for an entry of fairness." * of_entry),
     } | (paper.METRICS.get(name, {}) if is_the_papers(experiment) else {})
 
 

@@ -71,9 +71,10 @@ def choose(
     chosen = ranks.index(min(ranks))
     settings, violation = points[chosen]["settings"], ranks[chosen][0]
     if violation:
+        nearest = ", ".join(f"{key} = {value}" for key, value in settings.items())
         log.warning(
             f"None of {name}'s {len(points)} grid points meets its limits, for {rule}. "
-            f"The nearest is used, {settings}, which misses them by {violation:.2g}"
+            f"The nearest is used, with {nearest}, which misses them by {violation:.2g}"
         )
     else:
         log.info(f"Chose {settings} of {len(points)} points, for {rule}")

@@ -117,7 +117,9 @@ class Choice:
         if len(p_values) == 1:
             test = f" ({verdict_of_test(p_values[0])})"
         elif p_values:
-            test = f" (significant for {some_of(sum(p < LEVEL for p in p_values), len(p_values))})"
+            alike, opposite = self._significant(name, metric)
+            other_way = f", and the other way for {opposite}" * bool(opposite)
+            test = f" (significant for {some_of(alike, len(p_values))}{other_way})"
         verb = "gains" if change > 0 else "loses"
         return f"{verb} {abs(change):.1%} of {self.results.baseline}'s {self._label(metric)}{test}."
 
@@ -160,11 +162,25 @@ class Choice:
         p_values = self._p_values(name, metric)
         if len(self.rows) == 1 or not p_values:
             return list(map(verdict_of_test, p_values))
-        return [f"significant {sum(p < LEVEL for p in p_values)}/{len(p_values)}"]
+        alike, opposite = self._significant(name, metric)
+        return [
+            f"significant {alike}/{len(p_values)}",
+            f"{opposite} the other way" * bool(opposite),
+        ]
+
+    def _significant(self, name: str, metric: str) -> tuple[int, int]:
+        """Count the significant changes that go the way of the mean's, and those that do not."""
+        rises = (self._change(name, metric) or 0) > 0
+        tests = (test for test in self._tests_of(name, metric) if test["p_holm"] < LEVEL)
+        alike = [(test["difference"] > 0) == rises for test in tests]
+        return alike.count(True), alike.count(False)
 
     def _p_values(self, name: str, metric: str) -> list[float]:
+        return [test["p_holm"] for test in self._tests_of(name, metric)]
+
+    def _tests_of(self, name: str, metric: str) -> list[Mapping[str, Any]]:
         keys = ((row, name, self.results.baseline, metric) for row in self.rows)
-        return [self.tests[key]["p_holm"] for key in keys if key in self.tests]
+        return [self.tests[key] for key in keys if key in self.tests]
 
     def _best(self, metric: str) -> list[str]:
         """Return the re-rankers that print the best value, unless all do."""

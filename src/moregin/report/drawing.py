@@ -23,8 +23,9 @@ from moregin.files.output import write_spreadsheet
 from moregin.report.wording import capitalized
 
 # Colour-blind readers can tell Okabe and Ito's colours apart, and shapes survive printing.
-# The two lengths have no common factor, so 56 re-rankers all look different.
+# The two lengths have no common factor, so 72 re-rankers all look different.
 COLOURS = ("#000000", "#E69F00", "#56B4E9", "#D55E00", "#0072B2", "#CC79A7", "#009E73")
+COLOURS += ("#882255", "#999999")  # These two are Paul Tol's wine and a grey.
 MARKERS = ("o", "s", "^", "D", "P", "v", "X", "*")
 STYLE: Any = {
     "font.size": 7.5,

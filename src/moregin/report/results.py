@@ -120,6 +120,15 @@ class Results:
             row for row, runs in self.details.items() if any(run["like_chance"] for run in runs)
         ]
 
+    @cached_property
+    def tuned(self) -> list[str]:
+        """These models and re-rankers had a grid."""
+        firsts = {row: runs[0] for row, runs in self.details.items()}
+        models = [row.model for row, run in firsts.items() if run["training"].get("grid")]
+        outcomes = (pair for run in firsts.values() for pair in run["rerankers"].items())
+        rerankers = [name for name, outcome in outcomes if "tuning" in outcome["facts"]]
+        return list(dict.fromkeys([*models, *rerankers]))
+
     @property
     def counted_rows(self) -> list[Row]:
         """A change in accuracy means something for these. If none beats chance, all are counted."""
@@ -187,6 +196,8 @@ class Results:
             [ENGINES[engine] for engine in dict.fromkeys(row.engine for row in self.rows)], "or"
         )
         note = f"{self.lists_note()} Each model is {engines}."
+        if self.tuned:
+            note += f" The settings of {listed(self.tuned)} are chosen on a validation split."
         if len(self.seeds) > 1:
             note += " A cell is the mean ± the standard deviation, where that is not 0.0000."
         return note
