@@ -24,8 +24,8 @@ from moregin.report.wording import capitalized
 
 # Colour-blind readers can tell Okabe and Ito's colours apart, and shapes survive printing.
 # The two lengths have no common factor, so 72 re-rankers all look different.
-COLOURS = ("#000000", "#E69F00", "#56B4E9", "#D55E00", "#0072B2", "#CC79A7", "#009E73")
-COLOURS += ("#882255", "#999999")  # These two are Paul Tol's wine and a grey.
+OKABE_ITO = ("#000000", "#E69F00", "#56B4E9", "#D55E00", "#0072B2", "#CC79A7", "#009E73")
+COLOURS = (*OKABE_ITO, "#882255", "#999999")
 MARKERS = ("o", "s", "^", "D", "P", "v", "X", "*")
 STYLE: Any = {
     "font.size": 7.5,
