@@ -181,3 +181,10 @@ def test_run_says_when_snakemake_has_nowhere_to_write(write, monkeypatch, capsys
     assert "home is not a folder. Set XDG_CACHE_HOME" in capsys.readouterr().err
     assert main(["run", "--dry-run", "-d", write("work", "")]) == 1
     assert "work is not a folder. Name a writable folder" in capsys.readouterr().err
+
+
+def test_a_setting_can_be_a_list(rerank, tmp_path):
+    fair = [*rerank, "--method=FAIR", "--set=p=0.99", "--out=out.tsv"]
+    for label, item in (("N", "c"), ("S", "b")):
+        main([*fair, f"--set=protected=[{label}]"])
+        assert read_rows(tmp_path / "out.tsv", "\t")[0]["item"] == item

@@ -224,6 +224,19 @@ def _by_table(setting: str, texts: list[str]) -> dict[str, str]:
     return values
 
 
+def _setting(text: str) -> Any:
+    """Read the value of one --set: a number, a truth value, text, or a list of those in brackets."""
+    import yaml
+
+    from moregin.components.settings import from_text
+
+    is_list = text.startswith("[") and text.endswith("]")
+    try:
+        return from_text(yaml.load(text, yaml.BaseLoader) if is_list else text)
+    except yaml.YAMLError:
+        raise InputError(f"--set: {text!r} is not a list such as [a, b]") from None
+
+
 def _entries(text: str) -> list[Any]:
     """Read the value of one --fairness."""
     import yaml
@@ -256,14 +269,12 @@ def _run(options: list[str]) -> NoReturn:
 
 def _rerank(given: argparse.Namespace) -> None:
     from moregin import api
-    from moregin.components.settings import from_text
     from moregin.files.destination import checked_destination
 
     inputs = given.train, given.items, given.candidates
     out = checked_destination(given.out, [*inputs, *filter(None, [given.users])], given.format)
-    lists = api.rerank(
-        *inputs, given.method, settings=from_text(dict(given.set)), **_shared_options(given)
-    )
+    settings = {name: _setting(text) for name, text in given.set}
+    lists = api.rerank(*inputs, given.method, settings=settings, **_shared_options(given))
     out.write(lists, run_name=given.method.rpartition(":")[2])
 
 
@@ -272,16 +283,15 @@ def _evaluate(given: argparse.Namespace) -> None:
 
     from moregin import api
     from moregin.components.lookup import name_of
-    from moregin.components.settings import from_text
 
-    settings: dict[str, dict[str, str]] = {}
+    settings: dict[str, dict[str, Any]] = {}
     for key, value in given.set:
         metric, _, name = key.rpartition(".")
         if not metric and len(given.metric or []) != 1:
             raise InputError(f"--set {key}: name its metric, as in METRIC.{name}={value}")
-        settings.setdefault(metric or name_of(Metric, given.metric[0]), {})[name] = value
+        settings.setdefault(metric or name_of(Metric, given.metric[0]), {})[name] = _setting(value)
     inputs = given.train, given.test, given.items, given.lists
-    options = {"metrics": given.metric, "settings": from_text(settings), "order": given.order}
+    options = {"metrics": given.metric, "settings": settings, "order": given.order}
     found = api.evaluate(
         *inputs, relevant_from=given.relevant_from, **options | _shared_options(given)
     )

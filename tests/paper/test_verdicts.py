@@ -82,7 +82,7 @@ def test_a_model_like_chance_neither_supports_nor_refutes_a_claim_on_accuracy():
     )
     assert list(fair.models) == ["ItemKNN", "SVDpp"]
     assert (own_order.outcome, own_order.uncounted) == ("holds", {"SVDpp": (False, "50.0%")})
-    assert usual.evidence == "True for none of 1 model, at one seed."
+    assert usual.evidence == "True for no model, at one seed."
 
 
 def test_the_answer_counts_the_printed_cells_and_their_causes():
@@ -111,8 +111,8 @@ def test_a_claim_that_all_genres_turn_says_so_in_the_answer_and_beside_its_verdi
     fair, _, cheap, *_ = verdicts(first)
     assert not list(caveats.caveats_of(fair, section, turned))
     caveat = next(caveats.caveats_of(cheap, section, turned))
-    assert "true for none of 1 model" in caveat.lead and "ItemKNN 70.0%" in caveat.text
-    assert "as many models" in answer.on_claims(section, first)[1].lead
+    assert "true for no model" in caveat.lead and "ItemKNN 70.0%" in caveat.text
+    assert "does not change" in answer.on_claims(section, first)[1].lead
 
 
 def test_markdown_keeps_text_as_text():

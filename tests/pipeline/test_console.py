@@ -58,10 +58,11 @@ def test_a_rerankers_warning_stands_for_all_models_and_the_rest_are_counted(job,
     job("A", "1", "WARNING: short by 0.1\n", reranker="PF")
     job("B", "1", "WARNING: short by 0.25\n", reranker="PF")
     job("C", "1", "WARNING: short by 0.5\n", reranker="CL")
+    job("d/sensitivity/top_100", "1", "WARNING: odd\n")
     send("progress", done=3, total=3)
     first, second, _, rest = capsys.readouterr().err.splitlines()
     assert first.endswith("PF] short by 0.1") and second.endswith("CL] short by 0.5")
-    assert "1 more, in logs/" in rest
+    assert "2 more, in logs/" in rest
 
 
 def test_progress_takes_ten_lines_however_many_the_jobs(send, capsys):

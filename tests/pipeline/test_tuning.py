@@ -70,6 +70,21 @@ def test_a_bad_rule_is_refused_before_any_job(plan, rule, cause):
         plan(f"settings:\n  CL: {{weight: [0.5, 0.9], tuning: {rule}}}")
 
 
+def test_a_rule_needs_the_columns_of_its_metrics(plan):
+    config = "rerankers: [CL]\nsettings: {CL: {weight: [0.5, 0.9]}}\n"
+    assert "groups" not in plan(config)["movies"].needed_by
+    limited = plan(config + "tuning: {at_most: {delta_total: 0.05}}")
+    assert "delta_total" in limited["movies"].needed_by["groups"]
+
+
+@pytest.mark.parametrize("name", ["OR", "moregin"])
+def test_outside_lists_cannot_take_a_built_in_name(plan, write, name):
+    write("theirs.tsv", "")
+    lists = f"{{{name}: {{ItemKNN: theirs.tsv}}}}"
+    with pytest.raises(InputError, match="another re-ranker has this name"):
+        plan(f"rerankers: [Joint]\ndatasets: {{movies: {{lists: {lists}}}}}")
+
+
 def test_outside_candidates_cannot_be_tuned_on(plan, write):
     write("theirs.tsv", "")
     config = (

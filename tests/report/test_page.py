@@ -79,13 +79,15 @@ def test_own_data_leads_with_the_comparison_and_without_the_paper(folder):
     assert "It has lists for 1 of 2 models only." in answer
     assert not re.search("paper|claim|reproduc|builtin|Table 1", words)
     assert "The settings of Tuned are chosen on a validation split." in words
-    assert "Tuned was tuned to weight = 0.25. The rule is to keep 99%. No setting met" in words
+    assert (
+        "Tuned was tuned to weight = 0.25, for the best ndcg on the validation split. No" in words
+    )
 
 
 def test_a_verdict_has_its_caveats_beside_it(folder):
     words = words_in(folder / "both.html")
     _, _, _, cost, *_ = words.split("Rule: ")
-    assert "With all genres counted" in words.partition("Contents")[0]
+    assert "all genres" in words.partition("Contents")[0]
     assert "Not counted: SVDpp" in cost and not re.search("[✓✗] SVDpp", cost)
     assert words.count("The claims: ") == 1 and "The claims: printed" in words
 

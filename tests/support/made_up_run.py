@@ -16,6 +16,7 @@ from moregin.files.output import list_columns, write_columns
 from moregin.files.store import save_candidates, save_dataset
 from moregin.pipeline.headings import figure_files, heading_of
 from moregin.pipeline.plan import plan_of
+from moregin.pipeline.tuning import Rule
 from support.workflow import ROOT
 
 NASTY = '=</td><script>alert(1)</script>"><img src=x> $x_{ 100% \\input{y} & #'
@@ -48,7 +49,7 @@ CONFIG = {
     "settings": {name: {"use": "CL"} for name in RERANKERS[5:]},
 }
 COMBINED = "tables/combined/own.md"
-TUNING = {"settings": {"weight": 0.25}, "rule": "The rule is to keep 99%.", "met": False}
+TUNING = {"settings": {"weight": 0.25}, "rule": str(Rule("ndcg", "higher")), "met": False}
 
 
 def _labels(names, rng):

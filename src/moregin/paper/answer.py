@@ -70,7 +70,7 @@ def _first_genre(
         return []
     turned = [other for one in tested if (other := caveats.turned_by_all_genres(one, all_genres))]
     if not turned:
-        return [Finding("With all genres counted, each is true for as many models.", "")]
+        return [Finding("Counting all genres does not change this.", "")]
     failing = sum(claims.verdict_on(one.claim, all_genres).outcome == FAILS for one in tested)
     lead = f"With all genres counted, {failing or 'none'} of them {'fail' if failing > 1 else 'fails'}."
     parts = (f"for {one.true_for} that MOReGIn {one.claim.plainly}" for one in turned)
@@ -135,14 +135,15 @@ def _why_cells_differ(results: Results) -> Iterator[Finding]:
     differing = {key: one for key, one in results.comparisons.items() if one.verdict == "differs"}
     by_cause: dict[str, list[tuple[str, str]]] = {}
     for (row, reranker, _), cell in differing.items():
-        cause = cell.cause.partition(":")[0]
+        kind, _, text = cell.cause.partition(": ")
+        cause = kind if kind == UNEXPLAINED else text.partition(". ")[0].rstrip(".")
         by_cause.setdefault(cause, []).append((results.label(row), reranker))
     sentences = []
     for cause, cells in sorted(by_cause.items(), key=lambda pair: -len(pair[1])):
         models, rerankers = (Counter(names) for names in zip(*cells, strict=True))
         where = min(rerankers, models, key=len).most_common()
         places = listed(f"{count if len(where) > 1 else 'all'} in {name}" for name, count in where)
-        words = "we know no cause" if cause == UNEXPLAINED else f"the likely cause is “{cause}”"
-        sentences.append(f"For {len(cells)} ({places}), {words}.")
+        words = ", we know no cause" if cause == UNEXPLAINED else f": {cause}"
+        sentences.append(f"For {len(cells)} ({places}){words}.")
     if sentences:
         yield Finding("Why cells differ.", " ".join(sentences), f"tables-{results.name}")

@@ -87,6 +87,7 @@ def summary_of(experiment: Experiment) -> str:
 def departures_of(experiment: Experiment) -> list[tuple[str, str]]:
     """List each departure in words, after the component that it concerns, or "" for all."""
     own = vars(experiment) | {f"split.{key}": value for key, value in experiment.split.items()}
+    own["fairness"] = own["fairness"] and "stated"
     found = [("", f"{key} is {own[key]}") for key, value in PROTOCOL.items() if own[key] != value]
     if "test" in experiment.inputs.files:
         found.append(("", "the split is given"))

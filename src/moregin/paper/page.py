@@ -21,12 +21,14 @@ def render(
     `all_genres` holds, by a dataset's name, its results with all of an item's genres counted.
     """
     concerned = [section for section in sections if section.results.paper["concerned"]]
+    answered = any(answer.findings(section, None) for section in concerned)
     return page.render(
         sections,
         provenance,
         TEMPLATE,
         more_captions=names.CAPTIONS,
         concerned=concerned,
+        on_the_paper=answered and len(concerned) == len(sections),
         judged=[section for section in sections if claims.are_judged(section.results)],
         answer=answer,
         all_genres=all_genres,

@@ -6,7 +6,7 @@ from typing import Any
 
 from moregin.paper.claims import CLAIMS, verdicts
 from moregin.paper.names import METRICS
-from moregin.report.results import Results
+from moregin.report.results import MISSING, Results
 from moregin.report.tables import metric_table
 from moregin.report.text_tables import TextTable
 
@@ -41,7 +41,8 @@ def _claims_table(variants: dict[str, Results]) -> TextTable:
             for one in under_each
         ]
         same = len({verdict.outcome for verdict in under_each}) == 1
-        rows.append([claim.statement, *cells, "yes" if same else "no"])
+        survives = MISSING if not any(one.models for one in under_each) else "yes" if same else "no"
+        rows.append([claim.statement, *cells, survives])
     first = next(iter(variants.values()))
     note = f"{first.method_note()} In brackets: the models for which the claim is true."
     header = ["Claim", *variants, "Verdict survives"]

@@ -14,6 +14,7 @@ PROGRESS_LINES, QUIET_SECONDS, LAST_LINES = 10, 60, 10
 REMARKS = ("Nothing to be done", "Terminating", "Will exit", "Trying to restart")
 # These follow any failure, and add nothing to it.
 ECHOES = ("Exiting because a job", "At least one job did not")
+VARIANT = "/sensitivity/"  # A variant's warnings must not stand in for its dataset's.
 
 
 class Job(NamedTuple):
@@ -78,14 +79,14 @@ class BriefConsole(logging.Filter):
             minutes, seconds = divmod(round(now - self._started), 60)
             say(f"{minutes:3}:{seconds:02}  {done:,} of {total:,} jobs done: {self._last_job}")
         if done == total and self._repeats:
-            say(f"Warnings like these for other models or seeds: {self._repeats:,} more, in logs/")
+            say(f"Warnings for other models, seeds or variants: {self._repeats:,} more, in logs/")
 
     def _warn(self, job: Job) -> None:
         """Show a job's warnings, but none twice, nor one that its task gave with other numbers."""
         for log in job.logs:
             for text in job_logs.messages(log, "WARNING"):
                 kind = job.task, re.sub(r"\d[\d.,e-]*", "", text)
-                if self._first_to_warn.setdefault(kind, job) != job:
+                if VARIANT in job.name or self._first_to_warn.setdefault(kind, job) != job:
                     self._repeats += 1
                 elif self._is_new(text):
                     say(f"warning: [{job.name}] {text}")

@@ -52,11 +52,6 @@ def experiment_of(name: str, config: Values, elliot_models: Collection[str] = ()
     instances.check_all()
     rerankers = {name: instances.grid(Reranker, name) for name in config["rerankers"]}
     metrics = metrics_of(instances, [*builtin.STANDARD_METRICS, *config["metrics"]], entry.k)
-    needed_by = needed_columns(
-        [*itertools.chain(*rerankers.values()), *(metrics[metric] for metric in config["metrics"])],
-        entry.fairness,
-        entry.group_targets,
-    )
     metrics |= {one.name: one for one in entry_metrics(entry.fairness, entry.group_targets)}
     models = {model: instances.grid(Model, model) for model in config["models"]}
     shared_rule = layering.place_of("tuning", layers), given.get("tuning", {})
@@ -64,6 +59,9 @@ def experiment_of(name: str, config: Values, elliot_models: Collection[str] = ()
         rerankers, {one: instances.tuning(one) or shared_rule for one in rerankers}, metrics
     )
     outside.refuse_tuning(entry.candidates, rules, layers)
+    # A standard metric is left out if its column is absent, unless the config names it.
+    named = [*config["metrics"], *(metric for rule in rules.values() for metric in rule.metrics)]
+    grids: list[Any] = [*models.values(), *rerankers.values(), [metrics[one] for one in named]]
     weights = sorted(entry.sweep_weights)
     curves = partial(curves_of, weights=weights, place=layering.place_of("sweep_weights", layers))
     caveats = filter(None, [SOURCES[source].caveat, entry.replay and REPLAY_CAVEAT])
@@ -98,7 +96,7 @@ def experiment_of(name: str, config: Values, elliot_models: Collection[str] = ()
         or curves({one: instances.grid(Reranker, one)[:1] for one in builtin.ADDRESSES[Reranker]}),
         outside_lists=entry.lists,
         metrics={key: with_threshold(one, entry.relevant_from) for key, one in metrics.items()},
-        needed_by=needed_columns(itertools.chain(*models.values())) | needed_by,
+        needed_by=needed_columns(itertools.chain(*grids), entry.fairness, entry.group_targets),
         places={key: layering.place_of(key, layers) for key in ("columns", *Protocol.model_fields)},
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from moregin.components import builtin
+from moregin.components import Reranker, builtin
 from moregin.errors import KeyedError, quoted, unknown
 from moregin.pipeline.layers import Layer, place_of
 
@@ -24,11 +24,11 @@ def check_lists(
     layers: list[Layer],
 ) -> None:
     """Refuse finished lists whose name is taken, whose model is not run, or whose file is missing."""
-    taken = {name.lower() for name in rerankers}
+    taken = {name.lower() for name in (*rerankers, *builtin.ADDRESSES[Reranker])}
     for name, files in lists.items():
         at = _place("lists", name, layers)
         if name.lower() in taken:
-            raise KeyedError(at, "another re-ranker has this name")
+            raise KeyedError(at, "another re-ranker has this name, perhaps a built-in one")
         taken.add(name.lower())
         for model, path in files.items():
             if model not in models:

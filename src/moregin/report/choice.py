@@ -113,6 +113,8 @@ class Choice:
         metric = self.results.accuracy
         if (change := self._change(name, metric)) is None:
             return f"reaches {self._mean(name, metric):.4f} in {self._label(metric)}."
+        if not change:
+            return f"has the same {self._label(metric)} as {self.results.baseline}."
         p_values, test = self._p_values(name, metric), ""
         if len(p_values) == 1:
             test = f" ({verdict_of_test(p_values[0])})"
@@ -229,5 +231,5 @@ def _tuning_text(tunings: Sequence[Mapping[str, Any]], seeds: Sequence[str]) -> 
     texts = [settings_text(one["settings"]) for one in tunings]
     if len(set(texts)) > 1:
         texts = [f"{text} at seed {seed}" for text, seed in zip(texts, seeds, strict=True)]
-    text = f"was tuned to {'; '.join(dict.fromkeys(texts))}. {tunings[0]['rule']}"
+    text = f"was tuned to {'; '.join(dict.fromkeys(texts))}, for {tunings[0]['rule']}."
     return text if all(one["met"] for one in tunings) else f"{text} No setting met that rule."

@@ -1,5 +1,6 @@
 """This module puts lists and numbers into the words of a sentence."""
 
+import json
 import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -28,6 +29,8 @@ def some_of(count: int, total: int, noun: str = "model") -> str:
     """Say how many of all, as in "3 of 5 models"."""
     if count == total:
         return {1: f"the one {noun}", 2: f"both {noun}s"}.get(total, f"all {total} {noun}s")
+    if total == 1:
+        return f"no {noun}"
     return f"{count or 'none'} of {counted(total, noun)}"
 
 
@@ -44,5 +47,8 @@ def capitalized(text: str) -> str:
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:
-    """Write settings as in "weight = 4, exposure = True"."""
-    return ", ".join(f"{name} = {value}" for name, value in settings.items())
+    """Write settings as in "weight = 4, exposure = true"."""
+    return ", ".join(
+        f"{name} = {json.dumps(value, ensure_ascii=False, default=str)}"
+        for name, value in settings.items()
+    )
