@@ -55,13 +55,13 @@ def test_a_warning_is_shown_once_and_another_models_numbers_are_not_hidden(job, 
 
 
 def test_a_rerankers_warning_stands_for_all_models_and_the_rest_are_counted(job, send, capsys):
-    job("A", "1", "WARNING: short by 0.1\n", reranker="PF")
-    job("B", "1", "WARNING: short by 0.25\n", reranker="PF")
+    job("A", "1", "WARNING: short by 0.1 in all: X\n", reranker="PF")
+    job("B", "1", "WARNING: short by 0.25 in all: Y\n", reranker="PF")
     job("C", "1", "WARNING: short by 0.5\n", reranker="CL")
     job("d/sensitivity/top_100", "1", "WARNING: odd\n")
     send("progress", done=3, total=3)
     first, second, _, rest = capsys.readouterr().err.splitlines()
-    assert first.endswith("PF] short by 0.1") and second.endswith("CL] short by 0.5")
+    assert first.endswith("0.1 in all: X") and second.endswith("CL] short by 0.5")
     assert "2 more, in logs/" in rest
 
 

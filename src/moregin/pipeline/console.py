@@ -82,10 +82,10 @@ class BriefConsole(logging.Filter):
             say(f"Warnings for other models, seeds or variants: {self._repeats:,} more, in logs/")
 
     def _warn(self, job: Job) -> None:
-        """Show a job's warnings, but none twice, nor one that its task gave with other numbers."""
+        """Show a job's warnings, but none twice, nor one that its task gave with other amounts."""
         for log in job.logs:
             for text in job_logs.messages(log, "WARNING"):
-                kind = job.task, re.sub(r"\d[\d.,e-]*", "", text)
+                kind = job.task, re.sub(r"\d[\d.,e-]*| in all: .*", "", text)
                 if VARIANT in job.name or self._first_to_warn.setdefault(kind, job) != job:
                     self._repeats += 1
                 elif self._is_new(text):
