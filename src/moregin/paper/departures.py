@@ -31,6 +31,7 @@ CONTINENTS = {
     "authors": "the continents as published",
     "omdb": "continents from OMDb",
 }
+REALIGNED = "continents are realigned"
 RERANKERS = ("CL", "PF", "MOReGIn")
 # Here the authors' run differs from the paper's text. docs/findings.md has the evidence.
 AUTHORS_RUN = {
@@ -108,8 +109,8 @@ def departures_of(experiment: Experiment) -> list[tuple[str, str]]:
             found.append(("", f"columns is {experiment.columns}"))
         version = experiment.keys.version
         if not _is_the_papers_table(version):
-            words = {"omdb": "come from OMDb", "realigned": "are realigned"}
-            found.append(("", f"continents {words.get(version, f'come from {version}')}"))
+            words = {"omdb": "continents come from OMDb", "realigned": REALIGNED}
+            found.append(("", words.get(version, f"continents come from {version}")))
     return found
 
 

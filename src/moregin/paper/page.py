@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from moregin.paper import answer, caveats, cells, claims, names
+from moregin.paper.departures import REALIGNED
 from moregin.report import page
 from moregin.report.results import Results
 
@@ -31,6 +32,7 @@ def render(
         on_the_paper=answered and len(concerned) == len(sections),
         judged=[section for section in sections if claims.are_judged(section.results)],
         answer=answer,
+        realigned=REALIGNED,  # The summary beside the answer explains this departure.
         all_genres=all_genres,
         verdicts_of=claims.verdicts,
         caveats_of=caveats.caveats_of,
