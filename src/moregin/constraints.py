@@ -130,6 +130,10 @@ class Constraint:
         served = np.bincount(self.groups_of(np.flatnonzero(lists.lengths)), minlength=n_groups) > 0
         return (shares - np.clip(shares, self.low, self.high)) * served[:n_groups, None], totals
 
+    def summed_disparity(self, lists: Lists, k: int) -> float:
+        """Sum what lies beyond the bounds, in the group of users where that is most."""
+        return float(np.abs(self.disparities(lists, k)[0]).sum(axis=1).max())
+
     def label_name(self, user_group: int, label: int) -> str:
         """Name one share for a message, as in "exposure of country 'Peru' within age '18'"."""
         noun = {"groups": "group", "categories": "category"}.get(self.attribute, self.attribute)

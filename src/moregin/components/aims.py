@@ -46,7 +46,7 @@ def recount(name: str, result: Reranking, context: Context) -> dict[str, Any]:
         for entry in context.targets.fairness:
             if not any(aim.same_as(entry) for aim in result.aims):
                 facts.setdefault("ignored", []).append(entry.name)
-                total = np.abs(entry.disparities(result.lists, context.k)[0]).sum(axis=1).max()
+                total = entry.summed_disparity(result.lists, context.k)
                 log.warning(
                     f"{name} cannot aim at the `fairness` entry for {entry.name}. "
                     f"Its lists have a summed disparity of {total:.2g} there"

@@ -52,7 +52,7 @@ def _of_entry(lists: Lists, context: Context, settings: EntrySettings) -> float:
     constraint = replace(context.targets.fairness[settings.entry], measure=settings.measure)
     if settings.all_users:
         constraint = replace(constraint, within=None, user_groups=("",), group_of_user=None)
-    return float(np.abs(constraint.disparities(lists, context.k)[0]).sum(axis=1).max())
+    return constraint.summed_disparity(lists, context.k)
 
 
 def entry_metrics(fairness: Any, group_targets: GroupTargets) -> list[Instance[Metric]]:

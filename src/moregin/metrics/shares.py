@@ -52,7 +52,7 @@ def shares_of(lists: Lists, targets: Targets, k: int) -> list[list[float | None]
 def misses_of(lists: Lists, targets: Targets, k: int) -> list[tuple[str, float]]:
     """Return each stated entry's name and summed disparity, in the group of users where that is most."""
     return [
-        (entry.name, float(np.abs(entry.disparities(lists, k)[0]).sum(axis=1).max()))
+        (entry.name, entry.summed_disparity(lists, k))
         for entry in (targets.fairness if targets.fairness_is_stated else ())
     ]
 

@@ -15,9 +15,8 @@ from moregin.report.wording import Finding, counted, listed, percent_range, some
 def findings(section: Section, all_genres: Results | None) -> list[Finding]:
     """Say how an experiment bears on the paper, if it does, and then how its other re-rankers fare."""
     results = section.results
-    found = (on_claims(section, all_genres) if claims.are_judged(results) else []) + _on_cells(
-        results
-    )
+    found = on_claims(section, all_genres) if claims.are_judged(results) else []
+    found += _on_cells(results)
     if found and not results.replay:
         spoken_of = {name for claim in claims.CLAIMS for name in claim.needs}
         found += [one for one in section.choice().findings() if one.lead not in spoken_of]

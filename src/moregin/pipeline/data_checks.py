@@ -1,6 +1,5 @@
 """This module compares a config with the columns and labels of its data, before any job runs."""
 
-import logging
 import os
 from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from moregin.fairness import check_names
 from moregin.outline import Outline
 from moregin.pipeline.config_files import locate
 from moregin.pipeline.experiment import Experiment
+from moregin.pipeline.job_logs import without_warnings
 
 
 def check_against_data(
@@ -20,10 +20,10 @@ def check_against_data(
     from_command_line: Container[str] = (),
 ) -> None:
     """Refuse a needed column that is absent, and a column or label that the config misnames."""
-    logging.disable(logging.WARNING)  # The jobs that read the same files give these warnings.
     try:
-        for dataset in datasets:
-            _check(dataset)
+        with without_warnings():  # The jobs that read the same files give them.
+            for dataset in datasets:
+                _check(dataset)
     except KeyedError as error:
         key, *inner = error.keys
         cause = f"{error.cause} (in the dataset {dataset.name})"
@@ -31,8 +31,6 @@ def check_against_data(
         if placed.keys[0] in from_command_line:
             raise InputError(f"--config: {placed}") from None
         raise locate(placed, list(map(Path, config_files))) from None
-    finally:
-        logging.disable(logging.NOTSET)
 
 
 def _check(dataset: Experiment) -> None:

@@ -1,11 +1,24 @@
-"""This module lays out a job's log, and reads the messages in it again."""
+"""This module lays out a job's log, keeps needless warnings out of it, and reads it again."""
 
+import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 FORMAT = "%(levelname)s: %(message)s"
 # While this environment variable is set, jobs write only to their logs, which the console reads.
 BRIEF_VARIABLE = "MOREGIN_BRIEF"
+
+
+@contextmanager
+def without_warnings() -> Iterator[None]:
+    """Log nothing but errors meanwhile."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def text_of(path: str) -> str:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +9,7 @@ from moregin.components import Context, Metric, Reranker, Reranking, running
 from moregin.components.loading import Instance
 from moregin.core import Lists
 from moregin.metrics.evaluation import evaluate
+from moregin.pipeline.job_logs import without_warnings
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ def measure_grid(
     """Return the settings that vary and the metrics' values, for each point of a grid."""
     first, points = grid[0].values, {}
     varied = [key for key in first if any(point.values[key] != first[key] for point in grid)]
-    with _without_warnings():
+    with without_warnings():  # Weak points miss their aims, as their metrics then show.
         for position, result in _rerankings(grid, candidates, context):
             settings = {key: grid[position].values[key] for key in varied}
             measured = evaluate(metrics, result.lists, context).metrics
@@ -116,13 +116,3 @@ def _rerankings(
         yield from zip(
             positions, running.sweep(reranker, candidates, context, weights), strict=True
         )
-
-
-@contextmanager
-def _without_warnings() -> Iterator[None]:
-    """Silence the trial runs: a grid's weak points miss their aims, as their metrics then show."""
-    logging.disable(logging.WARNING)
-    try:
-        yield
-    finally:
-        logging.disable(logging.NOTSET)

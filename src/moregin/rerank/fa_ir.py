@@ -121,7 +121,7 @@ def _nearest_p(candidates: Lists, queues: Array, entry: Constraint, settings: Se
             continue
         tried.add(minimums.tobytes())
         lists = candidates.pick(_merged(queues, minimums))
-        disparities[p] = np.abs(entry.disparities(lists, k)[0]).sum(axis=1).max().round(DECIMALS)
+        disparities[p] = np.round(entry.summed_disparity(lists, k), DECIMALS)
         if not 0 < disparities[p] <= disparities[0]:
             break
     return min(disparities, key=disparities.__getitem__)
