@@ -108,6 +108,9 @@ def test_a_claim_that_all_genres_turn_says_so_in_the_answer_and_beside_its_verdi
     held, other, *_ = answer.on_claims(section, turned)
     assert held.lead.endswith("counting only an item's first genre.")
     assert other.lead == "With all genres counted, 1 of them fails."
+    assert other.text == (
+        "The claim that MOReGIn loses little accuracy by the paper's own measure is true for no model."
+    )
     fair, _, cheap, *_ = verdicts(first)
     assert not list(caveats.caveats_of(fair, section, turned))
     caveat = next(caveats.caveats_of(cheap, section, turned))

@@ -75,6 +75,14 @@ def test_a_result_is_outdated_through_a_deleted_one():
     assert review().outdated == [SECOND]
 
 
+def test_the_notes_say_what_is_replaced_and_where_the_rest_went():
+    Path("data").write_text("2")
+    replaced, rest = review().take_away(remade=[FIRST])
+    assert replaced == "this run replaces 1 file made from other inputs, settings or code"
+    assert rest.endswith(f"is now in cache/outdated/, until a run needs it again: '{SECOND}'")
+    assert Path("cache/outdated/a/second").read_text() == "1" and not Path(FIRST).exists()
+
+
 def test_a_result_that_the_config_names_as_an_input_stays():
     Path(FIRST).write_text("mine now")
     review(configured=[SECOND], named=[FIRST]).take_away()

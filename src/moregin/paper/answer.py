@@ -49,16 +49,16 @@ def _papers_claims(tested: list[Verdict], results: Results, on_first_genre: bool
         lead = f"The paper's {total} claims hold"
     lead += ", counting only an item's first genre." if on_first_genre else "."
     sentences = [f"On {results.subject}, MOReGIn {listed(held)}."] if held else []
-    sentences += [
-        f"That MOReGIn {one.claim.plainly} is true for {one.true_for}."
-        for one in tested
-        if one.outcome == FAILS
-    ]
+    sentences += [_true_for(one) for one in tested if one.outcome == FAILS]
     if added := [results.label(row) for row in results.rows if row.model not in MODELS]:
         sentences.append(f"The paper did not use {listed(added, 'or')}.")
     if len(tested) < total:
         sentences.append(f"This run cannot test {total - len(tested)} of them.")
     return Finding(lead, " ".join(sentences), f"claims-{results.name}")
+
+
+def _true_for(verdict: Verdict) -> str:
+    return f"The claim that MOReGIn {verdict.claim.plainly} is true for {verdict.true_for}."
 
 
 def _first_genre(
@@ -72,8 +72,7 @@ def _first_genre(
         return [Finding("Counting all genres does not change this.", "")]
     failing = sum(claims.verdict_on(one.claim, all_genres).outcome == FAILS for one in tested)
     lead = f"With all genres counted, {failing or 'none'} of them {'fail' if failing > 1 else 'fails'}."
-    parts = (f"for {one.true_for} that MOReGIn {one.claim.plainly}" for one in turned)
-    text = f"It is then true {', and '.join(parts)}."
+    text = " ".join(map(_true_for, turned))
     return [Finding(lead, text, f"claims-{section.results.name}")]
 
 

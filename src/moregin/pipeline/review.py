@@ -114,11 +114,13 @@ class Review:
                 f"{quoted(self.unsealed, 3)}"
             )
         if due := [*{*self.outdated} - {*unused}]:
-            notes.append(f"other inputs, settings or code made {_count(due)}, due to be made again")
+            notes.append(
+                f"this run replaces {_count(due)} made from other inputs, settings or code"
+            )
         if unused:
             notes.append(
-                f"other inputs, settings or code made {_count(unused)} that this run does not make "
-                f"again, {when} in {OUTDATED}/: {quoted(unused, 3)}"
+                f"{RESULTS}/ keeps only what the present config gives. The rest is {when} in "
+                f"{OUTDATED}/, until a run needs it again: {quoted(unused, 2)}"
             )
         return notes
 
