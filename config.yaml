@@ -69,6 +69,7 @@ fairness: null               # null: one entry, on the groups. docs/fairness.md 
 relevant_from: null          # a test rating below this is no hit; null: any above 0 is one
 sweep_weights: [0.5, 1, 2, 4, 8, 16]   # for Joint's trade-off curve
 tuning: {}                   # chooses in a re-ranker's grid, as {best: ndcg, at_most: {delta_total: 0.001}}
+paired_tests: {}             # tests beside those against OR, as {Mine: [Joint, PMMF]}
 
 # A list in place of a value is a grid search; see docs/tuning.md. A name of your own needs `use`, as in
 # `Joint8: {use: Joint, weight: 8}` or `Mine: {use: "methods.py:mine"}`; see docs/own-methods.md.

@@ -35,6 +35,7 @@ with job(snakemake) as notes:
         evaluations[name] = evaluate(metrics, lists, context)
         rerankers[name] = {
             "metrics": evaluations[name].metrics,
+            "unlike_users": record.unlike_users(lists, candidates),
             "disparities": record.disparities(lists, targets),
             "shares": shares_of(lists, targets, params.k),
             "entries": misses_of(lists, targets, params.k),

@@ -138,7 +138,8 @@ def test_what_a_metric_returns_is_checked(returned, cause):
 def test_short_lists_are_counted(caplog):
     rerank(lambda candidates, data, k: candidates[:1])
     api.recommend(TRAIN, ITEMS, lambda data, top_n: frame(("ann", "b", 0)))
-    assert "2 users get fewer than 2 items" in caplog.text
+    assert "1 of 2 users get no list" in caplog.text
+    assert "1 users get fewer than 2 items" in caplog.text
     assert "2 users get no candidates" in caplog.text
 
 

@@ -243,3 +243,5 @@ def test_a_failed_write_keeps_the_old_file(write, tmp_path):
 def test_formulas_stay_text_in_spreadsheets(tmp_path):
     write_spreadsheet(tmp_path / "out.csv", ["name", "gap"], [["=1+1", -0.5], ["@x", 1]])
     assert (tmp_path / "out.csv").read_text() == "name,gap\n'=1+1,-0.5\n'@x,1\n"
+    write_spreadsheet(tmp_path / "out.csv", ["value"], [["-1.6683"], ["-1.5+A1"]])
+    assert (tmp_path / "out.csv").read_text() == "value\n-1.6683\n'-1.5+A1\n"

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from moregin.paper import answer, caveats, epochs
+from moregin.paper import answer, caveats, claims, epochs
 from moregin.paper.cells import with_printed_cells
 from moregin.paper.claims import verdicts
 from moregin.report.page import Section
@@ -20,8 +20,8 @@ def results(*seeds, model="ItemKNN", replay=True, departures=()):
         for metric, value in metrics.items()
     ]
     metrics = {record.metric: {"title": record.metric, "better": None} for record in table}
-    paper = {"cells": "movies", "replay": replay, "departures": departures}
-    return Results("movies", "movies", table, metrics, paper=paper)
+    paper = {"cells": "movies", "departures": departures}
+    return Results("movies", "movies", table, metrics, paper=paper, replay=replay)
 
 
 def comparison(own):
@@ -101,7 +101,7 @@ def test_a_claim_that_all_genres_turn_says_so_in_the_answer_and_beside_its_verdi
         original = {"ndcg_list": 1, "ndcg": 1, "delta_exposure": 0}
         own = results({"OR": original, "MOReGIn": original | {"delta_total": 0} | kept})
         paper = own.paper | {"concerned": True, "cells": None, "summary": ""}
-        return replace(own, paper=paper, details={own.rows[0]: []})
+        return replace(own, paper=paper, details={own.rows[0]: []}, replay=False)
 
     first, turned = run({"ndcg_list": 0.99}), run({"ndcg_list": 0.7})
     section = Section(first, {"items": 9, "items_with_uncounted_categories": 4}, [], [])
@@ -116,6 +116,16 @@ def test_a_claim_that_all_genres_turn_says_so_in_the_answer_and_beside_its_verdi
     caveat = next(caveats.caveats_of(cheap, section, turned))
     assert "true for no model" in caveat.lead and "ItemKNN 70.0%" in caveat.text
     assert "does not change" in answer.on_claims(section, first)[1].lead
+
+
+def test_what_another_seed_changes_is_not_put_down_to_the_genres():
+    def seed(kept):
+        return {"OR": {"ndcg_list": 1}, "MOReGIn": {"ndcg_list": kept}}
+
+    two_seeds = results(seed(0.92), seed(1))
+    assert claims.verdict_on(claims.CHEAP, two_seeds).outcome == "holds"
+    assert not caveats.turned_by_all_genres(two_seeds, results(seed(0.92)), claims.CHEAP)
+    assert caveats.turned_by_all_genres(two_seeds, results(seed(0.99)), claims.CHEAP)
 
 
 def test_markdown_keeps_text_as_text():

@@ -24,6 +24,20 @@ def test_k_can_be_set_on_the_command_line(tmp_path, write):
 
 
 @pytest.mark.slow
+def test_a_python_warning_of_a_users_method_is_logged_and_shown_once(tmp_path, write):
+    write(
+        "own.py",
+        "import warnings\ndef f(candidates, data, k):\n"
+        "    warnings.warn('od' + 'd')\n    return candidates\n",
+    )
+    settings = {name: {"use": "own.py:f"} for name in "AB"}
+    write("config.yaml", json.dumps(TINY | {"rerankers": ["A", "B"], "settings": settings}))
+    printed = moregin(tmp_path, "run", "--cores=2", "results/metrics.csv").stderr
+    logs = [log.read_text() for log in (tmp_path / "logs").rglob("*.log")]
+    assert printed.count("UserWarning: odd") == 1 < sum("UserWarning: odd" in log for log in logs)
+
+
+@pytest.mark.slow
 def test_ctrl_c_stops_a_run_and_its_job_without_a_traceback(tmp_path, write):
     write(
         "slow.py",

@@ -7,6 +7,7 @@ from moregin.errors import InputError
 from moregin.paper import authors_table
 from moregin.paper.departures import departures_of
 from moregin.pipeline.config import json_schema
+from moregin.pipeline.headings import heading_of
 from moregin.pipeline.plan import Plan
 from moregin.rerank import joint
 from support.workflow import ROOT
@@ -231,3 +232,28 @@ def test_finished_lists_are_checked_before_any_job(plan, write, lists, cause):
     write("a.tsv", "")
     with pytest.raises(InputError, match=cause):
         plan(f"datasets: {{movies: {{lists: {lists}}}}}")
+
+
+def test_what_is_defined_but_not_run_is_noted(plan):
+    defined = "datasets: {mine: {like: demo}}\nsettings: {Joint8: {use: Joint, weight: 8}}\n"
+    dataset, reranker = plan(defined).unused
+    assert "`run: [mine]`" in dataset and reranker.startswith("'Joint8' is defined")
+    assert not plan(defined + "run: [demo]\nrerankers: [Joint8]").unused and not plan("").unused
+
+
+def test_a_paired_test_needs_both_rerankers_in_the_run(plan):
+    with pytest.raises(InputError, match="line 2: paired_tests: .*'PMMF'"):
+        plan("run: [demo]\npaired_tests: {Joint: [PMMF]}")
+
+
+def test_the_report_is_told_what_a_users_function_does_and_which_targets_count(plan, write):
+    write("mine.py", 'def f(candidates, data, k):\n    """Does\n    this.\n\n    More."""')
+    own = plan(
+        "run: [demo]\nrerankers: [Mine, J]\nsettings: {Mine: {use: 'mine.py:f'}, J: {use: Joint}}\n"
+        "fairness: [{attribute: groups, targets: equal}]\nsplit: {method: leave_last_out}"
+    )
+    heading = heading_of(own.datasets[0])
+    assert heading["meanings"]["Mine"] == "Does this."
+    assert heading["meanings"]["J"].startswith("Joint, under another name.")
+    assert heading["split"] == "The test set is each user's latest rating."
+    assert not heading["metrics"]["delta_total"]["remarked_on"]

@@ -36,7 +36,7 @@ def test_the_best_point_within_the_limits_is_chosen(rule, weight):
 def test_where_no_point_meets_the_limits_the_nearest_is_used_with_a_warning(caplog):
     choice = choose("R", POINTS, Rule("ndcg", "higher", at_most={"error": 0.05}), {})
     assert choice["chosen"] == {"weight": 3} and not choice["met"]
-    assert "error at most 0.05" in caplog.text and "misses them by 0.05" in caplog.text
+    assert "error at most 0.05" in caplog.text and "misses that by 0.05" in caplog.text
 
 
 def test_a_rule_of_its_own_replaces_the_shared_one(plan):

@@ -13,6 +13,7 @@ from moregin.report import latex_text
 from moregin.report.combined import Combined, combined_table
 from moregin.report.results import Record, Results
 from moregin.report.tables import write_tables
+from moregin.report.text_tables import TextTable, latex
 
 METRICS = {"gain": "higher", "loss": "lower", "age": None}
 VALUES = {
@@ -111,6 +112,17 @@ def test_a_reranker_that_some_models_lack_has_a_line_for_the_others(tmp_path):
     assert combined_table(results, [], "csv").count("Outside") == 1
     write_tables(tmp_path, [results])
     assert "| A | moregin | 0.3000 | 0.3000 | – |" in (tmp_path / "metric0.md").read_text()
+
+
+def test_a_long_table_goes_on_in_another_float_with_its_marks():
+    rows = [[f"r{at}", "1"] for at in range(52)]
+    text = latex([TextTable("t", "n", ["a", "b"], rows, bold={(51, 1)})], "long")
+    first, second = text.split("t, continued")
+    assert "r49" in first and "textbf" not in first and r"r51 & \textbf{1}" in second
+
+
+def test_latex_joins_no_characters_of_a_users_text():
+    assert latex_text.escaped("a---b ''c'' ?`") == "a-{}-{}-b '{}'c'{}' ?{}`"
 
 
 def large(n_models, n_rerankers, n_metrics, **more):

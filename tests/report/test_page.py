@@ -14,12 +14,10 @@ import numpy as np
 import pytest
 
 from moregin.metrics.examples import Examples
-from moregin.report.choice import Choice
-from moregin.report.results import Record, Results, Row
 from moregin.targets import targets_of
 from support import made_up_run
 from support.browser import OPEN_ALL, needs_chromium, opened
-from support.made_up_run import DATASET, GROUPS, LONG_NAME, NASTY, SEEDS, K, lists_of
+from support.made_up_run import DATASET, GROUPS, NASTY, SEEDS, K, lists_of
 from support.workflow import read_rows
 
 pytestmark = pytest.mark.slow
@@ -84,6 +82,38 @@ def test_own_data_leads_with_the_comparison_and_without_the_paper(folder):
     )
 
 
+def test_lists_for_other_users_are_not_compared_and_every_table_says_so(folder, files):
+    answer = words_in(folder / "own.html").partition("Contents")[0]
+    assert "Half has lists for 30 users, not the model's 60, so its means cannot be" in answer
+    rows = csv.DictReader(io.StringIO(files["own-choice.csv"].decode()))
+    assert {row["change"] for row in rows if row["reranker"] == "Half"} == {""}
+    assert "For BPRMF, Half is measured on 30 users" in files["own-ndcg.tex"].decode()
+
+
+def test_a_caption_has_the_protocol_and_the_reservations(files):
+    caption = files["own-delta_genre.md"].decode()
+    assert "The test set is the latest 20% of each user's ratings. Calibration counts" in caption
+    assert "SVDpp ranks no better than chance. No setting of Tuned met its tuning rule" in caption
+    assert "target is its share of the training ratings" in files["own-delta_total.md"].decode()
+    assert "Table 1" in files["printed-delta_total.md"].decode()
+    assert "Table 1" not in files["printed-delta_total.tex"].decode()
+
+
+def test_no_warning_is_lost_or_given_another_models_numbers(folder):
+    words = words_in(folder / "own.html")
+    assert all(f"PF on ItemKNN, BPRMF and SVDpp: off by {by}" in words for by in (1, 2))
+    assert "PF on ItemKNN and BPRMF: 1 ties. The same warning, with other numbers, was" in words
+
+
+def test_the_pairs_that_the_config_names_are_tested_once(folder):
+    tests = [row for row in read_rows(folder / "tests.csv") if row["dataset"] == "own"]
+    own = [row for row in tests if (row["model"], row["metric"]) == ("ItemKNN", "ndcg")]
+    pairs = [(row["reranker"], row["against"]) for row in own]
+    assert [pair for pair in pairs if "Tuned" in pair] == [("Tuned", "OR"), ("Tuned", "Joint")]
+    difference = float(own[pairs.index(("Tuned", "Joint"))]["difference"])
+    assert difference == pytest.approx(ndcg("ItemKNN", "Tuned") - ndcg("ItemKNN", "Joint"))
+
+
 def test_a_verdict_has_its_caveats_beside_it(folder):
     words = words_in(folder / "both.html")
     _, _, _, cost, *_ = words.split("Rule: ")
@@ -99,37 +129,20 @@ def test_an_example_user_may_have_no_training_ratings():
 
 
 def test_one_models_view_has_the_change_and_its_corrected_test(folder, files):
-    table = table_in(files, "own-choice-ItemKNN.csv")
-    cells = dict(zip(table["Metric"], table["Usual nDCG (higher is better)"], strict=True))
+    rows = csv.DictReader(io.StringIO(files["own-choice-ItemKNN.csv"].decode()))
+    cells = {row["reranker"]: row for row in rows if row["metric"] == "ndcg"}
     tests = [row for row in read_rows(folder / "tests.csv") if row["dataset"] == "own"]
     tests = [row for row in tests if (row["model"], row["metric"]) == ("ItemKNN", "ndcg")]
-    verdicts = set()
-    for test in (row for row in tests if row["against"] == "OR"):
+    words, verdicts = words_in(folder / "own.html"), set()
+    for test in (row for row in tests if row["against"] == "OR" and row["reranker"] != "Half"):
         cell, own = cells[test["reranker"]], ndcg("ItemKNN", test["reranker"])
-        assert (
-            cell.startswith(f"{own:.4f} ± ") and f"{own / ndcg('ItemKNN', 'OR') - 1:+.1%}" in cell
-        )
-        assert ("not significant" in cell) == (float(test["p_holm"]) >= 0.05)
-        verdicts.add("not significant" in cell)
-    assert verdicts == {True, False} and "Partial" not in cells and "worse" in cells[LONG_NAME]
-
-
-def test_a_significant_change_the_other_way_is_no_support_for_the_mean():
-    rows = [Row("builtin", model) for model in "ABC"]
-    after = dict(zip(rows, (0.5, 0.9, 1.1), strict=True))
-    table = [Record("d", *row, "OR", "1", "ndcg", 1) for row in rows]
-    table += [Record("d", *row, "X", "1", "ndcg", value) for row, value in after.items()]
-    about = {"label": "nDCG", "better": "higher", "aspect": "Accuracy", "of_entry": False}
-    details = {row: [] for row in rows}
-    own = Results("d", "d", table, {"ndcg": about}, accuracy="ndcg", baseline="OR", details=details)
-    tests = {
-        (row, "X", "OR", "ndcg"): {"difference": value - 1, "p_holm": 0.5 if value == 0.9 else 0}
-        for row, value in after.items()
-    }
-    (found,) = Choice(own, rows, tests).findings()
-    assert (
-        "16.7% of OR's nDCG (significant for 1 of 3 models, and the other way for 1)" in found.text
-    )
+        change, significant = own / ndcg("ItemKNN", "OR") - 1, float(test["p_holm"]) < 0.05
+        assert [float(cell["value"]), float(cell["change"])] == pytest.approx([own, change])
+        shown = re.search(rf"{own:.4f} ±\S+ {re.escape(f'{change:+.1%}')}(, worse)? (\w+)", words)
+        assert shown[2] == ("significant" if significant else "not")
+        assert bool(shown[1]) == (change < -0.05) and cell["p_holm"] == test["p_holm"]
+        verdicts.add(significant)
+    assert verdicts == {True, False} and "Partial" not in cells
 
 
 def test_a_missing_cell_is_a_dash_and_only_its_own_dataset_offers_a_combined_table(files):
@@ -159,7 +172,7 @@ def test_figures_fit_a_column_and_have_no_title(folder):
             float(svg.get(side).removesuffix("pt")) / 72 for side in ("width", "height")
         )
         assert width <= 3.35 and height <= 9
-    assert len(drawn) == 8 and "Donau" not in (folder / "figures/own/trade_off.svg").read_text()
+    assert len(drawn) == 9 and "Donau" not in (folder / "figures/own/trade_off.svg").read_text()
     points = [row for row in read_rows(folder / "figures/own/trade_off.csv") if row["settings"]]
     assert [row["swept_weight"] for row in points] == ["0", "1", "2", "3", "", "", "", ""]
     assert points[-1]["settings"] == "weight = 1, depth = 1"
@@ -186,6 +199,18 @@ def test_nothing_overflows(page, width):
     boxes = "img, .lists li" + ", td, .scroll" * (width == 390)
     cut = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1 || !e.clientWidth).length"
     assert page.locator(boxes).evaluate_all(cut) == 0
+
+
+@needs_chromium
+def test_no_number_breaks_across_lines_on_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    lines = """all => all.map(cell => {
+        const range = document.createRange(), value = cell.firstChild;
+        range.setStart(value, 0);
+        range.setEnd(value, value.data.trimEnd().length);
+        return range.getClientRects().length;
+    })"""
+    assert set(page.locator("td.best:not(.text)").evaluate_all(lines)) == {1}
 
 
 @needs_chromium

@@ -28,7 +28,7 @@ GROUPS, CATEGORIES = (
 )
 USERS, ITEMS, K, SEEDS = 60, 80, 5, [1, 2]
 MODELS = {"ItemKNN": 2.0, "BPRMF": 1.0, "SVDpp": -1.0}  # how far a test item's score is raised
-RERANKERS = ["OR", "CL", "PF", "MOReGIn", "Joint", "Tuned", LONG_NAME, "Partial"]
+RERANKERS = ["OR", "CL", "PF", "MOReGIn", "Joint", "Tuned", LONG_NAME, "Partial", "Half"]
 FAIRNESS = [
     {"attribute": "groups"},
     {"attribute": "maker", "measure": "exposure", "at_least": {NASTY: 0.4}},
@@ -46,6 +46,7 @@ CONFIG = {
     "metrics": ["ndcg_linear"],
     "seeds": SEEDS,
     "k": K,
+    "paired_tests": {"Tuned": ["Joint", "OR"], "Joint": ["Tuned"]},
     "settings": {name: {"use": "CL"} for name in RERANKERS[5:]},
 }
 COMBINED = "tables/combined/own.md"
@@ -85,7 +86,10 @@ DATASET = _dataset()
 
 
 def lists_of(model, seed, reranker):
-    """Each later re-ranker adds more noise to the model's scores."""
+    """Each later re-ranker adds more noise to the model's scores. `Half` omits half of OR's lists."""
+    if reranker == "Half":
+        own, users = lists_of(model, seed, "OR"), np.arange(USERS // 2 * K) // K
+        return Lists.by_score(users, own.items[: len(users)], own.scores[: len(users)], USERS)
     rng = np.random.default_rng([list(MODELS).index(model), seed])
     scores, noise = rng.normal(size=(2, USERS, ITEMS))
     scores += 0.3 * RERANKERS.index(reranker) * noise
@@ -118,6 +122,7 @@ def _evaluate(experiment, model, seed):
     names = [name for name in experiment.rerankers if name != "Partial" or model == "BPRMF"]
     facts = {"MOReGIn": {"items_by_phase": [7, 2, 1]}, "Tuned": {"tuning": TUNING}}
     facts["Joint"] = {"misses": {NASTY: -0.1}, "shortfall": 0.1, "notes": [f"{LONG} is short"]}
+    facts["PF"] = {"notes": ["off by 1", "off by 2", f"{MODELS[model] > 0:d} ties"]}
     for name in names:
         columns = list_columns(DATASET, lists_of(model, seed, name), {})
         write_columns(f"{folder}/{name}.tsv", columns)
@@ -137,7 +142,10 @@ def _evaluate(experiment, model, seed):
 
 def _sweeps():
     """One curve is over weights, and one over a grid of two settings."""
-    values = [{"ndcg": 0.1 * at, "user_miscalibration": 1.1 + 0.1 * at} for at in range(4)]
+    values = [
+        {"ndcg": 0.1 * at, "user_miscalibration": 1.1 + 0.1 * at, "delta_total": 0.2}
+        for at in range(4)
+    ]
     settings = {
         "Joint": [{"weight": at, "settings": {"weight": at}} for at in range(4)],
         "Tuned": [{"settings": {"weight": at // 2, "depth": at % 2}} for at in range(4)],

@@ -66,7 +66,7 @@ with plain_errors():
     if workflow.is_main_process:
         if "elliot" in plan.engines:
             check_elliot()
-        tell(plan.notes)
+        tell([*plan.notes, *plan.unused])
 
 
 paths = Paths(plan)

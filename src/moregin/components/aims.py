@@ -76,7 +76,7 @@ def _log_misses(heading: str, misses: dict[str, float]) -> None:
     total = sum(map(abs, misses.values()))
     log.log(
         logging.WARNING if total > NOTICEABLE else logging.INFO,
-        f"{heading}, by {total:.2g} in all: {'; '.join(parts)}",
+        f"{heading}, by {total:.2g} in all, surpluses included: {'; '.join(parts)}",
     )
 
 

@@ -51,7 +51,7 @@ ADDRESSES: dict[type[Component], dict[str, str]] = {
 
 PAPER_MODELS = tuple(ADDRESSES[Model])[:5]  # No outside model may have one of these names.
 STANDARD_METRICS = tuple(ADDRESSES[Metric])[:6]  # Every run measures these.
-ACCURACY = "ndcg"  # This chooses among a grid's trials, and is one axis of the trade-off figure.
-CALIBRATION = "user_miscalibration"  # This is the other axis.
+ACCURACY = "ndcg"  # This chooses among a grid's trials, and is an axis of the trade-off figures.
+CALIBRATION, FAIRNESS = "user_miscalibration", "delta_total"  # These are their other axes.
 BASELINE = "OR"  # Every other re-ranker is tested against this one.
 DEFAULT_RERANKER = "Joint"  # `api.rerank` uses this one unless told otherwise.

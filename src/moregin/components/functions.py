@@ -55,7 +55,9 @@ def component_of(kind: type[Component], use: str | Call) -> Any:
         return call(function, *arguments, **settings, **({"seed": seed} if takes_seed else {}))
 
     taken = [*list(inspect.signature(function).parameters)[: len(ARGUMENTS[kind])], "seed"]
-    facts = {} if kind is Metric else {"seeded": takes_seed}
+    facts: dict[str, Any] = {} if kind is Metric else {"seeded": takes_seed}
+    docstring = inspect.cleandoc(_without_partial(function).__doc__ or "")
+    facts["summary"] = " ".join(docstring.partition("\n\n")[0].split())
     facts |= _declared_facts(kind, function, name)
     make: Any = kind
     return make(partial(_ADAPTERS[kind], run), settings=_Settings(parameters, taken), **facts)

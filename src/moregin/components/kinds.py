@@ -70,11 +70,13 @@ class Component:
             and defaults, so it is usually a frozen dataclass.
         needs: These columns of the ratings, the items or the users must exist. A function
             may name them, from the settings and the entries of `fairness`.
+        summary: This sentence tells a reader of the report what it does.
     """
 
     noun: ClassVar[str]
     settings: Callable[..., Any] = NoSettings
     needs: Sequence[str] | Callable[[Any, Sequence[Entry]], Sequence[str]] = ()
+    summary: str = ""
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,13 @@ def _checked(
 ) -> Reranking:
     """Check the lists, cut them to k, and add the recount of the re-ranker's aims to its facts."""
     lists, k = checks.checked_final_lists(result.lists, candidates, context.data), context.k
-    if short := int((lists.lengths < np.minimum(candidates.lengths, k)).sum()):
+    too_short = lists.lengths < np.minimum(candidates.lengths, k)
+    if missing := int((too_short & (lists.lengths == 0)).sum()):
+        log.warning(
+            f"{missing:,} of {np.count_nonzero(candidates.lengths):,} users get no list from "
+            f"{reranker}, and count for no metric. Its means cannot be compared with other methods'"
+        )
+    if short := int((too_short & (lists.lengths > 0)).sum()):
         log.warning(
             f"{short:,} users get fewer than {k} items from {reranker}, though they have more candidates"
         )

@@ -1,6 +1,7 @@
 """This module writes tables of results, and reads back the final lists that it wrote."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from types import SimpleNamespace
@@ -72,12 +73,13 @@ def write_in_format(
 def write_spreadsheet(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Write a CSV file for people to open in a spreadsheet.
 
-    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    Text that a spreadsheet would run as a formula gets a leading apostrophe. A negative decimal
+    is no formula.
     """
 
     def escaped(cell: Any) -> Any:
         risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{cell}" if risky else cell
+        return f"'{cell}" if risky and not re.fullmatch(r"-[0-9]+\.[0-9]+%?", cell) else cell
 
     with replacing(path) as partial, partial.open("wb") as file:
         _write(file, list(map(escaped, header)), (list(map(escaped, row)) for row in rows), ",")

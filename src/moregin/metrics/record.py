@@ -26,6 +26,12 @@ def disparities(lists: Lists, targets: Targets) -> dict[str, list[float]]:
     }
 
 
+def unlike_users(lists: Lists, candidates: Lists) -> list[int]:
+    """Count the users with a list and those with candidates, unless they are the same users."""
+    listed, served = lists.lengths > 0, candidates.lengths > 0
+    return [] if (listed == served).all() else [int(listed.sum()), int(served.sum())]
+
+
 def per_user_columns(dataset: Dataset, evaluations: Mapping[str, Evaluation]) -> dict[str, Array]:
     """Return a table with a row for each re-ranker and user, and a column for each metric."""
     each = [evaluation.per_user for evaluation in evaluations.values()]

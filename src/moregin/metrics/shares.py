@@ -19,6 +19,7 @@ def describe_shares(targets: Targets) -> list[dict[str, Any]]:
             "attribute": constraint.attribute,
             "measure": constraint.measure,
             "within": constraint.within,
+            "stated": targets.fairness_is_stated and number < len(targets.fairness),
             "count": len(_bounded_labels(constraint)) * len(constraint.user_groups),
             "shares": [
                 {
@@ -30,7 +31,7 @@ def describe_shares(targets: Targets) -> list[dict[str, Any]]:
                 for label, users in _recorded(constraint)
             ],
         }
-        for constraint in _constraints(targets)
+        for number, constraint in enumerate(_constraints(targets))
     ]
 
 

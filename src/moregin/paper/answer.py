@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 from moregin.paper import caveats, claims
 from moregin.paper.causes import UNEXPLAINED
@@ -18,7 +19,8 @@ def findings(section: Section, all_genres: Results | None) -> list[Finding]:
     found = on_claims(section, all_genres) if claims.are_judged(results) else []
     found += _on_cells(results)
     if found and not results.replay:
-        spoken_of = {name for claim in claims.CLAIMS for name in claim.needs}
+        tested = (one.claim for one in claims.verdicts(results) if one.outcome != NOT_TESTED)
+        spoken_of = {name for claim in tested for name in claim.needs}
         found += [one for one in section.choice().findings() if one.lead not in spoken_of]
     return found
 
@@ -67,7 +69,8 @@ def _first_genre(
     """Say what becomes of the paper's claims if the genres that this run leaves out are counted."""
     if all_genres is None or not section.description["items_with_uncounted_categories"]:
         return []
-    turned = [other for one in tested if (other := caveats.turned_by_all_genres(one, all_genres))]
+    turned_by = partial(caveats.turned_by_all_genres, section.results, all_genres)
+    turned = [other for one in tested if (other := turned_by(one.claim))]
     if not turned:
         return [Finding("Counting all genres does not change this.", "")]
     failing = sum(claims.verdict_on(one.claim, all_genres).outcome == FAILS for one in tested)
@@ -82,8 +85,8 @@ def _usual_cost(verdict: Verdict, results: Results) -> Finding:
         models = some_of(costly, len(verdict.models)) + " counted" * bool(verdict.uncounted)
         lead = f"By the usual measure, MOReGIn loses over {claims.LITTLE_LOSS:.0%} of the accuracy for {models}."
     text = (
-        "The paper's nDCG is blind to relevant items that a list misses. Of the usual nDCG, which "
-        f"is not, MOReGIn keeps {_kept(results, 'MOReGIn')}."
+        "The paper's nDCG is blind to relevant items that a list misses. The usual nDCG counts "
+        f"them, and MOReGIn keeps {_kept(results, 'MOReGIn')} of it."
     )
     if verdict.uncounted:
         text += f" Left out, as no better than chance: {listed(verdict.uncounted)}."
@@ -96,7 +99,8 @@ def _joint(verdict: Verdict, results: Results) -> Finding:
     sentences = ["To beat it is to be more accurate, and no less fair or calibrated."]
     if "OR" in results.rerankers:
         sentences.append(f"Joint keeps {_kept(results, 'Joint')} of the usual nDCG.")
-    if lost := [model for model, (holds, _) in verdict.uncounted.items() if not holds]:
+    of_models = verdict.models | verdict.uncounted
+    if lost := [model for model, (holds, _) in of_models.items() if not holds]:
         sentences.append(f"It does not beat MOReGIn for {listed(lost)}.")
     return Finding(lead, " ".join(sentences), f"choice-{results.name}")
 

@@ -6,7 +6,7 @@ from moregin.report.results import Results, Row
 UNEXPLAINED = "unexplained"
 OF_RERANKERS = {
     "CL": (
-        f"{UNEXPLAINED}: Ours follows Steck's definition on raw scores. The paper's CL changes the "
+        f"{UNEXPLAINED}: CL here follows Steck's definition on raw scores. The paper's CL changes the "
         "lists much less."
     ),
     "PF": (
@@ -14,7 +14,7 @@ OF_RERANKERS = {
         "before, as this one does, but to have made its swaps in another order (inferred)."
     ),
     "MOReGIn": (
-        f"{UNEXPLAINED}: The paper's pseudocode cannot fill the lists as printed. Ours gives its "
+        f"{UNEXPLAINED}: The paper's pseudocode cannot fill the lists as printed. This one gives its "
         "ΔTotal, but not its ΔGenre or nDCG."
     ),
 }
@@ -32,14 +32,14 @@ NEUMF_DISPARITY = (
 )
 # These apply to a run that follows the paper's text, and does not replay the authors' run.
 BEST_EPOCH = (
-    "best epoch: The paper's row is the best epoch on the test set, and ours the last (shown)."
+    "best epoch: The paper's row is the best epoch on the test set, and this one the last (shown)."
 )
 NOT_REPLAYED = {
     "BPRMF": BEST_EPOCH,
     "SVDpp": BEST_EPOCH,
-    "NeuMF": "negatives: Ours draws negative samples, and the paper's seems to have had none (inferred).",
+    "NeuMF": "negatives: NeuMF here draws negative samples, and the paper's seems to have had none (inferred).",
     "PF": (
-        "row before: Ours removes the disparity. The paper's PF seems to have read each item's "
+        "row before: PF here removes the disparity. The paper's PF seems to have read each item's "
         "continents from the row before (inferred)."
     ),
 }
@@ -55,7 +55,7 @@ def cause_of(results: Results, row: Row, reranker: str, metric: str) -> str:
         return UNEXPLAINED
     if model in SEEDED and results.seeds != [str(SAMPLING_SEED)]:
         return f"other seeds: The paper's row is one run at seed {SAMPLING_SEED}."
-    if not paper["replay"] and (known := NOT_REPLAYED.get(model) or NOT_REPLAYED.get(reranker)):
+    if not results.replay and (known := NOT_REPLAYED.get(model) or NOT_REPLAYED.get(reranker)):
         return known
     if model == "NeuMF" and reranker != "CL":
         inherited = metric == "delta_total" and reranker != "MOReGIn"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from moregin.paper import claims
-from moregin.paper.claims import Verdict
+from moregin.paper.claims import Claim, Verdict
 from moregin.report.page import Section
 from moregin.report.results import Results
-from moregin.report.wording import Finding, listed, some_of
+from moregin.report.wording import Finding, some_of
 
 
 def caveats_of(verdict: Verdict, section: Section, all_genres: Results | None) -> Iterator[Finding]:
@@ -14,17 +14,17 @@ def caveats_of(verdict: Verdict, section: Section, all_genres: Results | None) -
     claim, results = verdict.claim, section.results
     if verdict.uncounted:
         own = [
-            f"{model} ({figure}, so {'true' if holds else 'false'})"
+            f"{model}, for which it is {'true' if holds else 'false'} ({figure})"
             for model, (holds, figure) in verdict.uncounted.items()
         ]
         why = "A model that ranks no better than chance has no accuracy to lose."
-        yield Finding("Not counted:", f"{listed(own)}. {why}")
+        yield Finding("Not counted:", f"{'; '.join(own)}. {why}")
     if claim is claims.FAIR:
         if results.paper["summary"]:
             yield Finding("The continents:", results.paper["summary"])
         if worse := exposure_text(section):
             yield Finding("Rank is not counted.", worse)
-    if turned := turned_by_all_genres(verdict, all_genres):
+    if turned := turned_by_all_genres(results, all_genres, claim):
         several = section.description["items_with_uncounted_categories"]
         figures = "; ".join(f"{model} {figure}" for model, (_, figure) in turned.models.items())
         yield Finding(
@@ -42,12 +42,14 @@ def caveats_of(verdict: Verdict, section: Section, all_genres: Results | None) -
     yield from section.warnings(sources=claim.needs)
 
 
-def turned_by_all_genres(verdict: Verdict, all_genres: Results | None) -> Verdict | None:
-    """Return a claim's verdict with all of an item's genres counted, if its count differs."""
+def turned_by_all_genres(
+    results: Results, all_genres: Results | None, claim: Claim
+) -> Verdict | None:
+    """Return a claim's verdict with all genres counted, if its count differs at the same seed."""
     if all_genres is None:
         return None
-    other = claims.verdict_on(verdict.claim, all_genres)
-    return other if other.models and other.true_for != verdict.true_for else None
+    own, other = (claims.verdict_on(claim, one) for one in (results.at_first_seed(), all_genres))
+    return other if other.models and other.true_for != own.true_for else None
 
 
 def exposure_text(section: Section) -> str:

@@ -72,7 +72,7 @@ def _joint_is_better(value: Lookup) -> tuple[bool, str]:
     gaps = "delta_total", "delta_genre", "user_miscalibration"
     nearer = all(round(value("Joint", gap), 4) <= round(value("MOReGIn", gap), 4) for gap in gaps)
     own, other = value("Joint", "ndcg"), value("MOReGIn", "ndcg")
-    return nearer and own > other, f"{_share(own, other)} of its nDCG" + (
+    return nearer and own > other, f"{_share(own, other)} of MOReGIn's nDCG" + (
         "" if nearer else ", a larger gap"
     )
 
@@ -84,7 +84,8 @@ def _share(part: float, whole: float) -> str:
 _KEEPS = f"It keeps at least {1 - LITTLE_LOSS:.0%} of OR's."
 FAIR = Claim(
     "MOReGIn brings ΔTotal to zero",
-    f"It prints as at most {ROUNDED_QUOTAS}, since quotas are whole items.",
+    f"It prints as at most {ROUNDED_QUOTAS}, which on MovieLens-1M is the rounding of quotas to "
+    "whole items. On less data, rounding alone can pass that.",
     ("MOReGIn",),
     _is_fair,
     "gives each group of providers its share of the lists",

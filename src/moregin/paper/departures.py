@@ -74,8 +74,8 @@ def summary_of(experiment: Experiment) -> str:
         return (
             "The replay repeats four faults of the authors' run. Their table gives movies other "
             "movies' continents, and the rows of BPRMF and SVDpp are their best epochs on the test "
-            "set (both shown). NeuMF had no negative samples, and PF read each movie's continents "
-            "from the row before (both inferred)."
+            "set. We infer the other two: NeuMF had no negative samples, and PF read each movie's "
+            "continents from the row before."
         )
     if version and _is_the_papers_table(version):
         return (

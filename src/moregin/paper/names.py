@@ -8,16 +8,23 @@ COMPARED_PAIRS = [("Joint", "MOReGIn")]  # These are tested beside each re-ranke
 METRICS = {
     "delta_total": {
         "file": "table1",
+        "number": "Table 1. ",  # LaTeX numbers its tables itself, so its caption goes without this.
         "title": "Table 1. ΔTotal: disparate visibility of the groups",
     },
     "delta_genre": {
         "file": "table2",
+        "number": "Table 2. ",
         "title": "Table 2. ΔGenre: miscalibration of the average user",
     },
     "ndcg_list": {
         "file": "table3",
+        "number": "Table 3. ",
         "title": "Table 3. The paper's nDCG, against the list's own best order",
         "label": "paper's nDCG",
+        "meaning": (
+            "The measure of Gómez and others (2024). It judges only the order of a list's hits, and "
+            "is blind to relevant items that it misses."
+        ),
     },
 }
 TABLE_FILES = {metric: about["file"] for metric, about in METRICS.items()}

@@ -167,6 +167,7 @@ class Protocol(StrictModel):
     relevant_from: Threshold = Field(None, description="A test rating below this is no hit.")
     sweep_weights: Weights = [0.5, 1, 2, 4, 8, 16]
     tuning: Tuning = Field(default_factory=Tuning)
+    paired_tests: dict[Name, Names] = Field({}, description="The rivals of each re-ranker.")
     settings: dict[Name, dict[str, Any]] = Field({}, description="The settings of each component.")
 
 

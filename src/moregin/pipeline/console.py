@@ -85,7 +85,7 @@ class BriefConsole(logging.Filter):
         """Show a job's warnings, but none twice, nor one that its task gave with other amounts."""
         for log in job.logs:
             for text in job_logs.messages(log, "WARNING"):
-                kind = job.task, re.sub(r"\d[\d.,e-]*| in all: .*", "", text)
+                kind = job.task, re.sub(r"\d[\d.,e-]*| in all\b.*", "", text)
                 if VARIANT in job.name or self._first_to_warn.setdefault(kind, job) != job:
                     self._repeats += 1
                 elif self._is_new(text):

@@ -12,7 +12,7 @@ from moregin.components.loading import Instance
 from moregin.components.needs import needed_columns
 from moregin.components.settings import checked_model, validated
 from moregin.datasets.sources import SOURCES
-from moregin.errors import KeyedError, quoted
+from moregin.errors import KeyedError, quoted, unknown
 from moregin.files.reading import SETTINGS as READING_KEYS
 from moregin.metrics.disparity import entry_metrics
 from moregin.metrics.evaluation import with_threshold
@@ -96,9 +96,21 @@ def experiment_of(name: str, config: Values, elliot_models: Collection[str] = ()
         or curves({one: instances.grid(Reranker, one)[:1] for one in builtin.ADDRESSES[Reranker]}),
         outside_lists=entry.lists,
         metrics={key: with_threshold(one, entry.relevant_from) for key, one in metrics.items()},
+        paired_tests=_pairs(entry.paired_tests, [*rerankers, *entry.lists], layers),
         needed_by=needed_columns(itertools.chain(*grids), entry.fairness, entry.group_targets),
         places={key: layering.place_of(key, layers) for key in ("columns", *Protocol.model_fields)},
     )
+
+
+def _pairs(
+    rivals: dict[str, list[str]], rerankers: list[str], layers: list[Layer]
+) -> list[tuple[str, str]]:
+    pairs = [(name, rival) for name, own in rivals.items() for rival in own]
+    for name in itertools.chain(*pairs):
+        if name not in rerankers:
+            place = layering.place_of("paired_tests", layers)
+            raise KeyedError(place, unknown("re-ranker of this run", name, rerankers))
+    return pairs
 
 
 def _source_of(name: str, entry: Values, layers: list[Layer]) -> tuple[str, Any]:

@@ -32,6 +32,7 @@ class Experiment:
         rules: These choose a point for each re-ranker that has several.
         curves: These are the points of each re-ranker's trade-off curve.
         outside_lists: These files hold other tools' finished lists, by name and then by model.
+        paired_tests: The config asks for tests of these pairs of re-rankers.
         needed_by: This names the columns that it cannot run without, and what needs each.
         places: These paths of keys lead to where the config gives each of its shared keys.
     """
@@ -65,6 +66,7 @@ class Experiment:
     curves: dict[str, list[Instance[Reranker]]]
     outside_lists: dict[str, dict[str, str]]
     metrics: dict[str, Instance[Metric]]
+    paired_tests: list[tuple[str, str]]
     needed_by: dict[str, str]
     places: dict[str, list[str]]
 
@@ -135,5 +137,6 @@ class Experiment:
             "lists": self.outside_lists,
             "rerankers": [point.spec for grid in self.rerankers.values() for point in grid],
             "tuning": {name: str(rule) for name, rule in self.rules.items()},
+            "paired_tests": self.paired_tests,
             "metrics": [instance.spec for instance in self.metrics.values()],
         }

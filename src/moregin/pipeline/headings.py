@@ -10,6 +10,7 @@ from moregin.metrics import calibration, disparity
 from moregin.metrics.disparity import ENTRY_ADDRESS
 from moregin.paper import names as paper
 from moregin.paper.departures import data_of, departures_of, is_the_papers, summary_of
+from moregin.pipeline import protocol
 from moregin.pipeline.entries import REPLAY_CAVEAT
 from moregin.pipeline.experiment import Experiment
 from moregin.report import names
@@ -22,7 +23,6 @@ ASPECT_OF_MODULE = {disparity.__name__: names.FAIRNESS, calibration.__name__: na
 def heading_of(experiment: Experiment) -> dict[str, Any]:
     """Return what `report.results.Results` needs beside the values."""
     rerankers = [*experiment.rerankers, *experiment.outside_lists]
-    pairs = [(name, builtin.BASELINE) for name in rerankers] + paper.COMPARED_PAIRS
     caveats = [SOURCES[experiment.source].caveat, REPLAY_CAVEAT if experiment.replay else None]
     return {
         "name": experiment.name,
@@ -35,13 +35,16 @@ def heading_of(experiment: Experiment) -> dict[str, Any]:
         "metrics": {name: _metric(experiment, name) for name in experiment.metrics},
         "accuracy": builtin.ACCURACY,
         "calibration": builtin.CALIBRATION,
+        "fairness": builtin.FAIRNESS,
+        "split": protocol.split_of(experiment),
         "baseline": builtin.BASELINE if builtin.BASELINE in rerankers else "",
-        "meanings": {name: paper.MEANINGS[name] for name in rerankers if name in paper.MEANINGS},
-        "pairs": [(a, b) for a, b in pairs if a != b and a in rerankers and b in rerankers],
+        "meanings": {
+            name: text for name, grid in experiment.rerankers.items() if (text := _meaning(grid[0]))
+        },
+        "pairs": _pairs(experiment, rerankers),
         "paper": {
             "concerned": is_the_papers(experiment),
             "cells": experiment.paper,
-            "replay": experiment.replay,
             "summary": summary_of(experiment),
             "departures": departures_of(experiment),
         },
@@ -64,6 +67,15 @@ def figure_files(experiment: Experiment) -> list[str]:
     return [*standard_figures(), *paper.figures(experiment.rerankers), *map(metric_figure, added)]
 
 
+def _pairs(experiment: Experiment, rerankers: list[str]) -> list[tuple[str, str]]:
+    """Return the pairs to test, each once, since every test weakens the others under Holm."""
+    against_baseline = [(name, builtin.BASELINE) for name in rerankers]
+    pairs: dict[frozenset[str], tuple[str, str]] = {}
+    for pair in [*against_baseline, *paper.COMPARED_PAIRS, *experiment.paired_tests]:
+        pairs.setdefault(frozenset(pair), pair)
+    return [pair for names, pair in pairs.items() if len(names & {*rerankers}) == 2]
+
+
 def _metric(experiment: Experiment, name: str) -> dict[str, Any]:
     metric = experiment.metrics[name]
     own, title, label = metric.component, metric.component.title, metric.component.label
@@ -82,9 +94,21 @@ def _metric(experiment: Experiment, name: str) -> dict[str, Any]:
         "label": label or name,
         "better": own.better,
         "aspect": _aspect(metric),
-        "of_entry": of_entry,
-        "meaning": paper.MEANINGS.get(name, f"{own.title}, for an entry of fairness." * of_entry),
+        # One sentence speaks for all entries, and an entry on the groups has targets of its own.
+        "remarked_on": not of_entry and f"{name}[groups]" not in experiment.metrics,
+        "meaning": f"{own.title}, for an entry of fairness." if of_entry else _meaning(metric),
+        "condition": protocol.condition_of(metric, experiment),
     } | (paper.METRICS.get(name, {}) if is_the_papers(experiment) else {})
+
+
+def _meaning(instance: Instance[Any]) -> str:
+    """Say what a component does: in our words if it is built in, and else in its docstring's."""
+    own = (pair for addresses in builtin.ADDRESSES.values() for pair in addresses.items())
+    name = next((name for name, address in own if address == instance.use), "")
+    if name not in paper.MEANINGS:
+        return instance.component.summary
+    is_renamed = instance.name.partition("@")[0] != name
+    return f"{name}, under another name. " * is_renamed + paper.MEANINGS[name]
 
 
 def _aspect(metric: Instance[Metric]) -> str:

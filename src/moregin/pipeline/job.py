@@ -62,6 +62,8 @@ def job(snakemake: Any) -> Iterator[list[str]]:
         file = logging.FileHandler(snakemake.log[0], "w", encoding="utf-8")
         file.setFormatter(logging.Formatter(job_logs.FORMAT))
         log.addHandler(file)
+        logging.captureWarnings(True)  # Those of a user's code or a library are logged too.
+        logging.getLogger("py.warnings").handlers = [console, file]
         if os.environ.get(job_logs.BRIEF_VARIABLE):
             console.addFilter(_OnceAMinute(started))
             # The log may be unable to hold the cause, as when the disk is full.

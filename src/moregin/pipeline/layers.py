@@ -10,7 +10,7 @@ from moregin.errors import KeyedError, quoted, unknown
 Values = dict[str, Any]
 Layer = tuple[list[str], Values]  # The keys that lead to a part of the config, and that part.
 
-REPLACED_WHOLE = ("group_targets", "tuning")
+REPLACED_WHOLE = ("group_targets", "tuning", "paired_tests")
 SOURCE_OF_KEY = {
     key.name: module
     for module, source in SOURCES.items()

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -48,6 +48,7 @@ class Plan:
         variants: These are the datasets and the variants that the `sensitivity` target compares.
         all_genres: The report judges the paper's claims on these too, by their dataset's name.
         notes: These say why a dataset of the default `run` is left out.
+        unused: These say what the user defined, and seems to have forgotten to run.
     """
 
     def __init__(self, shipped: Mapping[str, Any], given: Mapping[str, Any]) -> None:
@@ -74,6 +75,19 @@ class Plan:
         self.variants = [one for own in self.datasets for one in (own, *variants_of(own))]
         self.all_genres = {own.name: one for own in self.datasets if (one := with_all_genres(own))}
         self._experiments = {one.name: one for one in (*self.variants, *self.all_genres.values())}
+        self.unused = list(self._unused(shipped, given, config))
+
+    def _unused(
+        self, shipped: Mapping[str, Any], given: Mapping[str, Any], config: Config
+    ) -> Iterator[str]:
+        new = [name for name in config.datasets if name not in shipped.get("datasets", {})]
+        in_use = {name for dataset in self.datasets for name in dataset.lineage}
+        for name in (name for name in new if name not in in_use and "run" not in given):
+            yield f"the dataset {name!r} is defined, but not run. Add `run: [{name}]` to run it"
+        named = {*config.models, *config.rerankers, *(one.split("@")[0] for one in config.metrics)}
+        for name in (name for name, own in config.settings.items() if "use" in own):
+            if name not in named:
+                yield f"{name!r} is defined, but is in none of `models`, `rerankers` and `metrics`"
 
     def __getitem__(self, name: str) -> Experiment:
         if name not in self._experiments:

@@ -52,13 +52,17 @@ class Rule:
                 total += max(sign * (point[metric] - value), 0)
         return total
 
-    def __str__(self) -> str:
-        limits = [
+    @property
+    def limits(self) -> str:
+        """These are its limits in words."""
+        return " and ".join(
             f"{metric} {words} " + (f"{limit}'s" if isinstance(limit, str) else f"{limit:g}")
             for words, own in (("at most", self.at_most), ("at least", self.at_least))
             for metric, limit in own.items()
-        ]
-        among = f", among the points with {' and '.join(limits)}" if limits else ""
+        )
+
+    def __str__(self) -> str:
+        among = self.limits and f", among the points with {self.limits}"
         return f"the best {self.best} on the validation split{among}"
 
 
@@ -73,8 +77,8 @@ def choose(
     if violation:
         nearest = ", ".join(f"{key} = {value}" for key, value in settings.items())
         log.warning(
-            f"None of {name}'s {len(points)} grid points meets its limits, for {rule}. "
-            f"The nearest is used, with {nearest}, which misses them by {violation:.2g}"
+            f"No setting of {name} has {rule.limits} on the validation split. The nearest of the "
+            f"{len(points)} is used: {nearest}, which misses that by {violation:.2g}"
         )
     else:
         log.info(f"Chose {settings} of {len(points)} points, for {rule}")

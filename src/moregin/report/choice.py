@@ -1,5 +1,6 @@
 """This module compares the re-rankers in one view, for one model or as a mean over several."""
 
+import itertools
 import math
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +12,7 @@ from moregin.constraints import NOTICEABLE
 from moregin.metrics.significance import LEVEL
 from moregin.report.names import ASPECTS, CALIBRATION, FAIRNESS
 from moregin.report.page_tables import Cell, Table, offered
-from moregin.report.results import MISSING, Results, Row
+from moregin.report.results import ARROWS, MISSING, SIGNS, Results, Row
 from moregin.report.wording import (
     Finding,
     capitalized,
@@ -22,7 +23,11 @@ from moregin.report.wording import (
 )
 
 NOTABLE = 0.05  # A change of this share of the baseline's value is remarked on.
-SIGNS = {"higher": 1, "lower": -1, None: 0}
+UNPRINTED = 0.00005  # A smaller difference does not show in four decimals.
+VALUE_COLUMNS = [
+    *("metric", "reranker", "value", "change", "models"),
+    *("significant", "significant_the_other_way", "p_holm", "title"),
+]
 
 Tests = Mapping[tuple[Row, str, str, str], Mapping[str, Any]]  # by row, the pair, and the metric
 
@@ -62,7 +67,8 @@ class Choice:
             )
         name = f"choice-{results.label(self.rows[0])}" if len(self.rows) == 1 else "choice"
         title = f"Re-rankers compared, for {self.subject}"
-        return offered(results, name, title, note, ["Metric", *self._rerankers], rows)
+        header = ["Metric", *self._rerankers]
+        return offered(results, name, title, note, header, rows, values=self._values())
 
     def findings(self) -> list[Finding]:
         """Say of each re-ranker what it costs, what it gains, and what it makes worse."""
@@ -82,16 +88,22 @@ class Choice:
 
     def is_worse(self, name: str, metric: str) -> bool:
         """Tell whether a re-ranker is notably worse than the baseline, if one was run."""
-        if not self.results.baseline:
+        if not self.results.baseline or self._unlike_users(name):
             return False
         before = self._mean(self.results.baseline, metric, self._rows_with(name))
-        rise = round(self._mean(name, metric), 4) - round(before, 4)
-        return -SIGNS[self.results.metrics[metric]["better"]] * rise > NOTABLE * abs(before)
+        gain = SIGNS[self.results.metrics[metric]["better"]] * (self._mean(name, metric) - before)
+        return -gain > max(NOTABLE * abs(before), UNPRINTED)
 
     def _sentences(self, name: str) -> Iterator[str]:
         results, rows = self.results, self._rows_with(name)
-        # One sentence speaks for all entries of `fairness`, whose metrics are many.
-        metrics = [one for one, about in results.metrics.items() if not about["of_entry"]]
+        if users := self._unlike_users(name):
+            yield f"has lists for {users}, so its means cannot be compared with the others'."
+            return
+        if results.baseline not in ("", name) and self._equals_baseline(name):
+            yield f"equals {results.baseline} on every metric."
+            yield from self._on_entries(name)
+            return
+        metrics = [one for one, about in results.metrics.items() if about["remarked_on"]]
         fairness, calibration = (
             [one for one in self._metrics(aspect) if one in metrics]
             for aspect in (FAIRNESS, CALIBRATION)
@@ -146,7 +158,21 @@ class Choice:
 
     def _heading(self, metric: str) -> Cell:
         better = self.results.metrics[metric]["better"]
-        return Cell(capitalized(self._label(metric)), [f"{better} is better"] * bool(better))
+        label = capitalized(self._label(metric))
+        return Cell(label, [f"{better} is better"] * bool(better), brief=label + ARROWS[better])
+
+    def _values(self) -> list[Sequence[Any]]:
+        """Return the table's numbers, with a row for each metric and re-ranker."""
+        values: list[Sequence[Any]] = [VALUE_COLUMNS]
+        for metric, name in itertools.product(self.results.metrics, self._rerankers):
+            p_values = self._p_values(name, metric)
+            tested = self._significant(name, metric) if p_values else (None, None)
+            values.append(
+                [metric, name, self._mean(name, metric), self._change(name, metric)]
+                + [len(self._rows_with(name)), *tested, p_values[0] if len(p_values) == 1 else None]
+                + [self.results.title]
+            )
+        return values
 
     def _cell(self, name: str, metric: str) -> Cell:
         rows = self._rows_with(name)
@@ -157,8 +183,15 @@ class Choice:
         amount = [] if change is None else [f"{round(change, 3) + 0:+.1%}"]
         remarks = [", ".join(amount + ["worse"] * worse), *self._significance(name, metric)]
         remarks += [f"only {counted(len(rows), 'model')}"] * (len(rows) < len(self.rows))
+        remarks += [self._unlike_users(name)]
         look = ["best"] * (name in self._best(metric)) + ["worse"] * worse
-        return Cell(text, list(filter(None, remarks)), " ".join(look))
+        p_values = self._p_values(name, metric)
+        if len(self.rows) > 1 and p_values:
+            amount.append(f"{self._significant(name, metric)[0]}/{len(p_values)}")
+        elif p_values:
+            amount.append(p_text(p_values[0]))
+        brief = text + f" ({', '.join(amount)})" * bool(amount)
+        return Cell(text, list(filter(None, remarks)), " ".join(look), brief=brief)
 
     def _significance(self, name: str, metric: str) -> list[str]:
         p_values = self._p_values(name, metric)
@@ -172,9 +205,9 @@ class Choice:
 
     def _significant(self, name: str, metric: str) -> tuple[int, int]:
         """Count the significant changes that go the way of the mean's, and those that do not."""
-        rises = (self._change(name, metric) or 0) > 0
-        tests = (test for test in self._tests_of(name, metric) if test["p_holm"] < LEVEL)
-        alike = [(test["difference"] > 0) == rises for test in tests]
+        tests = self._tests_of(name, metric)
+        rises = sum(test["difference"] for test in tests) > 0
+        alike = [(test["difference"] > 0) == rises for test in tests if test["p_holm"] < LEVEL]
         return alike.count(True), alike.count(False)
 
     def _p_values(self, name: str, metric: str) -> list[float]:
@@ -185,18 +218,28 @@ class Choice:
         return [self.tests[key] for key in keys if key in self.tests]
 
     def _best(self, metric: str) -> list[str]:
-        """Return the re-rankers that print the best value, unless all do."""
-        sign = SIGNS[self.results.metrics[metric]["better"]]
+        """Return the best of the re-rankers that have lists for all rows and all users."""
         complete = (name for name in self._rerankers if self._rows_with(name) == list(self.rows))
-        values = {name: sign * round(self._mean(name, metric), 4) for name in complete}
-        top = max((value for value in values.values() if not math.isnan(value)), default=0)
-        best = [name for name, value in values.items() if value == top]
-        return best if len(best) < len(values) else []
+        means = {
+            name: self._mean(name, metric) for name in complete if not self._unlike_users(name)
+        }
+        return self.results.best_of(metric, means)
+
+    def _unlike_users(self, name: str) -> str:
+        return max((self.results.unlike_users(row, name) for row in self.rows), default="")
+
+    def _equals_baseline(self, name: str) -> bool:
+        results = self.results
+        return all(
+            results.values(row, name, metric) == results.values(row, results.baseline, metric)
+            for row in self._rows_with(name)
+            for metric in results.metrics
+        )
 
     def _change(self, name: str, metric: str) -> float | None:
-        """Return the relative change from the baseline, unless that prints as 0 or is absent."""
+        """Return the relative change from the baseline, unless the two cannot be compared."""
         before = self._mean(self.results.baseline, metric, self._rows_with(name))
-        if name == self.results.baseline or not abs(round(before, 4)) > 0:
+        if name == self.results.baseline or self._unlike_users(name) or not abs(before) > UNPRINTED:
             return None
         return (self._mean(name, metric) - before) / abs(before)
 
@@ -212,7 +255,7 @@ class Choice:
         return [row for row in self.rows if self.results.values(row, name, self.results.accuracy)]
 
     def _metrics(self, aspect: str) -> list[str]:
-        """Return an aspect's metrics, of which the two that stand for theirs come first."""
+        """Return an aspect's metrics, with the one on an axis of the trade-off figure first."""
         results = self.results
         own = (name for name, about in results.metrics.items() if about["aspect"] == aspect)
         return sorted(own, key=lambda name: name not in (results.accuracy, results.calibration))
@@ -223,8 +266,12 @@ class Choice:
 
 def verdict_of_test(p: float) -> str:
     """Say whether a corrected p-value is significant, and give it."""
-    size = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-    return f"{'' if p < LEVEL else 'not '}significant, {size}"
+    return f"{'' if p < LEVEL else 'not '}significant, {p_text(p)}"
+
+
+def p_text(p: float) -> str:
+    """Write a p-value as papers do."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
 def _tuning_text(tunings: Sequence[Mapping[str, Any]], seeds: Sequence[str]) -> str:

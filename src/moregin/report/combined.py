@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 
 from moregin.files.output import write_spreadsheet
 from moregin.metrics.significance import LEVEL
-from moregin.report.results import Results, Row
+from moregin.report.results import ARROWS, Results, Row
 from moregin.report.tables import ORIGINS
-from moregin.report.text_tables import MARK, TextTable, latex, markdown, plain
+from moregin.report.text_tables import MARK, PAGE_LINES, TextTable, latex, markdown, plain
+from moregin.report.wording import capitalized
 
 FORMATS = ("tex", "md", "csv")
-ARROWS = {"higher": " ↑", "lower": " ↓"}
 # A page holds this much legibly. LaTeX continues a larger table in further floats.
-PAGE_LINES, PAGE_METRICS, PAGE_METRICS_WITH_DEVIATIONS = 50, 12, 8
+PAGE_METRICS, PAGE_METRICS_WITH_DEVIATIONS = 12, 8
 HEADLINE_LINES = 30
 PREAMBLE = "% This needs \\usepackage{booktabs}. With graphicx too, it shrinks to fit the page.\n"
 
@@ -93,7 +93,7 @@ class Combined:
         ]:
             lines.append(f"Not shown here: {', '.join(left_out)}")
         title = f"{results.title}. " * (results.subject != results.title)
-        return "\n".join([title + results.method_note(), "", *lines])
+        return "\n".join([title + results.method_note(metrics), "", *lines])
 
     def _part(
         self, rows: Sequence[Row], metrics: Sequence[str], continued: bool = False
@@ -106,15 +106,15 @@ class Combined:
             for column, metric in enumerate(metrics, 2)
         }
         headings = [
-            about["label"] + ARROWS.get(about["better"], "")
+            about["label"] + ARROWS[about["better"]]
             for about in (results.metrics[metric] for metric in metrics)
         ]
         subject = f" on {results.title}"
-        if subject in results.method_note():
+        if subject in results.lists_note():
             subject = " of each model and re-ranker"
         return TextTable(
             f"Results{subject}" + ", continued" * continued,
-            " ".join([results.method_note(), self._key(), self._test_note(metrics)]),
+            " ".join([results.method_note(metrics), self._key(), self._test_note(metrics)]),
             ["Model", "Re-ranker", *headings],
             [
                 [self._name(row) if at in firsts else "", reranker]
@@ -122,10 +122,12 @@ class Combined:
                 for at, (row, reranker) in enumerate(lines)
             ],
             text_columns=2,
+            legend=self._legend(metrics),
             label=results.name,
             bold={place for place, cell in cells.items() if cell in self._best},
             marked={place for place, cell in cells.items() if self._p.get(cell, 1) < LEVEL},
             rules_above=firsts - {0} if len(results.rerankers) > 1 else (),
+            wide=True,
         )
 
     def _lines(self, rows: Sequence[Row]) -> list[tuple[Row, str]]:
@@ -145,17 +147,25 @@ class Combined:
         """Compare the printed means of each model's re-rankers, or if there is one, of the models."""
         results = self._results
         groups = [[row] for row in results.rows] if len(results.rerankers) > 1 else [results.rows]
-        for rows, (metric, about) in itertools.product(groups, results.metrics.items()):
-            cells = [(*line, metric) for line in self._lines(rows)]
-            means = {cell: round(results.mean(*cell), 4) for cell in cells if results.values(*cell)}
-            numbers = [mean for mean in means.values() if not math.isnan(mean)]
-            if about["better"] and len(numbers) > 1:
-                best = max(numbers) if about["better"] == "higher" else min(numbers)
-                yield from (cell for cell, mean in means.items() if mean == best)
+        for rows, metric in itertools.product(groups, self._metrics):
+            cells = [
+                (*line, metric) for line in self._lines(rows) if not results.unlike_users(*line)
+            ]
+            yield from results.best_of(metric, {cell: results.mean(*cell) for cell in cells})
 
     def _key(self) -> str:
         among = " for each model" if len(self._results.rerankers) > 1 else ""
         return f"Arrows show which way is better, and the best value{among} is bold."
+
+    def _legend(self, metrics: Sequence[str]) -> str:
+        """Define the baseline and the metrics, so that the table needs no other text."""
+        results = self._results
+        terms = {results.baseline: results.meanings.get(results.baseline)}
+        terms |= {
+            about["label"]: about.get("meaning")
+            for about in map(results.metrics.__getitem__, metrics)
+        }
+        return " ".join(f"{capitalized(term)}: {text}" for term, text in terms.items() if text)
 
     def _test_note(self, metrics: Sequence[str]) -> str:
         tested = {metric for *_, metric in self._p}

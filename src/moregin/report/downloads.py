@@ -2,6 +2,7 @@
 
 import base64
 import re
+import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ FORMATS = {
     ".pdf": ("PDF", "application/pdf"),
     ".csv": ("CSV", "text/csv"),
 }
-LONGEST_NAME = 80
+LONGEST_NAME = 60  # A file system allows 255 bytes, and a letter may take four.
 
 
 class Download(NamedTuple):
@@ -51,7 +52,12 @@ def of_table(name: str, table: TextTable, *values: Sequence[Any]) -> list[Downlo
 
 def file_name(name: str) -> str:
     """Keep of a name what is safe in any file system, and in LaTeX's `\\input`."""
-    return re.sub(r"[^A-Za-z0-9_]+", "-", name)[:LONGEST_NAME].strip("-")
+    whole = re.sub(r"\W+", "-", name).strip("-")
+    if len(whole) <= LONGEST_NAME:
+        return whole
+    return (
+        f"{whole[: LONGEST_NAME - 9]}-{zlib.crc32(whole.encode()):08x}"  # Long names stay distinct.
+    )
 
 
 def _data_url(media_type: str, path: Path) -> str:

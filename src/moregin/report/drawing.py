@@ -57,7 +57,10 @@ LINE_CHARACTERS = 52
 
 @dataclass(frozen=True)
 class Drawing:
-    """A drawing is a figure with the table of its data, whose last `added` columns follow the title."""
+    """A drawing is a figure with the table of its data.
+
+    The CSV file has the dataset's title as a further column, before the last `added` columns.
+    """
 
     figure: Figure
     header: list[str]

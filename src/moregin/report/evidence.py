@@ -6,12 +6,11 @@ from typing import Any
 
 from moregin.metrics.significance import LEVEL
 from moregin.report import downloads
-from moregin.report.choice import Tests, verdict_of_test
+from moregin.report.choice import Tests, p_text, verdict_of_test
 from moregin.report.page_tables import Cell, Table, offered
 from moregin.report.per_user import TEST_COLUMNS, as_rows
 from moregin.report.results import MISSING, Results, Row
 from moregin.report.tables import metric_table
-from moregin.report.text_tables import TextTable
 from moregin.report.wording import capitalized, counted
 
 FACTS_ON_AIMS = ("shortfall", "calibration_shortfall", "misses", "ignored")
@@ -34,7 +33,7 @@ def values_table(results: Results, metric: str) -> Table:
     about = results.metrics[metric]
     return Table(
         results.table_title(metric),
-        " ".join(filter(None, [about["meaning"], results.method_note(), results.caveat])),
+        " ".join(filter(None, [about["meaning"], results.method_note([metric]), results.caveat])),
         ["Model", *results.rerankers],
         [
             [_model(results, row), *(cell(row, one) for one in results.rerankers)]
@@ -50,7 +49,7 @@ def tests_tables(results: Results, tests: Tests) -> list[Table]:
     tables = []
     note = (
         f"{results.lists_note()} Each cell is a mean difference over users, with the p of a paired "
-        f"t-test after Holm's correction for {counted(len(tests), 'test')}."
+        f"t-test after Holm's correction for {counted(len(tests), 'test')}. Bold marks p < {LEVEL}."
     )
     header = ["Model", *(f"{one} against {other}" for one, other in results.pairs)]
     for metric, about in results.metrics.items():
@@ -61,19 +60,18 @@ def tests_tables(results: Results, tests: Tests) -> list[Table]:
                 + [_test_cell(tests.get((row, one, other, metric))) for one, other in results.pairs]
                 for row in results.rows
             ]
-            texts = [list(map(str, row)) for row in rows]
-            plain = TextTable(f"{results.title}: {title}", note, header, texts)
-            name = f"{results.name}-tests-{metric}"
-            files = downloads.of_table(name, plain, TEST_COLUMNS, *as_rows(own))
-            tables.append(Table(title, note, header, rows, downloads=files))
+            values = [TEST_COLUMNS, *as_rows(own)]
+            tables.append(
+                offered(results, f"tests-{metric}", title, note, header, rows, values=values)
+            )
     return tables
 
 
 def _test_cell(test: Mapping[str, Any] | None) -> Cell:
     if not test:
         return Cell(MISSING)
-    p = test["p_holm"]
-    return Cell(f"{test['difference']:+.4f}", [verdict_of_test(p)], "best" * (p < LEVEL))
+    p, text = test["p_holm"], f"{test['difference']:+.4f}"
+    return Cell(text, [verdict_of_test(p)], "best" * (p < LEVEL), brief=f"{text} ({p_text(p)})")
 
 
 def shares_tables(results: Results, row: Row, constraints: Sequence[Any]) -> list[Table]:
@@ -92,6 +90,7 @@ def shares_tables(results: Results, row: Row, constraints: Sequence[Any]) -> lis
         noun = "group" if about["attribute"] == "groups" else about["attribute"]
         title = f"Shares of {what} by {noun}"
         title += f" within {within}" * bool(within) + f", for {model}"
+        title += f" (entry {number + 1} of fairness)" * about["stated"]
         note = results.lists_note()
         if len(shares) < about["count"]:
             note += f" These are the {len(shares)} largest targets, of {about['count']:,}."
@@ -135,12 +134,12 @@ def aims_tables(results: Results) -> list[Table]:
 
 
 def _aims_cells(facts: Mapping[str, Any]) -> list[Cell]:
-    misses = [f"{name}: {by:+.2g}" for name, by in facts.get("misses", {}).items()]
+    largest_first = sorted(facts.get("misses", {}).items(), key=lambda miss: -abs(miss[1]))
+    misses = [f"{name}: {by:+.2g}" for name, by in largest_first]
+    count = str(len(misses) or "none")
     shortfalls = (facts.get(name) for name in ("shortfall", "calibration_shortfall"))
     return [
-        Cell(str(len(misses) or "none"), misses[:NAMED_MISSES])
-        if "misses" in facts
-        else Cell(MISSING),
+        Cell(count, misses[:NAMED_MISSES], brief=count) if "misses" in facts else Cell(MISSING),
         Cell("; ".join(facts.get("ignored", ["none"]))),
         *(Cell(MISSING if value is None else f"{value:.4f}") for value in shortfalls),
     ]

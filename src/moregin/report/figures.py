@@ -156,9 +156,9 @@ def _gaps(given: FigureData, labels: str, column: str, axis_label: str) -> Drawi
     return Drawing(figure, ["engine", "model", "reranker", column, "gap"], data)
 
 
-def _trade_off(given: FigureData) -> Drawing:
+def _trade_off(given: FigureData, against: str) -> Drawing:
     results, styles, data = given.results, given.styles, []
-    metrics = results.calibration, results.accuracy
+    metrics = against, results.accuracy
     x_label, y_label = (results.metrics[metric]["label"] for metric in metrics)
     height = 1.15 if len(results.rows) > 1 else 2
     figure, axes = given.panels(given.titles, height, x_label, y_label=y_label, legend=styles)
@@ -170,7 +170,7 @@ def _trade_off(given: FigureData) -> Drawing:
                     [*row, sweep["reranker"], point.get("weight", "")]
                     + [
                         *(point[metric] for metric in metrics),
-                        settings_text(point.get("settings", {})),
+                        settings_text(point["settings"]),
                     ]
                     for point in sweep["points"]
                 ]
@@ -189,7 +189,7 @@ def _draw_curve(
     panel: Axes, points: Sequence[Mapping[str, Any]], metrics: Sequence[str], colour: str
 ) -> None:
     """Draw a re-ranker's settings. Those of a grid over several have no order, and so no line."""
-    one_varies = all(len(point.get("settings", ())) <= 1 for point in points)
+    one_varies = all(len(point["settings"]) <= 1 for point in points)
     across, up = ([point[metric] for point in points] for metric in metrics)
     panel.plot(across, up, ".-" if one_varies else ".", color=colour, markersize=3)
 
@@ -238,6 +238,7 @@ FIGURES = {
     "figure2_miscalibration": lambda given: _gaps(
         given, "categories", "category", "Share minus propensity"
     ),
-    "trade_off": _trade_off,
+    "trade_off": lambda given: _trade_off(given, given.results.calibration),
+    "trade_off_fairness": lambda given: _trade_off(given, given.results.fairness),
     "miscalibration_spread": _spread,
 }

@@ -37,6 +37,7 @@ COMMANDS = {
 SPECIAL = (
     {char: f"\\{char}" for char in "&%$#_{}"}
     | {char: f"{{{char}}}" for char in "[]*"}  # A line break would take these as its options.
+    | {'"': r"\texttt{\char34}"}  # The default text font has only curly ones.
     | {char: f"$\\{name}$" for char, name in MATHS.items()}
     | {char: f"\\{name}{{}}" for char, name in COMMANDS.items()}
 )
@@ -56,7 +57,8 @@ def escaped(text: str) -> str:
     Where pdfLaTeX has no letter, as for Chinese, it prints the code point. XeLaTeX and LuaLaTeX get
     the letter itself.
     """
-    return "".join(map(_character, unicodedata.normalize("NFC", re.sub(r"\s+", " ", text))))
+    latex = "".join(map(_character, unicodedata.normalize("NFC", re.sub(r"\s+", " ", text))))
+    return re.sub(r"(?<=-)(?=-)|(?<=')(?=')|(?<=[`!?])(?=`)", "{}", latex)  # These would join.
 
 
 def _character(char: str) -> str:

@@ -14,7 +14,8 @@ CAPTIONS = {
         "blank is under 0.05%."
     ),
     "figure2_disparity": (
-        "Each group's share of the lists minus its target; 0 is fair. Each panel has its own scale."
+        "Each group's share of the lists minus its target, as ΔTotal counts it. Each panel has its own "
+        "scale."
     ),
     "figure2_miscalibration": (
         "A category's share of a user's list minus its share of their ratings, as a mean over "
@@ -24,11 +25,14 @@ CAPTIONS = {
         "Accuracy against each user's miscalibration; up and to the left is better. Each panel has "
         "its own scales."
     ),
+    "trade_off_fairness": (
+        "Accuracy against ΔTotal; up and to the left is better. Each panel has its own scales."
+    ),
     "miscalibration_spread": (
         "How miscalibration is spread over users: median, middle half, and 5th to 95th percentile."
     ),
 }
-TRADE_OFF = "trade_off"
+TRADE_OFFS = ("trade_off", "trade_off_fairness")
 OF_THE_DATA = ("figure1_representation", "figure1_propensity")  # The others are of the lists.
 MOST_DRAWN = {
     "figure1_representation": {"groups": MOST_LABELS},
@@ -42,6 +46,7 @@ NEEDS = {
     "figure2_disparity": ("groups",),
     "figure2_miscalibration": ("categories",),
     "trade_off": ("categories",),
+    "trade_off_fairness": ("groups",),
     "miscalibration_spread": ("categories",),
 }
 

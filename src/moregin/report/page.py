@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,7 +37,7 @@ class Section:
 
     Attributes:
         files: These are the files of its figures, in every format.
-        has_curves: Its trade-off figure shows some re-ranker at several settings.
+        has_curves: Its trade-off figures show some re-ranker at several settings.
         combined: These files hold its table of all metrics, in several formats.
     """
 
@@ -73,7 +74,7 @@ class Section:
         figures = []
         stems = dict.fromkeys(path.stem for path in self.files)
         for name in sorted(
-            stems, key=lambda one: (one != names.TRADE_OFF, one in names.OF_THE_DATA)
+            stems, key=lambda one: (one not in names.TRADE_OFFS, one in names.OF_THE_DATA)
         ):
             if not names.lacking_columns(name, self.description):
                 own = [path for path in self.files if path.stem == name]
@@ -92,14 +93,14 @@ class Section:
             for metric in results.metrics
         }
         parts = [(captions | names.CAPTIONS | dict(more_captions))[name]]
-        if name == names.TRADE_OFF and self.has_curves:
+        if name in names.TRADE_OFFS and self.has_curves:
             parts.append("Small dots are a re-ranker at other settings.")
         for role, most in names.MOST_DRAWN.get(name, {}).items():
             if (count := len(self.description[role])) > most:
                 parts.append(f"The {most} largest of {count} {role} are drawn.")
         if name in names.OF_THE_DATA:
             return " ".join([*parts, f"The data is {results.subject}."])
-        seeds = results.seeds[:1] if name == names.TRADE_OFF else results.seeds
+        seeds = results.seeds[:1] if name in names.TRADE_OFFS else results.seeds
         return " ".join([*parts, results.lists_note(seeds)])
 
     @property
@@ -114,24 +115,28 @@ class Section:
     def warnings(self, rows: Collection[Row] = (), sources: Collection[str] = ()) -> list[Finding]:
         """Return the warnings of all rows or some, and of all sources or some re-rankers.
 
-        Of those that differ only in their numbers, the first stands for all.
+        Of those that differ from model to model only in their numbers, the first is given in full.
         """
-        alike: dict[tuple[str, str], dict[str, str]] = {}
+        alike: dict[tuple[str, str, int], dict[str, str]] = {}
         for row in rows or self.results.rows:
             for run in self.results.details[row]:
                 by_source = {"": run} | run["rerankers"]
                 for source in (name for name in by_source if not sources or name in sources):
-                    for message in by_source[source]["notes"]:
-                        kind = source, "".join(filter(str.isalpha, message))
+                    seen = Counter[str]()
+                    for message in dict.fromkeys(by_source[source]["notes"]):
+                        seen[words := "".join(filter(str.isalpha, message))] += 1
+                        kind = source, words, seen[words]
                         alike.setdefault(kind, {}).setdefault(self.results.label(row), message)
         findings = []
-        for (source, _), by_model in alike.items():
-            (first, message), *others = by_model.items()
-            if len(set(by_model.values())) > 1:
-                message = f"{message.rstrip('.')}. Likewise for {wording.listed(dict(others))}."
-            else:
-                first = wording.listed(by_model)
-            findings.append(Finding(f"{source} on {first}:" if source else f"{first}:", message))
+        for (source, *_), by_model in alike.items():
+            message = next(iter(by_model.values()))
+            models = wording.listed(model for model, own in by_model.items() if own == message)
+            if others := [model for model, own in by_model.items() if own != message]:
+                message = (
+                    f"{message.rstrip('.')}. The same warning, with other numbers, was given for "
+                    f"{wording.listed(others)}."
+                )
+            findings.append(Finding(f"{source} on {models}:" if source else f"{models}:", message))
         return findings
 
 

@@ -1,7 +1,8 @@
 """This module defines a table as the page shows it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from moregin.report import downloads
 from moregin.report.downloads import Download
@@ -16,15 +17,17 @@ class Cell:
     Attributes:
         look: These are classes of the style sheet.
         footnote: This is the number of one of its table's footnotes.
+        brief: A download has this in place of the text and remarks, which would not fit a page.
     """
 
     text: str
     remarks: Sequence[str] = ()
     look: str = ""
     footnote: int | None = None
+    brief: str = ""
 
     def __str__(self) -> str:
-        return self.text + (f" ({'; '.join(self.remarks)})" if self.remarks else "")
+        return self.brief or self.text + (f" ({'; '.join(self.remarks)})" if self.remarks else "")
 
 
 @dataclass(frozen=True)
@@ -48,11 +51,22 @@ def offered(
     header: list[str],
     rows: Sequence[Sequence[Cell]],
     text_columns: int = 1,
+    values: Sequence[Sequence[Any]] = (),
 ) -> Table:
-    """Make a table whose downloads hold its cells as they are shown."""
-    texts = [list(map(str, row)) for row in rows if len(row) > 1]
-    plain = TextTable(f"{results.title}: {title}", note, header, texts, text_columns)
-    files = downloads.of_table(f"{results.name}-{name}", plain)
+    """Make a table with downloads. The CSV file holds `values` if given, which start with a header."""
+    kept = [row for row in rows if len(row) > 1]
+    cells = {(at, column): cell for at, row in enumerate(kept) for column, cell in enumerate(row)}
+    plain = TextTable(
+        f"{results.title}: {title}",
+        note,
+        header,
+        [list(map(str, row)) for row in kept],
+        text_columns,
+        label=results.name,
+        bold={place for place, cell in cells.items() if "best" in cell.look.split()},
+        wide=True,
+    )
+    files = downloads.of_table(f"{results.name}-{name}", plain, *values)
     return Table(title, note, header, rows, text_columns, downloads=files)
 
 
@@ -60,5 +74,5 @@ def from_text(results: Results, table: TextTable) -> Table:
     """Show a table that is also written as a file."""
     title = table.title.removeprefix(f"{results.title}: ")
     rows = [list(map(Cell, row)) for row in table.rows]
-    files = downloads.of_table(f"{results.name}-{title}", table)
+    files = downloads.of_table(f"{results.name}-{title}", replace(table, label=results.name))
     return Table(title, table.note, table.header, rows, table.text_columns, downloads=files)

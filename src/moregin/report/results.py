@@ -2,20 +2,24 @@
 
 import math
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from moregin.files.atomic import read_json
-from moregin.report.wording import listed
+from moregin.report.wording import counted, listed
 
 MISSING = "–"
+ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
+SIGNS = {"higher": 1, "lower": -1, None: 0}
 ENGINES = {
     "builtin": "trained by moregin",
     "elliot": "trained by Elliot",
     "external": "from a file",
 }
+
+T = TypeVar("T")
 
 
 class Row(NamedTuple):
@@ -54,10 +58,10 @@ class Results:
     Attributes:
         table: This is the long table, from which every value is taken.
         metrics: Each metric has a `file`, a `title`, a `label`, which way is `better`, the
-            `aspect` that it measures, perhaps a `meaning` in words, and whether it is
-            `of_entry` of `fairness`.
+            `aspect` that it measures, perhaps a `meaning` in words and a `condition` that its
+            values depend on, and whether the page's sentences have it `remarked_on`.
         left_out: These metrics were not measured, for want of a column of the items.
-        accuracy: This metric and `calibration` are the axes of the trade-off figure.
+        accuracy: The trade-off figures set this metric against `calibration` and `fairness`.
         baseline: The other re-rankers are compared with this one, if it was run.
         pairs: These re-rankers are compared by paired tests.
         details: Each row has an evaluation.json for every seed, with its notes and facts.
@@ -65,6 +69,7 @@ class Results:
         comparisons: These are keyed by row, re-ranker and metric.
         caveat: Every table repeats this.
         data: This names the data in words, where its source is known.
+        split: This sentence says which ratings are the test set.
         stamp: Every figure bears this, since it changes what the numbers are worth.
         synthetic: The data is made up.
         replay: The experiment is for the record, and no ground for choosing a method.
@@ -79,6 +84,7 @@ class Results:
     k: int = 10
     accuracy: str = ""
     calibration: str = ""
+    fairness: str = ""
     pairs: Sequence[Sequence[str]] = ()
     details: Mapping[Row, list[dict[str, Any]]] = field(default_factory=dict)
     paper: Mapping[str, Any] = field(default_factory=dict)
@@ -86,6 +92,7 @@ class Results:
     caveat: str = ""
     baseline: str = ""
     data: str = ""
+    split: str = ""
     stamp: str = ""
     synthetic: bool = False
     replay: bool = False
@@ -144,6 +151,10 @@ class Results:
         same = row.engine == self.rows[0].engine
         return row.model if same else f"{row.model} ({ENGINES[row.engine]})"
 
+    def at_first_seed(self) -> "Results":
+        """Return these results without the values of the later seeds."""
+        return replace(self, table=[one for one in self.table if one.seed == self.seeds[0]])
+
     def table_title(self, metric: str) -> str:
         """Return a metric's title, with which way is better."""
         title, better = self.metrics[metric]["title"], self.metrics[metric]["better"]
@@ -154,6 +165,22 @@ class Results:
         return [
             run["rerankers"][reranker] for run in self.details[row] if reranker in run["rerankers"]
         ]
+
+    def unlike_users(self, row: Row, reranker: str) -> str:
+        """Say which users have lists, if they are not the model's. Means then cannot be compared."""
+        outcomes = self.outcomes(row, reranker) if self.details else []
+        counts = next(filter(None, (outcome["unlike_users"] for outcome in outcomes)), None)
+        return f"{counted(counts[0], 'user')}, not the model's {counts[1]:,}" if counts else ""
+
+    def best_of(self, metric: str, means: Mapping[T, float]) -> list[T]:
+        """Return the keys whose means print as the best, where there are several to compare."""
+        sign = SIGNS[self.metrics[metric]["better"]]
+        printed = {
+            key: sign * round(mean, 4) for key, mean in means.items() if not math.isnan(mean)
+        }
+        if not sign or len(printed) < 2:
+            return []
+        return [key for key, value in printed.items() if value == max(printed.values())]
 
     def rerankers_of(self, row: Row) -> list[str]:
         """Return the columns that a row has. Lists from another tool may be for some models only."""
@@ -190,17 +217,38 @@ class Results:
         at = f"at seed {seeds[0]}" if len(seeds) == 1 else f"over seeds {listed(seeds)}"
         return f"Top-{self.k} lists on {self.subject}, {at}."
 
-    def method_note(self) -> str:
-        """Say how the cells were made."""
+    def method_note(self, metrics: Iterable[str] = ()) -> str:
+        """Say how the cells of these metrics were made, and what limits their meaning."""
         engines = listed(
             [ENGINES[engine] for engine in dict.fromkeys(row.engine for row in self.rows)], "or"
         )
-        note = f"{self.lists_note()} Each model is {engines}."
+        conditions = dict.fromkeys(self.metrics[metric].get("condition") for metric in metrics)
+        sentences = [self.lists_note(), self.split, *conditions, f"Each model is {engines}."]
         if self.tuned:
-            note += f" The settings of {listed(self.tuned)} are chosen on a validation split."
+            sentences.append(
+                f"The settings of {listed(self.tuned)} are chosen on a validation split."
+            )
         if len(self.seeds) > 1:
-            note += " A cell is the mean ± the standard deviation, where that is not 0.0000."
-        return note
+            sentences.append(
+                "A cell is the mean ± the standard deviation, where that is not 0.0000."
+            )
+        return " ".join(filter(None, [*sentences, *self._reservations()]))
+
+    def _reservations(self) -> Iterator[str]:
+        """Say which rows and columns mean less than they seem to."""
+        if weak := list(map(self.label, self.like_chance)):
+            yield f"{listed(weak)} {'rank' if len(weak) > 1 else 'ranks'} no better than chance."
+        for name in self.rerankers if self.details else ():
+            rows = {self.label(row): row for row in self.rows}
+            if unmet := [model for model, row in rows.items() if self._misses_rule(row, name)]:
+                yield f"No setting of {name} met its tuning rule for {listed(unmet)}."
+            for model, row in rows.items():
+                if users := self.unlike_users(row, name):
+                    yield f"For {model}, {name} is measured on {users}."
+
+    def _misses_rule(self, row: Row, reranker: str) -> bool:
+        tunings = (outcome["facts"].get("tuning") for outcome in self.outcomes(row, reranker))
+        return any(tuning and not tuning["met"] for tuning in tunings)
 
 
 def load_results(headings: Iterable[Mapping[str, Any]], paths: Iterable[str]) -> list[Results]:

@@ -74,13 +74,15 @@ def metric_table(results: Results, metric: str) -> TextTable:
         if any(cells):
             rows.append(["", "paper", *(f"{cell.printed:.4f}" if cell else "" for cell in cells)])
             rows.append(["", "verdict", *(verdict(cell) if cell else "" for cell in cells)])
+    unnumbered = results.table_title(metric).removeprefix(results.metrics[metric].get("number", ""))
     return TextTable(
         f"{results.title}: {results.table_title(metric)}",
-        f"{results.method_note()} {results.caveat}".strip(),
+        f"{results.method_note([metric])} {results.caveat}".strip(),
         ["Model", "From", *results.rerankers],
         rows,
         text_columns=2,
         footnotes=causes,
+        caption=f"{results.title}: {unnumbered}",
         label=results.name,
     )
 
@@ -94,7 +96,6 @@ def _cells(results: Results, metric: str) -> Iterator[list[Any]]:
             ours = [f"{results.mean(row, reranker, metric):.4f}"]
             ours.append("" if spread is None else f"{spread:.4f}")
             cell = results.comparisons.get((row, reranker, metric))
-            # The difference is a number, so that its minus sign is not taken for a formula.
             *paper, cause = (
                 (f"{cell.printed:.4f}", round(cell.difference, 4) + 0, cell.verdict, cell.cause)
                 if cell

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from moregin.files.output import write_spreadsheet
 from moregin.report import latex_text
 
 MARK = "†"
+PAGE_LINES = 50  # LaTeX continues a longer table in further floats.
 HEADING_WIDTH = 10  # A longer heading takes several lines, where the format allows that.
 # The table is set in a box, which shrinks if it is too wide or too tall and graphicx is loaded.
 FIT_TO_PAGE = (
@@ -33,10 +34,13 @@ class TextTable:
     Attributes:
         text_columns: The columns after these hold numbers.
         footnotes: These are numbered from 1.
+        legend: This text stands under the table.
+        caption: LaTeX's caption starts with this, or else with the title.
         label: LaTeX's label ends with this, or else with the title.
         bold: These cells, by row and column, are bold.
         marked: These cells end with `MARK`.
         rules_above: A line is drawn above these rows.
+        wide: In LaTeX it spans both columns, where the page has two.
     """
 
     title: str
@@ -45,10 +49,13 @@ class TextTable:
     rows: list[list[str]]
     text_columns: int = 1
     footnotes: Sequence[str] = ()
+    legend: str = ""
+    caption: str = ""
     label: str = ""
     bold: Collection[Place] = ()
     marked: Collection[Place] = ()
     rules_above: Collection[int] = ()
+    wide: bool = False
 
     def styled_rows(
         self, text: Callable[[str], str], bold: str, mark: str, no_mark: str = ""
@@ -90,7 +97,9 @@ def markdown(table: TextTable) -> str:
     rows = [list(map(text, table.header)), rule, *table.styled_rows(text, "**%s**", MARK)]
     lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     notes = "".join(f"{at}. {text(note)}\n" for at, note in enumerate(table.footnotes, 1))
-    return f"### {text(table.title)}\n\n{text(table.note)}\n\n{lines}" + (notes and f"\n{notes}")
+    legend = table.legend and f"{text(table.legend)}\n"
+    parts = [f"### {text(table.title)}\n", f"{text(table.note)}\n", lines, notes, legend]
+    return "\n".join(filter(None, parts))
 
 
 def plain(table: TextTable) -> str:
@@ -110,11 +119,24 @@ def plain(table: TextTable) -> str:
 def latex(tables: Sequence[TextTable], name: str, booktabs: bool = False) -> str:
     """Return a float for each table, with the label `tab:NAME:LABEL`. A repeated label is numbered."""
     floats, seen = [], Counter[str]()
-    for table in tables:
+    for table in (part for whole in tables for part in _pages(whole)):
         label = re.sub(r"[^\w.:-]+", "-", f"{name}:{table.label or table.title}", flags=re.ASCII)
         seen[label] += 1
         floats.append(_float(table, label + f":{seen[label]}" * (seen[label] > 1), booktabs))
     return "\n".join(floats)
+
+
+def _pages(table: TextTable) -> Iterator[TextTable]:
+    """Cut a table into parts that a page holds legibly. A float cannot break across pages."""
+    for start in range(0, len(table.rows) or 1, PAGE_LINES):
+        yield replace(
+            table,
+            caption=(table.caption or table.title) + ", continued" * (start > 0),
+            rows=table.rows[start : start + PAGE_LINES],
+            bold={(row - start, column) for row, column in table.bold},
+            marked={(row - start, column) for row, column in table.marked},
+            rules_above={row - start for row in table.rules_above} - {0},
+        )
 
 
 def _float(table: TextTable, label: str, booktabs: bool) -> str:
@@ -138,12 +160,11 @@ def _float(table: TextTable, label: str, booktabs: bool) -> str:
         f"{middle}\n" * (at in table.rules_above) + " & ".join(row) + r" \\"
         for at, row in enumerate(cells)
     ]
-    title = re.sub(r"Table \d\. ", "", table.title)  # LaTeX does the numbering
-    # A table for a paper spans both columns, where the page has two.
-    kind, placement = ("table*", "tp") if booktabs else ("table", "!htbp")
+    kind, placement = ("table*", "tp") if table.wide else ("table", "!htbp")
+    notes = [*(f"({at}) {note}" for at, note in enumerate(table.footnotes, 1)), table.legend]
     lines = [
         rf"\begin{{{kind}}}[{placement}]",
-        rf"\caption{{{text(title)}. {text(table.note)}}}",
+        rf"\caption{{{text(table.caption or table.title)}. {text(table.note)}}}",
         rf"\label{{tab:{label}}}",
         r"\smallskip\centering\scriptsize\setlength{\tabcolsep}{3pt}",
         r"\sbox0{%",
@@ -155,7 +176,7 @@ def _float(table: TextTable, label: str, booktabs: bool) -> str:
         bottom,
         r"\end{tabular}}%",
         *FIT_TO_PAGE,
-        *(rf"\par\raggedright ({at}) {text(note)}" for at, note in enumerate(table.footnotes, 1)),
+        *(rf"\par\smallskip\raggedright {text(note)}" for note in notes if note),
         rf"\end{{{kind}}}",
     ]
     return "\n".join(lines) + "\n"

@@ -1,5 +1,6 @@
 """This module tabulates the per-user metrics for each group of users, and the gaps between groups."""
 
+import math
 import statistics
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -93,7 +94,7 @@ class UserGroups:
         return [
             [self._results.label(row), group, f"{users:,}"]
             + [f"{own[group].value:.4f}" if group in own else "" for own in across]
-            for group, users in sizes.items()
+            for group, users in _numbers_in_order(sizes)
         ]
 
     def _across(self, metric: str, attribute: str, row: Row) -> list[dict[str, Cell]]:
@@ -113,6 +114,13 @@ def write_user_groups(paths: Sequence[PathLike], experiments: Sequence[Results])
     write_markdown(paths[0], [one for own in each for one in own.gap_tables() + own.group_tables()])
     write_spreadsheet(paths[1], COLUMNS, (row for own in each for row in own.rows()))
     write_latex(paths[2], [table for own in each for table in own.gap_tables()])
+
+
+def _numbers_in_order(sizes: dict[str, int]) -> list[tuple[str, int]]:
+    """Put groups that are numbers, such as ages, in their order. Others keep theirs."""
+    return sorted(
+        sizes.items(), key=lambda pair: float(pair[0]) if pair[0].isdecimal() else math.inf
+    )
 
 
 def _gap(groups: dict[str, Cell]) -> float:
