@@ -30,7 +30,7 @@ def test_a_significant_change_the_other_way_is_no_support_for_the_mean():
 
 def test_a_rise_from_zero_has_no_per_cent_but_has_a_direction():
     *_, (_, _, cell) = choice_of((0, 0.3, 0), (0, 0.4, 0)).table().rows
-    assert cell.remarks == ["significant 2/2"] and str(cell) == "0.3500 (2/2)"
+    assert cell.remarks == ["significant 2/2"] and cell.brief == "2/2"
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from moregin.constraints import NOTICEABLE
 from moregin.metrics.significance import LEVEL
 from moregin.report.names import ASPECTS, CALIBRATION, FAIRNESS
 from moregin.report.page_tables import Cell, Table, offered
-from moregin.report.results import ARROWS, MISSING, SIGNS, Results, Row
+from moregin.report.results import MISSING, SIGNS, Results, Row
 from moregin.report.wording import (
     Finding,
     capitalized,
@@ -158,8 +158,7 @@ class Choice:
 
     def _heading(self, metric: str) -> Cell:
         better = self.results.metrics[metric]["better"]
-        label = capitalized(self._label(metric))
-        return Cell(label, [f"{better} is better"] * bool(better), brief=label + ARROWS[better])
+        return Cell(capitalized(self._label(metric)), [f"{better} is better"] * bool(better))
 
     def _values(self) -> list[Sequence[Any]]:
         """Return the table's numbers, with a row for each metric and re-ranker."""
@@ -190,7 +189,7 @@ class Choice:
             amount.append(f"{self._significant(name, metric)[0]}/{len(p_values)}")
         elif p_values:
             amount.append(p_text(p_values[0]))
-        brief = text + f" ({', '.join(amount)})" * bool(amount)
+        brief = ", ".join(filter(None, [*amount, self._unlike_users(name)]))
         return Cell(text, list(filter(None, remarks)), " ".join(look), brief=brief)
 
     def _significance(self, name: str, metric: str) -> list[str]:

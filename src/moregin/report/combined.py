@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 
 from moregin.files.output import write_spreadsheet
 from moregin.metrics.significance import LEVEL
-from moregin.report.results import ARROWS, Results, Row
+from moregin.report.results import Results, Row
 from moregin.report.tables import ORIGINS
 from moregin.report.text_tables import MARK, PAGE_LINES, TextTable, latex, markdown, plain
 from moregin.report.wording import capitalized
 
 FORMATS = ("tex", "md", "csv")
+ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
 # A page holds this much legibly. LaTeX continues a larger table in further floats.
 PAGE_METRICS, PAGE_METRICS_WITH_DEVIATIONS = 12, 8
 HEADLINE_LINES = 30

@@ -71,7 +71,7 @@ def _test_cell(test: Mapping[str, Any] | None) -> Cell:
     if not test:
         return Cell(MISSING)
     p, text = test["p_holm"], f"{test['difference']:+.4f}"
-    return Cell(text, [verdict_of_test(p)], "best" * (p < LEVEL), brief=f"{text} ({p_text(p)})")
+    return Cell(text, [verdict_of_test(p)], "best" * (p < LEVEL), brief=p_text(p))
 
 
 def shares_tables(results: Results, row: Row, constraints: Sequence[Any]) -> list[Table]:
@@ -136,10 +136,11 @@ def aims_tables(results: Results) -> list[Table]:
 def _aims_cells(facts: Mapping[str, Any]) -> list[Cell]:
     largest_first = sorted(facts.get("misses", {}).items(), key=lambda miss: -abs(miss[1]))
     misses = [f"{name}: {by:+.2g}" for name, by in largest_first]
-    count = str(len(misses) or "none")
     shortfalls = (facts.get(name) for name in ("shortfall", "calibration_shortfall"))
     return [
-        Cell(count, misses[:NAMED_MISSES], brief=count) if "misses" in facts else Cell(MISSING),
+        Cell(str(len(misses) or "none"), misses[:NAMED_MISSES], brief="".join(misses[:1]))
+        if "misses" in facts
+        else Cell(MISSING),
         Cell("; ".join(facts.get("ignored", ["none"]))),
         *(Cell(MISSING if value is None else f"{value:.4f}") for value in shortfalls),
     ]

@@ -17,7 +17,7 @@ class Cell:
     Attributes:
         look: These are classes of the style sheet.
         footnote: This is the number of one of its table's footnotes.
-        brief: A download has this in place of the text and remarks, which would not fit a page.
+        brief: LaTeX and Markdown have this in place of remarks that would not fit a page.
     """
 
     text: str
@@ -27,7 +27,7 @@ class Cell:
     brief: str = ""
 
     def __str__(self) -> str:
-        return self.brief or self.text + (f" ({'; '.join(self.remarks)})" if self.remarks else "")
+        return self.text + (f" ({'; '.join(self.remarks)})" if self.remarks else "")
 
 
 @dataclass(frozen=True)
@@ -55,17 +55,17 @@ def offered(
 ) -> Table:
     """Make a table with downloads. The CSV file holds `values` if given, which start with a header."""
     kept = [row for row in rows if len(row) > 1]
-    cells = {(at, column): cell for at, row in enumerate(kept) for column, cell in enumerate(row)}
+    lines: list[list[str]] = []
+    bold = set()
+    for row in kept:
+        bold |= {(len(lines), at) for at, cell in enumerate(row) if "best" in cell.look.split()}
+        remarks = [cell.brief or "; ".join(cell.remarks) for cell in row]
+        lines += [[cell.text for cell in row], *[remarks] * any(remarks)]
+    whole_title = f"{results.title}: {title}"
     plain = TextTable(
-        f"{results.title}: {title}",
-        note,
-        header,
-        [list(map(str, row)) for row in kept],
-        text_columns,
-        label=results.name,
-        bold={place for place, cell in cells.items() if "best" in cell.look.split()},
-        wide=True,
+        whole_title, note, header, lines, text_columns, label=results.name, bold=bold, wide=True
     )
+    values = values or [[*header, "title"], *([*map(str, row), whole_title] for row in kept)]
     files = downloads.of_table(f"{results.name}-{name}", plain, *values)
     return Table(title, note, header, rows, text_columns, downloads=files)
 

@@ -11,7 +11,6 @@ from moregin.files.atomic import read_json
 from moregin.report.wording import counted, listed
 
 MISSING = "–"
-ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
 SIGNS = {"higher": 1, "lower": -1, None: 0}
 ENGINES = {
     "builtin": "trained by moregin",
