@@ -251,3 +251,13 @@ def test_the_row_limit_holds_before_a_compressed_file_is_parsed(write, monkeypat
     monkeypatch.setattr(limits, "ROWS", 100)
     with pytest.raises(InputError, match="its lines are above the limit of 100 rows"):
         read_ratings(write("ratings.gz", gzip.compress(b"1,2\n" * 200)))
+
+
+@pytest.mark.parametrize("ids", [["2024-01-03", "2024-01-03T10:00Z"], [2**63 + 1, 2**63 + 2]])
+def test_json_lines_keep_what_looks_like_a_date_and_every_digit(write, ids):
+    def lines(records):
+        return write("table.jsonl", "\n".join(map(json.dumps, records)))
+
+    rated = lines({"user": "u", "item": one, "timestamp": "1970-02-01"} for one in ids)
+    assert read_ratings(rated, time_format="%Y-%d-%m") == [("u", str(one), 86400) for one in ids]
+    assert read_items(lines([{"item": 1, "genres": ids, "note": None}])) == {"1": [*map(str, ids)]}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from moregin.errors import InputError, is_out_of_memory
 from moregin.files.frames import to_arrow
@@ -17,7 +18,6 @@ from moregin.files.unpacking import arrow_stream, lines_of
 
 def open_json_lines(path: Path, reading: Reading) -> Grid:
     """Read a file of JSON lines. Its columns are all the keys that occur."""
-    import pyarrow.json
 
     def lines() -> Iterator[tuple[int, str]]:
         with lines_of(path, reading) as own:
@@ -27,13 +27,13 @@ def open_json_lines(path: Path, reading: Reading) -> Grid:
         return f"line {next(itertools.islice(lines(), row, None), (1, ''))[0]}"
 
     try:
-        with arrow_stream(path, reading) as stream:
-            cells = pyarrow.json.read_json(stream, pyarrow.json.ReadOptions(use_threads=False))
-        cells.validate(full=True)
+        cells = _read_with_arrow(path, reading)
     except pa.ArrowException as error:
         if is_out_of_memory(error):
             raise
-        # Python's parser names the line of a fault, and takes numbers and text in one column.
+        cells = None
+    if cells is None or any(map(_may_be_rounded, cells.columns)):
+        # Python's parser names the line of a fault, keeps every digit, and takes mixed columns.
         cells = _table(path, [_parsed(path, number, line) for number, line in lines()])
     return Grid(str(path), cells.column_names, lambda: cells.columns, place)
 
@@ -46,6 +46,24 @@ def open_json_array(path: Path, reading: Reading) -> Grid:
     ):  # The first checks the size.
         cells = _table(path, _parsed(path, 1, "".join(lines)))
     return Grid(str(path), cells.column_names, lambda: cells.columns)
+
+
+def _read_with_arrow(path: Path, reading: Reading, schema: Any = None) -> Any:
+    """Read JSON lines, and read them again if Arrow has taken some text for dates."""
+    from pyarrow.json import ParseOptions, ReadOptions, read_json
+
+    with arrow_stream(path, reading) as stream:
+        cells = read_json(stream, ReadOptions(use_threads=False), ParseOptions(schema))
+    cells.validate(full=True)
+    as_text = {pa.timestamp("s"): pa.string(), pa.list_(pa.timestamp("s")): pa.list_(pa.string())}
+    wanted = pa.schema(one.with_type(as_text.get(one.type, one.type)) for one in cells.schema)
+    return cells if wanted == cells.schema else _read_with_arrow(path, reading, wanted)
+
+
+def _may_be_rounded(column: Any) -> bool:
+    """Tell whether a column has floats so large that they may have been longer whole numbers."""
+    values = pc.list_flatten(column) if pa.types.is_list(column.type) else column
+    return values.type == pa.float64() and (pc.max(pc.abs(values)).as_py() or 0) >= 2**53
 
 
 def _parsed(path: Path, first_line: int, text: str) -> Any:
