@@ -261,3 +261,9 @@ def test_json_lines_keep_what_looks_like_a_date_and_every_digit(write, ids):
     rated = lines({"user": "u", "item": one, "timestamp": "1970-02-01"} for one in ids)
     assert read_ratings(rated, time_format="%Y-%d-%m") == [("u", str(one), 86400) for one in ids]
     assert read_items(lines([{"item": 1, "genres": ids, "note": None}])) == {"1": [*map(str, ids)]}
+
+
+@pytest.mark.parametrize("kind", [set, frozenset])
+def test_the_labels_in_a_set_are_sorted(kind):
+    frame = pd.DataFrame({"item": [1, 2], "categories": [kind("hgfedcba"), "z"]})
+    assert read_items(frame) == {"1": list("abcdefgh"), "2": ["z"]}

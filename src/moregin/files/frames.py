@@ -43,12 +43,14 @@ def to_arrow(cells: Any, name: str, source: object) -> Any:
     """Convert a column of Python values. Those of no single Arrow type are taken as text."""
     import pandas as pd
 
-    several = (list, tuple, set, np.ndarray)
+    several = (list, tuple, set, frozenset, np.ndarray)
     # Arrow would read a text among lists as a list of its characters.
     has_lists = pd.api.types.is_object_dtype(getattr(cells, "dtype", object)) and any(
         issubclass(kind, several) for kind in set(map(type, cells))
     )
     if has_lists:
+        # A set's order changes from run to run.
+        cells = [sorted(one, key=str) if isinstance(one, set | frozenset) else one for one in cells]
         cells = [one if isinstance(one, several) or pd.isna(one) else [one] for one in cells]
     with suppress(ValueError, TypeError, NotImplementedError, OverflowError):
         converted = pa.array(cells, from_pandas=True)
