@@ -8,6 +8,7 @@ import lzma
 import tarfile
 import zipfile
 from datetime import datetime
+from decimal import Decimal
 
 import openpyxl
 import pandas as pd
@@ -267,3 +268,25 @@ def test_json_lines_keep_what_looks_like_a_date_and_every_digit(write, ids):
 def test_the_labels_in_a_set_are_sorted(kind):
     frame = pd.DataFrame({"item": [1, 2], "categories": [kind("hgfedcba"), "z"]})
     assert read_items(frame) == {"1": list("abcdefgh"), "2": ["z"]}
+
+
+@pytest.mark.parametrize(
+    ("last", "decimal"), [(1200.5, ","), ("1.200,5", ","), ("1.200,5", None), ("1,200.5", ".")]
+)
+def test_the_decimal_mark_of_text_leaves_typed_numbers_alone(write, last, decimal):
+    rows = [("u", 1.5, 1.125, 2.125), ("u", "i", 4.5, 3), ("u", "i", last, last)]
+    frame = pd.DataFrame(rows, columns=HEADER)
+    expected = [("u", "1.5", 1.125, 2.125), rows[1], ("u", "i", 1200.5, 1200.5)]
+    for source in (
+        frame,
+        write("book.xlsx", excel(A=[HEADER, *rows])),
+        write("lines.jsonl", frame.to_json(orient="records", lines=True)),
+        write("array.json", frame.to_json(orient="records")),
+    ):
+        assert read_ratings(source, decimal=decimal) == expected
+
+
+def test_fixed_point_numbers_are_typed_too(write):
+    frame = pd.DataFrame({"user": ["u"], "item": "i", "rating": Decimal("1.125")})
+    for source in (frame, write("table.parquet", frame.to_parquet())):
+        assert read_ratings(source, decimal=",") == [("u", "i", 1.125)]

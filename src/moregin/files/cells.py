@@ -19,6 +19,7 @@ from moregin import limits
 from moregin.core import Array
 from moregin.errors import InputError
 from moregin.files import dates
+from moregin.files.grid import TYPED
 from moregin.files.reading import overruled_by
 from moregin.files.table import Table
 
@@ -124,7 +125,7 @@ def numbers(table: Table, role: str, allow_minus_infinity: bool = False) -> Arra
     """Read a column as floats, which must be finite unless minus infinity is allowed."""
     column = _column(table, role)
     if not _is_numeric(column):
-        column = _parsed_numbers(table, role, _text(table, role, column))
+        column = _parsed_numbers(table, role, column)
     values = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     bad = ~np.isfinite(values) & ~(np.isneginf(values) & allow_minus_infinity)
     _refuse(table, role, pa.array(bad), "{} is not a finite number")
@@ -164,14 +165,17 @@ def times(table: Table, role: str) -> Array:
     return first
 
 
-def _parsed_numbers(table: Table, role: str, text: Any) -> Any:
+def _parsed_numbers(table: Table, role: str, column: Any) -> Any:
     """Read text as floats. Its decimal mark is a point or a comma, whichever it holds."""
-    mark = table.reading.decimal
+    mark, text = table.reading.decimal, _text(table, role, column)
     if mark is None and table.delimiter != ";":
         with suppress(pa.ArrowInvalid):
             return text.cast(pa.float64())
     text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
-    mark = mark or _decimal_mark(table, role, text)
+    typed = pc.starts_with(_as_text(table, role, column), TYPED)
+    typed = pc.or_(typed, pa.types.is_decimal(column.type))
+    mark = mark or _decimal_mark(table, role, pc.if_else(typed, "0", text))
+    text = pc.if_else(typed, pc.replace_substring(text, ".", mark), text)
     grouping = "." if mark == "," else ","
     digits = pc.replace_substring_regex(text, f"[{grouping}{SPACES}]", "")
     is_grouped = pc.match_substring_regex(text, _grouped(grouping, decimals=True))
@@ -283,6 +287,5 @@ def _refuse(table: Table, role: str, faults: Any, cause: str) -> None:
     """Raise an error for the first row where `faults` is true; its cell fills `{}` in `cause`."""
     if (row := pc.index(faults, True).as_py()) >= 0:
         cell = table.columns[role][row].as_py()
-        raise table.error(
-            row, role, cause.replace("{}", repr("NaN" if cell is None else str(cell)[:60]), 1)
-        )
+        shown = "NaN" if cell is None else str(cell).removeprefix(TYPED)[:60]
+        raise table.error(row, role, cause.replace("{}", repr(shown), 1))

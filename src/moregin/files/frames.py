@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from moregin.errors import InputError
 from moregin.files.columns import ColumnNames, Layout, columns_for, stated_names
-from moregin.files.grid import Grid
+from moregin.files.grid import TYPED, Grid
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ def to_arrow(cells: Any, name: str, source: object) -> Any:
     def text(cell: Any) -> Any:
         if isinstance(cell, several):
             return list(map(str, cell))
-        return None if pd.isna(cell) else str(cell)
+        return None if pd.isna(cell) else TYPED * isinstance(cell, Number) + str(cell)
 
     texts = list(map(text, cells))
     try:

@@ -10,6 +10,9 @@ import pyarrow as pa
 from moregin import limits
 from moregin.errors import InputError
 
+# Among text, this white space precedes a typed number, whose point no `decimal` setting changes.
+TYPED = "\x1e"
+
 
 def row_number(row: int) -> str:
     """Say where a row stands in a source that has no lines."""

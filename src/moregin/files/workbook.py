@@ -10,7 +10,7 @@ from typing import Any
 from moregin.errors import InputError, is_out_of_memory, quoted, unknown
 from moregin.files.archive import MEMBER_BYTES
 from moregin.files.columns import ColumnNames, Layout
-from moregin.files.grid import Grid, text_columns
+from moregin.files.grid import TYPED, Grid, text_columns
 from moregin.files.headers import HEADER_WITHIN_LINES, Rows, find_header, has_required
 from moregin.files.reading import Reading
 from moregin.files.unpacking import members_of
@@ -81,8 +81,8 @@ def _rows(sheet: Any, most: int, width: int | None = None) -> Iterator[tuple[int
 def _text(value: Any) -> str:
     # A workbook keeps 15 digits. Written with an exponent, a longer id or time is seen as rounded.
     if isinstance(value, int | float) and abs(value) >= 1e15:
-        return f"{value:.14E}"
-    return "" if value is None else str(value)
+        return f"{TYPED}{value:.14E}"
+    return "" if value is None else TYPED * isinstance(value, float) + str(value)
 
 
 def _padded(row: list[str], width: int) -> list[str]:
