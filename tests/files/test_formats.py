@@ -290,3 +290,12 @@ def test_fixed_point_numbers_are_typed_too(write):
     frame = pd.DataFrame({"user": ["u"], "item": "i", "rating": Decimal("1.125")})
     for source in (frame, write("table.parquet", frame.to_parquet())):
         assert read_ratings(source, decimal=",") == [("u", "i", 1.125)]
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#REF!", "#DIV/0!", "#NAME?"])
+@pytest.mark.parametrize("saved", [lambda rows: excel(A=rows), joined], ids=["xlsx", "csv"])
+def test_the_error_of_a_formula_is_no_label_and_no_id(write, saved, error):
+    items = write("items", saved([("item", "genres"), (1, error), (2, "#1!")]))
+    assert read_items(items) == {"2": ["#1!"]}
+    with pytest.raises(InputError, match="2, column 'item': the id .* is the error of a formula"):
+        read_ratings(write("ratings", saved([HEADER[:2], (1, error)])))

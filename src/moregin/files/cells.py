@@ -25,6 +25,7 @@ from moregin.files.table import Table
 
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 ROUNDED_BY_A_SPREADSHEET = r"^\d([.,]\d{1,5}|\.\d{14})?E\+\d\d$"
+SPREADSHEET_ERROR = r"^#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!)$"
 SPACES = "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 
 _composed = partial(unicodedata.normalize, "NFC")
@@ -73,7 +74,7 @@ def texts(table: Table, role: str, separator: str = "|", joiner: str | None = No
         values = _as_text(table, role, column.values)
         lists = type(column).from_arrays(column.offsets, values.cast(pa.string()))
         column = pc.binary_join(lists, joiner or separator)
-    return _coded(_text(table, role, column))
+    return _coded(pc.replace_substring_regex(_text(table, role, column), SPREADSHEET_ERROR, ""))
 
 
 def holds_lists(table: Table, role: str, separator: str) -> bool:
@@ -105,6 +106,8 @@ def ids(table: Table, role: str) -> Coded:
     if guarded:
         cause = f"a spreadsheet has rounded the id {{}}. {overruled_by('ids')}"
         faults[cause] = pc.match_substring_regex(names, ROUNDED_BY_A_SPREADSHEET)
+        cause = f"the id {{}} is the error of a formula. {overruled_by('ids')}"
+        faults[cause] = pc.match_substring_regex(names, SPREADSHEET_ERROR)
     if guarded and table.delimiter and _all_match(names, _grouped(".,") + "|^0$"):
         cause = f"a spreadsheet has grouped the digits of the id {{}}. {overruled_by('ids')}"
         faults[cause] = pc.match_substring_regex(names, r"\D")
