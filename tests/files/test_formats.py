@@ -17,7 +17,7 @@ import pytest
 
 from moregin import limits
 from moregin.errors import InputError
-from moregin.files import workbook
+from moregin.files import delimited, workbook
 from support.reading import read_items, read_ratings, read_users
 
 HEADER = ("user", "item", "rating", "timestamp")
@@ -299,3 +299,27 @@ def test_the_error_of_a_formula_is_no_label_and_no_id(write, saved, error):
     assert read_items(items) == {"2": ["#1!"]}
     with pytest.raises(InputError, match="2, column 'item': the id .* is the error of a formula"):
         read_ratings(write("ratings", saved([HEADER[:2], (1, error)])))
+
+
+@pytest.mark.parametrize("delimiter", ["\t", ",", "|", "~~"])
+@pytest.mark.parametrize("last", ["x", ' "x"', '"two\n""lines"" here"'])
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ('"Weird Al" Yankovic', '"Weird Al" Yankovic'),
+        ('"Heroes" / "Low"', '"Heroes" / "Low"'),
+        ('"Heroes" ', "Heroes"),
+        ('"a,""b"" c"', 'a,"b" c'),
+        ('12" single', '12" single'),
+    ],
+)
+def test_only_quotes_that_enclose_a_cell_are_removed(write, delimiter, last, cell, expected):
+    rows = [("user", "item", "note"), *[("u", "i", "x")] * 40, ("u", cell, "x"), ("u", "i", last)]
+    path = write("ratings.txt", joined(rows, delimiter))
+    assert read_ratings(path, delimiter=delimiter)[-2:] == [("u", expected), ("u", "i")]
+
+
+def test_well_quoted_rows_are_left_to_the_fast_parser(write, monkeypatch):
+    monkeypatch.delattr(delimited.DelimitedFile, "_checked_rows")
+    text = '\ufeff"user","item"\r\n' + '"é,","a,""b"" c"\r\n"",\r\nu,12" single\r\n' * 40_000
+    assert read_ratings(write("ratings.csv", text))[-2:] == [("é,", 'a,"b" c'), ("u", '12" single')]

@@ -5,7 +5,9 @@ which can also name the line of a fault.
 """
 
 import csv
+import io
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,14 +73,27 @@ class Dialect:
         quoted = delimiter not in ("::", reading.quote)
         return Dialect(delimiter, one_byte, reading.quote if quoted else "")
 
-    def may_be_misread(self, column: Any) -> bool:
-        """Tell whether a column from Arrow has signs of what Arrow misreads without an error.
+    def has_odd_quotes(self, lines: bytes) -> bool:
+        """Tell whether a quoted field has text around it or several lines, which Arrow may misread."""
+        if not self.quote or self.quote.encode() not in lines:
+            return False
+        q, end = re.escape(self.quote), rf"{re.escape(self.delimiter)}\r\n"
+        field = rf"({q}([^{q}\r\n]|{q}{q})*{q}| *([^ {q}{end}][^{end}]*)?)"
+        return not pc.match_substring_regex(lines, f"^({field}[{end}])*{field}$").as_py()
 
-        That is a stray quote that joins rows, a space before a quote, and uneven white space.
-        """
-        signs = [rf"[\r\n]|^ +\Q{self.quote}\E"] if self.quote else []
-        signs += [r"\t|^$"] if self.delimiter == " " else []
-        return bool(signs and pc.any(pc.match_substring_regex(column, "|".join(signs))).as_py())
+    def requoted(self, line: str) -> str:
+        """Quote each field that goes on after its closing quote, so that it is read as it stands."""
+        if not self.quote or self.quote not in line:
+            return line
+
+        def whole(field: re.Match[str]) -> str:
+            if not (field[2] or "").strip():
+                return field[0].rstrip() if field[2] else field[0]
+            return self.quote + field[1].replace(self.quote, 2 * self.quote) + self.quote
+
+        q, end = re.escape(self.quote), r"[ \t]" if self.written == " " else re.escape(self.written)
+        quoted = rf"{q}(?:[^{q}]|{q}{q})*(?:{q}((?:(?!{end})[^\r\n])*))?"
+        return re.sub(rf"(?:^|(?<={end})) *({quoted})", whole, line)
 
     def rows(self, lines: Iterable[str], strict: bool = False) -> Any:
         """Return a `csv` reader of the lines."""
@@ -108,13 +123,11 @@ class DelimitedFile:
     def read(self) -> list[Any]:
         """Read the rows that are not blank, as columns of text."""
         try:
-            cells = self._read_with_arrow()
+            if (cells := self._read_with_arrow()) is not None:
+                return _without_blank_rows(cells).columns
         except pa.ArrowException as error:
             if is_out_of_memory(error):
                 raise
-        else:
-            if not any(map(self.dialect.may_be_misread, cells.columns)):
-                return _without_blank_rows(cells).columns
         return text_columns(self._checked_rows(), len(self.header.names))
 
     def place(self, row: int) -> str:
@@ -122,10 +135,16 @@ class DelimitedFile:
         return f"line {next(itertools.islice(self._rows(), row, None))[0]}"
 
     def _read_with_arrow(self) -> Any:
+        """Return Arrow's table, or None if the file has odd quotes or uneven white space."""
         labels, dialect = [str(index) for index in range(len(self.header.names))], self.dialect
         swap = None if dialect.written == dialect.delimiter else (dialect.written, STAND_IN)
         with arrow_stream(self.path, self.reading, swap) as stream:
-            return pyarrow.csv.read_csv(
+            scanned = io.BufferedReader(stream)
+            while lines := scanned.read(2**20) + scanned.readline():
+                if dialect.has_odd_quotes(lines):
+                    return None
+            scanned.detach().seek(0)
+            cells = pyarrow.csv.read_csv(
                 stream,
                 pyarrow.csv.ReadOptions(
                     skip_rows=self.header.lines_before_data, column_names=labels, use_threads=False
@@ -138,6 +157,8 @@ class DelimitedFile:
                 ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(labels, pa.string())),
             )
+        uneven = (pc.any(pc.match_substring_regex(own, r"\t|^$")).as_py() for own in cells.columns)
+        return None if dialect.delimiter == " " and any(uneven) else cells
 
     def _checked_rows(self) -> Iterator[list[str]]:
         """Yield the rows, and stop at one with a stray quote or the wrong number of fields."""
@@ -182,8 +203,13 @@ class DelimitedFile:
         """Yield each row that is not blank, with the number of its first line."""
         skipped = self.header.lines_before_data
         with lines_of(self.path, self.reading) as lines:
-            reader = self.dialect.rows(itertools.islice(lines, skipped, None), strict)
             line = skipped + 1
+            # `line` moves on with the rows, so a line inside a quoted field stays as it is.
+            requoted = (
+                self.dialect.requoted(text) if number == line else text
+                for number, text in enumerate(itertools.islice(lines, skipped, None), line)
+            )
+            reader = self.dialect.rows(requoted, strict)
             try:
                 for row in reader:
                     if "".join(row).strip():
