@@ -221,6 +221,9 @@ def test_a_workbook_has_dates_and_a_sheet_for_each_table(write):
         (zipped(a=CSV, b=CSV), "the zip holds 'a', 'b'"),
         (tar(), "an archive; unpack it"),
         ("1;10;4,5;x;y\n", "name its columns with `header"),
+        ("# user and item\n1 2 3\n", "line 1: it may be a comment or the header"),
+        ("#user and item\n1,2,3\n", "line 1: it may be a comment or the header"),
+        ("# user item\n", "there are no rows"),
         ("reader,book\n1,2\n", "no column 'user' among 'reader', 'book'"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
@@ -323,3 +326,24 @@ def test_well_quoted_rows_are_left_to_the_fast_parser(write, monkeypatch):
     monkeypatch.delattr(delimited.DelimitedFile, "_checked_rows")
     text = '\ufeff"user","item"\r\n' + '"é,","a,""b"" c"\r\n"",\r\nu,12" single\r\n' * 40_000
     assert read_ratings(write("ratings.csv", text))[-2:] == [("é,", 'a,"b" c'), ("u", '12" single')]
+
+
+@pytest.mark.parametrize("delimiter", ["::", "\t", ",", ";", "|", " "])
+@pytest.mark.parametrize(
+    ("comments", "expected"),
+    [
+        ("# item user rating\n", ("2", "1", 3)),
+        ("#item user rating\n\n# of 2024\n", ("2", "1", 3)),
+        ("# one row per user and item\n", ("1", "2", 3)),
+        ("# by user\n", ("1", "2", 3)),
+        ("# user and item\nitem,user,rating\n", ("2", "1", 3)),
+    ],
+)
+def test_a_comment_is_the_header_only_if_it_names_the_columns(write, delimiter, comments, expected):
+    text = (comments + "1,2,3\n" * 2).replace(",", delimiter)
+    assert read_ratings(write("ratings.txt", text)) == [expected] * 2
+
+
+def test_a_comment_names_the_fields_of_all_rows(write):
+    items = write("items.txt", "# item genres\n1 Drama|War\n2 War\n")
+    assert read_items(items) == {"1": ["Drama", "War"], "2": ["War"]}

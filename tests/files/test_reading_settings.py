@@ -130,3 +130,16 @@ def test_labels_with_commas(caplog):
 def test_a_bad_setting_is_refused(write, setting, cause):
     with pytest.raises(InputError, match=cause):
         read_ratings(write("ratings.csv", "u,i,4,2024-01-31\n"), **setting)
+
+
+def test_a_stated_header_yields_only_to_a_row_that_is_surely_one(write):
+    def items(text):
+        return read_items(write("items.csv", text), header=["item", "groups", "categories"])
+
+    assert items("7,EU,Item\n8,NA,War\n") == {"7": ["Item"], "8": ["War"]}
+    assert items("8,NA,War\n7,Group,Item\n") == {"7": ["Item"], "8": ["War"]}
+    assert items("# genres by item\n8,NA,War\n") == {"8": ["War"]}
+    assert items("# item list 2024\n8,NA,War\n") == {"8": ["War"]}
+    assert items("genres,title,item\nWar,Ran,8\n") == {"8": ["War"]}
+    with pytest.raises(InputError, match="items.csv, line 1: it may be data or the header"):
+        items("ran,EU,Item\n")

@@ -1,12 +1,12 @@
 """This module finds a table's header among its first rows, or names the columns if it has none."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from moregin.errors import InputError
-from moregin.files.columns import ColumnNames, Layout, columns_for
+from moregin.files.columns import ROLES, ColumnNames, Layout, columns_for
 from moregin.files.reading import Reading, overruled_by
 
 HEADER_WITHIN_LINES = 30
@@ -22,12 +22,14 @@ class Header:
         delimiter: The rows were split at this.
         lines_before_data: This many lines, the header's included, come before the first row.
         is_guessed: This says that the names come from the shape of the rows.
+        is_comment: This says that the names are the words of a comment, as NumPy writes them.
     """
 
     names: list[str]
     delimiter: str
     lines_before_data: int
     is_guessed: bool = False
+    is_comment: bool = False
 
 
 def find_header(
@@ -39,26 +41,21 @@ def find_header(
     in `reading.header`, or else those of the shape in `layout.headerless` that it fits.
     """
 
-    def merit(header: Header) -> tuple[int, bool, int]:
+    def merit(header: Header) -> tuple[int, ...]:
         # A title may hold a required name too, but it is narrow, or is split only by spaces.
         is_split = len(header.names) > 1 and header.delimiter != " "
-        return len(_required_in(header.names, layout, names)), is_split, len(header.names)
+        count = len(_required_in(header.names, layout, names))
+        return count, is_split, not header.is_comment, len(header.names), -header.lines_before_data
 
-    best = max(
-        (
-            # NumPy writes a header as a comment.
-            Header(row[1:] if (row[0], delimiter) == ("#", " ") else row, delimiter, line)
-            for delimiter, rows in splits.items()
-            for line, row in rows.items()
-        ),
-        key=lambda header: (*merit(header), -header.lines_before_data),
-    )
-    found = _required_in(best.names, layout, names)
     data = {
         delimiter: {line: row for line, row in rows.items() if not re.match("#( |$)", row[0])}
         for delimiter, rows in splits.items()
     }
-    if reading.header and not has_required(best.names, layout, names):
+    if not (best := max(_possible_headers(splits, data), key=merit, default=None)):
+        raise InputError(f"{path}: there are no rows")
+    found = _required_in(best.names, layout, names)
+    is_own = has_required(best.names, layout, names) and _is_own(path, best, layout, names, reading)
+    if reading.header and not is_own:
         best = _stated(path, data, reading.header)
     elif not found:
         best = _guessed(path, data, layout) or best
@@ -67,7 +64,8 @@ def find_header(
             found += columns_for(best.names, role, names)
         for line, row in data[best.delimiter].items():
             filled = len(row) == len(best.names) and all(row[index].strip() for index in found)
-            if filled and line < best.lines_before_data:
+            is_comment = best.is_comment and row[0].startswith("#")
+            if filled and line < best.lines_before_data and not is_comment:
                 raise InputError(
                     f"{path}, line {line}: looks like data, but line {best.lines_before_data} is "
                     f"the header. {overruled_by('titles')}"
@@ -80,6 +78,38 @@ def has_required(header: list[str], layout: Layout, names: ColumnNames) -> bool:
     return all(
         columns_for(header, role, names) or layout.computes(role, names) for role in layout.required
     )
+
+
+def _possible_headers(splits: Mapping[str, Rows], data: Mapping[str, Rows]) -> Iterator[Header]:
+    """Yield each row as a header, but a comment only if it has a word for each field below it."""
+    for delimiter, rows in splits.items():
+        for line, row in rows.items():
+            if not row[0].startswith("#") or (delimiter != " " and len(_filled(row)) > 1):
+                yield Header(row, delimiter, line)
+                continue
+            words = " ".join(row).lstrip("#").split()
+            below = {number: own for number, own in data[delimiter].items() if number > line}
+            if below and all(len(_filled(own)) <= len(words) <= len(own) for own in below.values()):
+                last_comment = max(number for number in rows if number < min(below))
+                yield Header(words, delimiter, last_comment, is_comment=True)
+
+
+def _is_own(path: Path, row: Header, layout: Layout, names: ColumnNames, reading: Reading) -> bool:
+    """Tell whether a row with the required names is the header, and refuse one that leaves doubt."""
+    roles, stated = (*ROLES, *layout.required, *layout.optional), list(reading.header or ())
+    known = {index for role in roles for index in columns_for(row.names, role, names)}
+    ids = _required_in(stated, layout, names) if len(stated) == len(row.names) else []
+    if row.is_comment and stated:
+        return len(known) == len(row.names)
+    if row.is_comment and len(known) <= max(known):  # Another word comes before a name.
+        doubt = "a comment or the header. Remove the comment, or the header's '#'"
+    elif any(row.names[index].strip().isdigit() for index in ids):
+        return False
+    elif len(known) == 1 and ids and set(ids) != known:
+        doubt = "data or the header. Put the names that `header` gives in a first line"
+    else:
+        return True
+    raise InputError(f"{path}, line {row.lines_before_data}: it may be {doubt}")
 
 
 def _required_in(header: list[str], layout: Layout, names: ColumnNames) -> list[int]:
