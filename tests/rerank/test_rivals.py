@@ -91,6 +91,16 @@ def test_pmmf_meets_its_entry_and_fair_comes_nearer(entry, larger):
         assert rows_of(results[2].lists)[3::4] == rows_of(results[0].lists)[3::4]
 
 
+@pytest.mark.parametrize(("measure", "count"), [("visibility", 5), ("exposure", 4)])
+def test_pmmf_spends_a_budget_in_the_unit_of_its_measure(measure, count):
+    # Of ten ranks, the first three have 47% of the exposure, and the first four 56%.
+    dataset = cases.dataset("A" * 10 + "B" * 11, "x" * 21, [(0, 20, 1)])
+    entry = {"attribute": "groups", "measure": measure, "targets": {"A": 0.5, "B": 0.5}}
+    targets = targets_of(dataset, fairness=[entry])
+    result = reranked("PMMF", dataset, cases.lists([range(20)]), 10, targets)
+    assert rows_of(result.lists) == [[*range(count), *range(10, 20 - count)]]
+
+
 def test_pmmf_lists_a_label_with_a_share_of_0_only_for_want_of_others():
     dataset = cases.dataset("AABBA", "xxxxx", [(0, 4, 1), (1, 4, 1)])
     targets = targets_of(dataset, {"A": 1, "B": 0})

@@ -45,7 +45,8 @@ def pmmf(candidates, labels, shares, rank_weights, lr, momentum, weight, slack):
         left = [(1 + slack) * shares[p] * total - used[p] for p in providers]
         scores, chosen = scaled(candidates[user]), []
         for _ in lists[user]:
-            spent = {p for p in providers if left[p] - sum(p in labels[i] for i in chosen) <= 1e-9}
+            so_far = counts([[item for item in scores if item in chosen]])
+            spent = {p for p in providers if left[p] - so_far[p] <= 1e-9}
             costs = {
                 item: (len(labels[item] & spent), sum(duals[p] for p in labels[item]) - score)
                 for item, score in scores.items()

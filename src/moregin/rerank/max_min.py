@@ -124,7 +124,7 @@ def _serve(
         for label in range(len(shares)):
             left[label] = (1 + slack) * shares[label] * total - used[label]
             gradient[label] = left[label] / (len(users) - n_served)
-        _choose(user, buckets, labels_of, duals, left, picks[user])
+        _choose(user, buckets, catalogue, weights, duals, left, picks[user])
         total -= original_counts[user]
         for rank in range(k):
             if picks[user, rank] < 0:
@@ -145,7 +145,8 @@ def _serve(
 def _choose(
     user: int,
     buckets: tuple[Array, Array, Array, Array, Array, Array],
-    labels_of: Array,
+    catalogue: tuple[Array, Array, Array],
+    weights: Array,
     duals: Array,
     left: Array,
     picks: Array,
@@ -153,8 +154,10 @@ def _choose(
     """Fill `picks` with one user's positions in ascending order, and spend from `left`.
 
     An item comes after all that have fewer labels with spent budgets. Ties go to the earlier one.
+    Each item spends the weight of its rank among those chosen so far.
     """
     user_offsets, starts, positions, combination_of_bucket, heads, scores = buckets
+    items, combination_of_item, labels_of = catalogue
     for slot in range(len(picks)):
         best, best_key = -1, (np.inf, np.inf, np.inf)
         for bucket in range(user_offsets[user], user_offsets[user + 1]):
@@ -174,12 +177,15 @@ def _choose(
         place = slot
         while place and picks[place - 1] > positions[heads[best]]:
             picks[place] = picks[place - 1]
+            for label in labels_of[combination_of_item[items[picks[place]]]]:
+                if label >= 0:
+                    left[label] += weights[place - 1] - weights[place]
             place -= 1
         picks[place] = positions[heads[best]]
         heads[best] += 1
         for label in labels_of[combination_of_bucket[best]]:
             if label >= 0:
-                left[label] -= 1
+                left[label] -= weights[place]
 
 
 @Kernel
