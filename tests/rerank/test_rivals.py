@@ -170,7 +170,8 @@ def test_xquad_equals_its_literal_version(variant, classes):
             labels = [{2 in own} for own in labels]
         rated = [dataset.train.items[dataset.train.users == user] for user in range(12)]
         weight = [0.4, 0.7, 1][seed % 3]
-        settings = {"weight": weight, "variant": variant, "classes": classes, "protected": ["2"]}
+        settings = {"weight": weight, "variant": variant, "classes": classes}
+        settings |= {"protected": ["2"]} if classes == "two" else {}
         found = reranked("xQuAD", dataset, candidates, 5, targets, **settings).lists
         expected = literal_rivals.xquad(plain, labels, rated, 5, weight, variant)
         assert rows_of(found) == expected != rows_of(candidates.head(5)), seed
@@ -220,3 +221,8 @@ def test_an_unknown_protected_label_is_refused(method):
     dataset, candidates = cases.random_case(0)
     with pytest.raises(api.InputError, match="protected: unknown label .* did you mean 'tail'"):
         reranked(method, dataset, candidates, 3, attribute="popularity", protected=["tial"])
+
+
+def test_xquad_refuses_protected_labels_where_each_label_is_a_class():
+    with pytest.raises(api.InputError, match="protected: under `classes: labels`"):
+        reranked("xQuAD", *cases.random_case(0), 3, classes="labels", protected=["0"])

@@ -16,6 +16,7 @@ from moregin.combinations import Combinations
 from moregin.compiled import Kernel
 from moregin.components import Between, Context, Reranker, Reranking
 from moregin.core import Array, Lists
+from moregin.errors import KeyedError
 from moregin.rerank.candidate_buckets import CandidateBuckets
 from moregin.rerank.scores import Scaling, scaled_scores, warn_of_outliers
 from moregin.rerank.single_entry import followed_entry, needs, protected_items, protected_labels
@@ -44,6 +45,11 @@ class Settings:
     protected: list[str] | None = None
     attribute: str | None = None
     scores: Scaling = "range"
+
+    def __post_init__(self) -> None:
+        if self.classes == "labels" and self.protected is not None:
+            cause = "under `classes: labels` no label is protected; leave out one of the two"
+            raise KeyedError(["protected"], cause)
 
 
 def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking:
