@@ -9,7 +9,7 @@ from moregin.errors import InputError
 from moregin.files.atomic import PathLike
 
 T = TypeVar("T")
-MEMBER_BYTES = 256 * 2**20  # This is ten times the largest file that we read.
+MEMBER_BYTES = 256 * 2**20  # This caps a dataset's member, and all that a workbook unpacks to.
 
 
 def member_path(folder: Path, name: str) -> Path:

@@ -136,7 +136,7 @@ def numbers(table: Table, role: str, allow_minus_infinity: bool = False) -> Arra
 
 
 def times(table: Table, role: str) -> Array:
-    """Read a column of numbers or dates as seconds since 1970.
+    """Read a column of times. Numbers stay in their own unit, and dates become seconds since 1970.
 
     A date without a time zone is taken as UTC.
     """

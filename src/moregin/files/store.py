@@ -55,7 +55,7 @@ def load_dataset(path: PathLike) -> tuple[Dataset, About]:
         Interactions(**part("test")),
         names["item_attributes"],
         names["separator"],
-        names.get("user_attributes", {}),
+        names["user_attributes"],
         Interactions(**part("validation")) if part("validation") else None,
     )
     return dataset, header["about"]
