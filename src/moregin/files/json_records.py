@@ -18,6 +18,7 @@ from moregin.files.unpacking import arrow_stream, lines_of
 
 def open_json_lines(path: Path, reading: Reading) -> Grid:
     """Read a file of JSON lines. Its columns are all the keys that occur."""
+    from pyarrow.json import ParseOptions, ReadOptions, read_json
 
     def lines() -> Iterator[tuple[int, str]]:
         with lines_of(path, reading) as own:
@@ -27,12 +28,18 @@ def open_json_lines(path: Path, reading: Reading) -> Grid:
         return f"line {next(itertools.islice(lines(), row, None), (1, ''))[0]}"
 
     try:
-        cells = _read_with_arrow(path, reading)
+        with arrow_stream(path, reading) as stream:
+            cells = read_json(stream, options := ReadOptions(use_threads=False))
+            if dated := [one.name for one in cells.schema if pa.types.is_timestamp(one.type)]:
+                stream.seek(0)
+                as_text = ParseOptions(pa.schema(dict.fromkeys(dated, pa.string())))
+                cells = read_json(stream, options, as_text)
+        cells.validate(full=True)
     except pa.ArrowException as error:
         if is_out_of_memory(error):
             raise
         cells = None
-    if cells is None or any(map(_may_be_rounded, cells.columns)):
+    if cells is None or any(map(_may_be_changed, cells.columns)):
         # Python's parser names the line of a fault, keeps every digit, and takes mixed columns.
         cells = _table(path, [_parsed(path, number, line) for number, line in lines()])
     return Grid(str(path), cells.column_names, lambda: cells.columns, place)
@@ -48,22 +55,11 @@ def open_json_array(path: Path, reading: Reading) -> Grid:
     return Grid(str(path), cells.column_names, lambda: cells.columns)
 
 
-def _read_with_arrow(path: Path, reading: Reading, schema: Any = None) -> Any:
-    """Read JSON lines, and read them again if Arrow has taken some text for dates."""
-    from pyarrow.json import ParseOptions, ReadOptions, read_json
-
-    with arrow_stream(path, reading) as stream:
-        cells = read_json(stream, ReadOptions(use_threads=False), ParseOptions(schema))
-    cells.validate(full=True)
-    as_text = {pa.timestamp("s"): pa.string(), pa.list_(pa.timestamp("s")): pa.list_(pa.string())}
-    wanted = pa.schema(one.with_type(as_text.get(one.type, one.type)) for one in cells.schema)
-    return cells if wanted == cells.schema else _read_with_arrow(path, reading, wanted)
-
-
-def _may_be_rounded(column: Any) -> bool:
-    """Tell whether a column has floats so large that they may have been longer whole numbers."""
+def _may_be_changed(column: Any) -> bool:
+    """Tell whether Arrow may have made dates of text, or floats of long whole numbers."""
     values = pc.list_flatten(column) if pa.types.is_list(column.type) else column
-    return values.type == pa.float64() and (pc.max(pc.abs(values)).as_py() or 0) >= 2**53
+    is_large = values.type == pa.float64() and (pc.max(pc.abs(values)).as_py() or 0) >= 2**53
+    return is_large or pa.types.is_timestamp(values.type)
 
 
 def _parsed(path: Path, first_line: int, text: str) -> Any:
