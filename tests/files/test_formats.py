@@ -8,6 +8,7 @@ import lzma
 import tarfile
 import zipfile
 from datetime import datetime
+from decimal import Decimal
 
 import openpyxl
 import pandas as pd
@@ -16,7 +17,7 @@ import pytest
 
 from moregin import limits
 from moregin.errors import InputError
-from moregin.files import workbook
+from moregin.files import delimited, workbook
 from support.reading import read_items, read_ratings, read_users
 
 HEADER = ("user", "item", "rating", "timestamp")
@@ -220,6 +221,9 @@ def test_a_workbook_has_dates_and_a_sheet_for_each_table(write):
         (zipped(a=CSV, b=CSV), "the zip holds 'a', 'b'"),
         (tar(), "an archive; unpack it"),
         ("1;10;4,5;x;y\n", "name its columns with `header"),
+        ("# user and item\n1 2 3\n", "line 1: it may be a comment or the header"),
+        ("#user and item\n1,2,3\n", "line 1: it may be a comment or the header"),
+        ("# user item\n", "there are no rows"),
         ("reader,book\n1,2\n", "no column 'user' among 'reader', 'book'"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
@@ -251,3 +255,95 @@ def test_the_row_limit_holds_before_a_compressed_file_is_parsed(write, monkeypat
     monkeypatch.setattr(limits, "ROWS", 100)
     with pytest.raises(InputError, match="its lines are above the limit of 100 rows"):
         read_ratings(write("ratings.gz", gzip.compress(b"1,2\n" * 200)))
+
+
+@pytest.mark.parametrize("ids", [["2024-01-03", "2024-01-03T10:00Z"], [2**63 + 1, 2**63 + 2]])
+def test_json_lines_keep_what_looks_like_a_date_and_every_digit(write, ids):
+    def lines(records):
+        return write("table.jsonl", "\n".join(map(json.dumps, records)))
+
+    rated = lines({"user": "u", "item": one, "timestamp": "1970-02-01"} for one in ids)
+    assert read_ratings(rated, time_format="%Y-%d-%m") == [("u", str(one), 86400) for one in ids]
+    assert read_items(lines([{"item": 1, "genres": ids, "note": None}])) == {"1": [*map(str, ids)]}
+
+
+@pytest.mark.parametrize("kind", [set, frozenset])
+def test_the_labels_in_a_set_are_sorted(kind):
+    frame = pd.DataFrame({"item": [1, 2], "categories": [kind("hgfedcba"), "z"]})
+    assert read_items(frame) == {"1": list("abcdefgh"), "2": ["z"]}
+
+
+@pytest.mark.parametrize(
+    ("last", "decimal"), [(1200.5, ","), ("1.200,5", ","), ("1.200,5", None), ("1,200.5", ".")]
+)
+def test_the_decimal_mark_of_text_leaves_typed_numbers_alone(write, last, decimal):
+    rows = [("u", 1.5, 1.125, 2.125), ("u", "i", 4.5, 3), ("u", "i", last, last)]
+    frame = pd.DataFrame(rows, columns=HEADER)
+    expected = [("u", "1.5", 1.125, 2.125), rows[1], ("u", "i", 1200.5, 1200.5)]
+    for source in (
+        frame,
+        write("book.xlsx", excel(A=[HEADER, *rows])),
+        write("lines.jsonl", frame.to_json(orient="records", lines=True)),
+        write("array.json", frame.to_json(orient="records")),
+    ):
+        assert read_ratings(source, decimal=decimal) == expected
+
+
+def test_fixed_point_numbers_are_typed_too(write):
+    frame = pd.DataFrame({"user": ["u"], "item": "i", "rating": Decimal("1.125")})
+    for source in (frame, write("table.parquet", frame.to_parquet())):
+        assert read_ratings(source, decimal=",") == [("u", "i", 1.125)]
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#REF!", "#DIV/0!", "#NAME?"])
+@pytest.mark.parametrize("saved", [lambda rows: excel(A=rows), joined], ids=["xlsx", "csv"])
+def test_the_error_of_a_formula_is_no_label_and_no_id(write, saved, error):
+    items = write("items", saved([("item", "genres"), (1, error), (2, "#1!")]))
+    assert read_items(items) == {"2": ["#1!"]}
+    with pytest.raises(InputError, match="2, column 'item': the id .* is the error of a formula"):
+        read_ratings(write("ratings", saved([HEADER[:2], (1, error)])))
+
+
+@pytest.mark.parametrize("delimiter", ["\t", ",", "|", "~~"])
+@pytest.mark.parametrize("last", ["x", ' "x"', '"two\n""lines"" here"'])
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ('"Weird Al" Yankovic', '"Weird Al" Yankovic'),
+        ('"Heroes" / "Low"', '"Heroes" / "Low"'),
+        ('"Heroes" ', "Heroes"),
+        ('"a,""b"" c"', 'a,"b" c'),
+        ('12" single', '12" single'),
+    ],
+)
+def test_only_quotes_that_enclose_a_cell_are_removed(write, delimiter, last, cell, expected):
+    rows = [("user", "item", "note"), *[("u", "i", "x")] * 40, ("u", cell, "x"), ("u", "i", last)]
+    path = write("ratings.txt", joined(rows, delimiter))
+    assert read_ratings(path, delimiter=delimiter)[-2:] == [("u", expected), ("u", "i")]
+
+
+def test_well_quoted_rows_are_left_to_the_fast_parser(write, monkeypatch):
+    monkeypatch.delattr(delimited.DelimitedFile, "_checked_rows")
+    text = '\ufeff"user","item"\r\n' + '"é,","a,""b"" c"\r\n"",\r\nu,12" single\r\n' * 40_000
+    assert read_ratings(write("ratings.csv", text))[-2:] == [("é,", 'a,"b" c'), ("u", '12" single')]
+
+
+@pytest.mark.parametrize("delimiter", ["::", "\t", ",", ";", "|", " "])
+@pytest.mark.parametrize(
+    ("comments", "expected"),
+    [
+        ("# item user rating\n", ("2", "1", 3)),
+        ("#item user rating\n\n# of 2024\n", ("2", "1", 3)),
+        ("# one row per user and item\n", ("1", "2", 3)),
+        ("# by user\n", ("1", "2", 3)),
+        ("# user and item\nitem,user,rating\n", ("2", "1", 3)),
+    ],
+)
+def test_a_comment_is_the_header_only_if_it_names_the_columns(write, delimiter, comments, expected):
+    text = (comments + "1,2,3\n" * 2).replace(",", delimiter)
+    assert read_ratings(write("ratings.txt", text)) == [expected] * 2
+
+
+def test_a_comment_names_the_fields_of_all_rows(write):
+    items = write("items.txt", "# item genres\n1 Drama|War\n2 War\n")
+    assert read_items(items) == {"1": ["Drama", "War"], "2": ["War"]}

@@ -91,6 +91,16 @@ def test_pmmf_meets_its_entry_and_fair_comes_nearer(entry, larger):
         assert rows_of(results[2].lists)[3::4] == rows_of(results[0].lists)[3::4]
 
 
+@pytest.mark.parametrize(("measure", "count"), [("visibility", 5), ("exposure", 4)])
+def test_pmmf_spends_a_budget_in_the_unit_of_its_measure(measure, count):
+    # Of ten ranks, the first three have 47% of the exposure, and the first four 56%.
+    dataset = cases.dataset("A" * 10 + "B" * 11, "x" * 21, [(0, 20, 1)])
+    entry = {"attribute": "groups", "measure": measure, "targets": {"A": 0.5, "B": 0.5}}
+    targets = targets_of(dataset, fairness=[entry])
+    result = reranked("PMMF", dataset, cases.lists([range(20)]), 10, targets)
+    assert rows_of(result.lists) == [[*range(count), *range(10, 20 - count)]]
+
+
 def test_pmmf_lists_a_label_with_a_share_of_0_only_for_want_of_others():
     dataset = cases.dataset("AABBA", "xxxxx", [(0, 4, 1), (1, 4, 1)])
     targets = targets_of(dataset, {"A": 1, "B": 0})
@@ -160,7 +170,8 @@ def test_xquad_equals_its_literal_version(variant, classes):
             labels = [{2 in own} for own in labels]
         rated = [dataset.train.items[dataset.train.users == user] for user in range(12)]
         weight = [0.4, 0.7, 1][seed % 3]
-        settings = {"weight": weight, "variant": variant, "classes": classes, "protected": ["2"]}
+        settings = {"weight": weight, "variant": variant, "classes": classes}
+        settings |= {"protected": ["2"]} if classes == "two" else {}
         found = reranked("xQuAD", dataset, candidates, 5, targets, **settings).lists
         expected = literal_rivals.xquad(plain, labels, rated, 5, weight, variant)
         assert rows_of(found) == expected != rows_of(candidates.head(5)), seed
@@ -210,3 +221,8 @@ def test_an_unknown_protected_label_is_refused(method):
     dataset, candidates = cases.random_case(0)
     with pytest.raises(api.InputError, match="protected: unknown label .* did you mean 'tail'"):
         reranked(method, dataset, candidates, 3, attribute="popularity", protected=["tial"])
+
+
+def test_xquad_refuses_protected_labels_where_each_label_is_a_class():
+    with pytest.raises(api.InputError, match="protected: under `classes: labels`"):
+        reranked("xQuAD", *cases.random_case(0), 3, classes="labels", protected=["0"])

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 
 from moregin.errors import InputError
 from moregin.files.columns import ColumnNames, Layout, columns_for, stated_names
-from moregin.files.grid import Grid
+from moregin.files.grid import TYPED, Grid
 
 log = logging.getLogger(__name__)
 
@@ -43,12 +44,14 @@ def to_arrow(cells: Any, name: str, source: object) -> Any:
     """Convert a column of Python values. Those of no single Arrow type are taken as text."""
     import pandas as pd
 
-    several = (list, tuple, set, np.ndarray)
+    several = (list, tuple, set, frozenset, np.ndarray)
     # Arrow would read a text among lists as a list of its characters.
     has_lists = pd.api.types.is_object_dtype(getattr(cells, "dtype", object)) and any(
         issubclass(kind, several) for kind in set(map(type, cells))
     )
     if has_lists:
+        # A set's order changes from run to run.
+        cells = [sorted(one, key=str) if isinstance(one, set | frozenset) else one for one in cells]
         cells = [one if isinstance(one, several) or pd.isna(one) else [one] for one in cells]
     with suppress(ValueError, TypeError, NotImplementedError, OverflowError):
         converted = pa.array(cells, from_pandas=True)
@@ -60,7 +63,7 @@ def to_arrow(cells: Any, name: str, source: object) -> Any:
     def text(cell: Any) -> Any:
         if isinstance(cell, several):
             return list(map(str, cell))
-        return None if pd.isna(cell) else str(cell)
+        return None if pd.isna(cell) else TYPED * isinstance(cell, Number) + str(cell)
 
     texts = list(map(text, cells))
     try:

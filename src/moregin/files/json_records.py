@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from moregin.errors import InputError, is_out_of_memory
 from moregin.files.frames import to_arrow
@@ -17,7 +18,7 @@ from moregin.files.unpacking import arrow_stream, lines_of
 
 def open_json_lines(path: Path, reading: Reading) -> Grid:
     """Read a file of JSON lines. Its columns are all the keys that occur."""
-    import pyarrow.json
+    from pyarrow.json import ParseOptions, ReadOptions, read_json
 
     def lines() -> Iterator[tuple[int, str]]:
         with lines_of(path, reading) as own:
@@ -28,12 +29,18 @@ def open_json_lines(path: Path, reading: Reading) -> Grid:
 
     try:
         with arrow_stream(path, reading) as stream:
-            cells = pyarrow.json.read_json(stream, pyarrow.json.ReadOptions(use_threads=False))
+            cells = read_json(stream, options := ReadOptions(use_threads=False))
+            if dated := [one.name for one in cells.schema if pa.types.is_timestamp(one.type)]:
+                stream.seek(0)
+                as_text = ParseOptions(pa.schema(dict.fromkeys(dated, pa.string())))
+                cells = read_json(stream, options, as_text)
         cells.validate(full=True)
     except pa.ArrowException as error:
         if is_out_of_memory(error):
             raise
-        # Python's parser names the line of a fault, and takes numbers and text in one column.
+        cells = None
+    if cells is None or any(map(_may_be_changed, cells.columns)):
+        # Python's parser names the line of a fault, keeps every digit, and takes mixed columns.
         cells = _table(path, [_parsed(path, number, line) for number, line in lines()])
     return Grid(str(path), cells.column_names, lambda: cells.columns, place)
 
@@ -46,6 +53,13 @@ def open_json_array(path: Path, reading: Reading) -> Grid:
     ):  # The first checks the size.
         cells = _table(path, _parsed(path, 1, "".join(lines)))
     return Grid(str(path), cells.column_names, lambda: cells.columns)
+
+
+def _may_be_changed(column: Any) -> bool:
+    """Tell whether Arrow may have made dates of text, or floats of long whole numbers."""
+    values = pc.list_flatten(column) if pa.types.is_list(column.type) else column
+    is_large = values.type == pa.float64() and (pc.max(pc.abs(values)).as_py() or 0) >= 2**53
+    return is_large or pa.types.is_timestamp(values.type)
 
 
 def _parsed(path: Path, first_line: int, text: str) -> Any:
