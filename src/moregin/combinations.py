@@ -50,8 +50,9 @@ class Combinations:
 
     def each_label(self, combinations: Array) -> tuple[Array, Array]:
         """Return two arrays that pair each index into `combinations` with each of its labels."""
-        index, column = np.nonzero((self.table >= 0)[combinations])
-        return index, self.table[combinations[index], column]
+        labels = self.table.take(combinations, axis=0).ravel()
+        cells = np.flatnonzero(labels >= 0)
+        return cells // self.table.shape[1], labels[cells]
 
     def tally(self, items: Array, weights: Array | None = None) -> Array:
         """Count how often each combination occurs among these items, or sum their `weights`."""
