@@ -147,9 +147,10 @@ def test_large_and_hostile_tables_compile_and_fit_the_page(layout, tmp_path):
         {HOSTILE: "lower", HOSTILE * 3: None},
         title=HOSTILE,
     )
+    long_caption = large(5, 10, 3, title="a dataset with a long description, " * 40)
     experiments = [large(5, 8, 12), large(5, 8, 8, seeds="12"), large(9, 9, 13), hostile]
-    texts = [combined_table(results, [], "tex") for results in experiments]
-    assert [text.count(r"\caption") for text in texts] == [1, 1, 4, 1]
+    texts = [combined_table(results, [], "tex") for results in [*experiments, long_caption]]
+    assert [text.count(r"\caption") for text in texts] == [1, 1, 4, 1, 1]
     write_tables(tmp_path, [hostile, hostile])
     texts.append((tmp_path / "metric0.tex").read_text())
     labels = re.findall(r"\\label\{(.*)\}", texts[2] + texts[-1])

@@ -16,12 +16,15 @@ from moregin.report import latex_text
 MARK = "†"
 PAGE_LINES = 50  # LaTeX continues a longer table in further floats.
 HEADING_WIDTH = 10  # A longer heading takes several lines, where the format allows that.
-# The table is set in a box, which shrinks if it is too wide or too tall and graphicx is loaded.
+# Box 0 holds the table, 2 its caption and 4 its notes. With graphicx, the table shrinks to the
+# page's width and to the height that the other two leave, though never below a quarter page.
 FIT_TO_PAGE = (
     r"\providecommand{\resizebox}[3]{#3}%",
+    r"\dimen4=\dimexpr.97\textheight-\ht2-\ht4\relax",
+    r"\ifdim\dimen4<.25\textheight\dimen4=.25\textheight\fi",
     r"\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi",
-    r"\ifdim\ht0>.75\textheight\sbox0{\resizebox{!}{.75\textheight}{\usebox0}}\fi",
-    r"\usebox0",
+    r"\ifdim\ht0>\dimen4\sbox0{\resizebox{!}{\dimen4}{\usebox0}}\fi",
+    r"\unvbox2\smallskip\usebox0\par\unvbox4",
 )
 
 Place = tuple[int, int]
@@ -164,9 +167,11 @@ def _float(table: TextTable, label: str, booktabs: bool) -> str:
     notes = [*(f"({at}) {note}" for at, note in enumerate(table.footnotes, 1)), table.legend]
     lines = [
         rf"\begin{{{kind}}}[{placement}]",
+        r"\setbox2\vbox{",
         rf"\caption{{{text(table.caption or table.title)}. {text(table.note)}}}",
         rf"\label{{tab:{label}}}",
-        r"\smallskip\centering\scriptsize\setlength{\tabcolsep}{3pt}",
+        "}",
+        r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
         r"\sbox0{%",
         rf"\begin{{tabular}}[b]{{{'l' * len(names)}{'r' * len(numbers)}}}",
         top,
@@ -175,8 +180,10 @@ def _float(table: TextTable, label: str, booktabs: bool) -> str:
         *body,
         bottom,
         r"\end{tabular}}%",
+        r"\setbox4\vbox{\raggedright",
+        *(rf"\smallskip {text(note)}\par" for note in notes if note),
+        "}",
         *FIT_TO_PAGE,
-        *(rf"\par\smallskip\raggedright {text(note)}" for note in notes if note),
         rf"\end{{{kind}}}",
     ]
     return "\n".join(lines) + "\n"
