@@ -107,7 +107,7 @@ def test_a_claim_that_all_genres_turn_says_so_in_the_answer_and_beside_its_verdi
     section = Section(first, {"items": 9, "items_with_uncounted_categories": 4}, [], [])
     held, other, *_ = answer.on_claims(section, turned)
     assert held.lead.endswith("counting only an item's first genre.")
-    assert other.lead == "With all genres counted, 1 of them fails."
+    assert other.lead == "With all genres counted, 1 of the claims fails."
     assert other.text == (
         "The claim that MOReGIn loses little accuracy by the paper's own measure is true for no model."
     )

@@ -74,7 +74,8 @@ def _first_genre(
     if not turned:
         return [Finding("Counting all genres does not change this.", "")]
     failing = sum(claims.verdict_on(one.claim, all_genres).outcome == FAILS for one in tested)
-    lead = f"With all genres counted, {failing or 'none'} of them {'fail' if failing > 1 else 'fails'}."
+    verb = "fail" if failing > 1 else "fails"
+    lead = f"With all genres counted, {failing or 'none'} of the claims {verb}."
     text = " ".join(map(_true_for, turned))
     return [Finding(lead, text, f"claims-{section.results.name}")]
 
