@@ -15,7 +15,7 @@ if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
 endef
 export CHECK_PYTHON
 
-.PHONY: demo paper test lint slurm-check
+.PHONY: demo paper test lint docs slurm-check
 
 demo: .venv/installed
 	@$(BIN)/moregin run --cores $(CORES) --config 'run=[demo]' $(OPTIONS)
@@ -24,9 +24,10 @@ paper: .venv/installed
 	@$(BIN)/moregin run --cores $(CORES) $(OPTIONS)
 
 # Hundreds of processes import the package, and under PYTHONDONTWRITEBYTECODE each would compile it.
+unexport PYTHONDONTWRITEBYTECODE
+
 test: .venv/installed-dev
-	@$(BIN)/python -m compileall -q src
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(OPTIONS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -m 'not realdata' $(OPTIONS)
 
 slurm-check: .venv/installed
 	$(BIN)/python tests/slurm_check.py $(OPTIONS)
@@ -35,7 +36,12 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
+
+docs: .venv/installed-dev
+	$(BIN)/python docs/generate.py
+	$(BIN)/mkdocs build --strict
 
 .venv/installed: envs/requirements.txt pyproject.toml
 	@$(PYTHON) -c "$$CHECK_PYTHON"

@@ -15,14 +15,12 @@ WORK = ROOT / "benchmarks" / "work"
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
 
-def run_workflow(
-    folder: Path, config: dict[str, Any], *options: str, root: Path = ROOT, **environment: str
-) -> float:
+def run_workflow(folder: Path, config: dict[str, Any], *options: str, **environment: str) -> float:
     """Wall seconds. Snakemake's own output goes to the folder's run.log."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "config.json").write_text(json.dumps(config))
     command = [sys.executable, "-m", "snakemake", "--configfile", "config.json"]
-    command += ["--snakefile", str(root / "Snakefile"), *options]
+    command += ["--snakefile", str(ROOT / "Snakefile"), *options]
     started = time.monotonic()
     with (folder / "run.log").open("a") as log:
         done = subprocess.run(

@@ -17,14 +17,14 @@ import numpy as np
 import many_users
 from harness import least_cpu_time, print_machine, print_table
 from moregin.components import Context, Metric, Model, Reranker, Reranking, builtin, running
-from moregin.components.lookup import instance_of
-from moregin.core import Array, Dataset, Labels, Lists
+from moregin.components.lookup import resolve_instance
+from moregin.core.targets import compute_targets
+from moregin.core.types import Array, Dataset, Labels, Lists
 from moregin.files.store import load_candidates, load_dataset
 from moregin.metrics.evaluation import evaluate
+from moregin.rerank.joint.serving.fitted import Fitted
+from moregin.rerank.joint.serving.known import Known
 from moregin.rerank.scores import scaled_scores
-from moregin.serving.fitted import Fitted
-from moregin.serving.known import Known
-from moregin.targets import targets_of
 
 K, TOP_N = 10, 1000
 WEIGHTS = [0.5, 1, 2, 4, 8, 16]
@@ -36,16 +36,16 @@ TOGETHER = [
 
 
 def context_of(dataset: Dataset, **targets: Any) -> Context:
-    return Context(dataset, targets_of(dataset, **targets), K)
+    return Context(dataset, compute_targets(dataset, **targets), K)
 
 
 def joint(candidates: Lists, context: Context, **settings: Any) -> Reranking:
-    return running.rerank(instance_of(Reranker, "Joint", settings), candidates, context)
+    return running.rerank(resolve_instance(Reranker, "Joint", settings), candidates, context)
 
 
 def measured(lists: Lists, candidates: Lists, context: Context) -> dict[str, float]:
     """The six metrics, and `ndcg` as a share of that of the same users' first k."""
-    metrics = [instance_of(Metric, name) for name in builtin.STANDARD_METRICS]
+    metrics = [resolve_instance(Metric, name) for name in builtin.STANDARD_METRICS]
     found, original = (
         evaluate(metrics, one, context).metrics for one in (lists, candidates.head(K))
     )
@@ -54,7 +54,7 @@ def measured(lists: Lists, candidates: Lists, context: Context) -> dict[str, flo
 
 def least_kept_score(lists: Lists, candidates: Lists) -> float:
     def sums(own: Lists) -> Array:
-        positions = candidates.positions_of(own.users, own.items)
+        positions = candidates.find_positions(own.users, own.items)
         return np.bincount(own.users, scaled_scores(candidates, np.sort(positions), "range"))
 
     return float((sums(lists) / sums(candidates.head(K))).min())
@@ -65,7 +65,7 @@ def served(dataset: Dataset, candidates: Lists) -> tuple[Lists, Lists, float]:
     random = np.random.default_rng(0)
     sample, others = map(np.sort, np.array_split(random.permutation(candidates.n_users), 2))
     online = running.fit(
-        instance_of(Reranker, "Joint"), candidates.only(sample), context_of(dataset)
+        resolve_instance(Reranker, "Joint"), candidates.only(sample), context_of(dataset)
     )
     fitted, ids = (
         Fitted(online, Known.of(dataset)),
@@ -104,6 +104,13 @@ def quality(dataset: Dataset, candidates: Lists) -> dict[str, str]:
         rows[f"{name}: user miscalibration"] = f"{found['user_miscalibration']:.3f}"
         rows[f"{name}: `ndcg`, of OR's"] = f"{found['kept']:.1%}"
 
+    split = context_of(dataset, category_counting="split")
+    for weight in (1, 4, 16):
+        result, name = joint(candidates, split, weight=weight), f"`split`, `weight: {weight}`"
+        found = measured(result.lists, candidates, split)
+        rows[f"{name}: ΔTotal, ΔGenre"] = "{delta_total:.5f}, {delta_genre:.5f}".format(**found)
+        rows[f"{name}: gap"] = f"{result.facts['gap']:.2%}"
+
     groups = dataset.groups
     first = Labels(groups.names, np.arange(len(groups.offsets)), groups.codes[groups.offsets[:-1]])
     one_continent = context_of(replace(dataset, groups=first))
@@ -113,7 +120,8 @@ def quality(dataset: Dataset, candidates: Lists) -> dict[str, str]:
     rows["`calibrate: false`: ΔTotal"] = f"{found['delta_total']:.5f}"
 
     lists, theirs, sorts = served(dataset, candidates)
-    found = measured(lists, theirs, plain)
+    their_test = dataset.test.take(np.flatnonzero(theirs.lengths[dataset.test.users]))
+    found = measured(lists, theirs, context_of(replace(dataset, test=their_test)))
     rows["Served: ΔTotal"] = f"{found['delta_total']:.5f}"
     rows["Served: user miscalibration"] = f"{found['user_miscalibration']:.3f}"
     rows["Served: `ndcg`, of OR's"] = f"{found['kept']:.1%}"
@@ -129,7 +137,9 @@ def speed(dataset: Dataset, candidates: Lists) -> list[list[str]]:
 
     def sweep() -> None:
         list(
-            running.sweep(instance_of(Reranker, "Joint"), candidates, context_of(dataset), WEIGHTS)
+            running.sweep(
+                resolve_instance(Reranker, "Joint"), candidates, context_of(dataset), WEIGHTS
+            )
         )
 
     def one_by_one() -> None:
@@ -157,7 +167,8 @@ def main(folder: Path) -> None:
     print_machine()
     dataset, _ = load_dataset(folder / "data/split.npz")
     candidates, _ = load_candidates(folder / "builtin/ItemKNN/unseeded/candidates.npz")
-    ease = running.recommend(instance_of(Model, "EASE"), dataset, 0, TOP_N)
+    model = resolve_instance(Model, "EASE", {"regularization": 4000, "feedback": "ones"})
+    ease = running.recommend(model, dataset, 0, TOP_N)
     own, other = quality(dataset, candidates), quality(dataset, ease)
     print_table("Joint", ["", "ItemKNN", "EASE"], [[name, own[name], other[name]] for name in own])
     print_table("ItemKNN", ["", "CPU s", "Sorts", "Single runs"], speed(dataset, candidates))

@@ -9,9 +9,9 @@ import numpy as np
 
 from harness import print_table
 from moregin.components import Context, Reranker, running
-from moregin.components.lookup import instance_of
-from moregin.core import Dataset, Interactions, Labels, Lists
-from moregin.targets import targets_of
+from moregin.components.lookup import resolve_instance
+from moregin.core.targets import compute_targets
+from moregin.core.types import Dataset, Interactions, Labels, Lists
 
 SIZES = (10_000, 100_000, 1_000_000)
 N_ITEMS, TOP_N, RATED, BLOCK = 5000, 100, 20, 10_000
@@ -47,8 +47,8 @@ def measure(n_users: int) -> list[str]:
     for size in (BLOCK, n_users):  # The first run loads compiled code.
         dataset, candidates = synthetic(size)
         started = time.process_time()
-        context = Context(dataset, targets_of(dataset), 10)
-        facts = running.rerank(instance_of(Reranker, "Joint"), candidates, context).facts
+        context = Context(dataset, compute_targets(dataset), 10)
+        facts = running.rerank(resolve_instance(Reranker, "Joint"), candidates, context).facts
     took = time.process_time() - started
     peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
     figures = f"{took:.1f}", f"{took / n_users * 1e6:.0f}", f"{peak / 1e9:.2f}"

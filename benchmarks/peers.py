@@ -19,13 +19,15 @@ from scipy.sparse import csr_matrix
 
 from harness import least_cpu_time, print_table
 from moregin.components import Model, running
-from moregin.components.lookup import instance_of
-from moregin.core import Dataset, Lists, offsets_of
+from moregin.components.lookup import resolve_instance
+from moregin.core.types import Dataset, Lists, start_offsets
 from moregin.files.store import load_dataset
 from moregin.metrics.accuracy import ndcg
 from moregin.models.matrix import TrainingView
 
 TOP_N = 1000
+KNN = {"neighbors": 50, "feedback": "rating"}
+IALS = {"regularization": 60, "alpha": 0.25, "feedback": "rating"}
 
 
 def with_implicit(ratings: Any) -> dict[str, Callable[[], object]]:
@@ -67,13 +69,16 @@ def with_cornac(ratings: Any) -> dict[str, Callable[[], object]]:
 
 
 def beside_implicits_als(dataset: Dataset, ratings: Any, factors: int) -> list[str]:
-    """Time both at our defaults but for `factors`, and give each one's mean `ndcg` over three seeds."""
+    """Time both at equal settings, and give each one's mean `ndcg` over three seeds."""
     from implicit.cpu.als import AlternatingLeastSquares
 
-    model, view = instance_of(Model, "iALS", {"factors": factors}), TrainingView.of(dataset)
+    model, view = (
+        resolve_instance(Model, "iALS", IALS | {"factors": factors}),
+        TrainingView.of(dataset),
+    )
     settings, confidences = model.settings, ratings.copy()
     # implicit takes the confidences themselves, and always makes three steps.
-    assert (settings.confidence, settings.steps) == ("linear", 3)
+    assert settings.steps == 3
     confidences.data = 1 + settings.alpha * ratings.data
 
     def ours(top_n: int, seed: int = 42) -> Lists:
@@ -89,12 +94,12 @@ def beside_implicits_als(dataset: Dataset, ratings: Any, factors: int) -> list[s
         )
         als.fit(confidences, show_progress=False)
         items, scores = als.recommend(np.arange(ratings.shape[0]), ratings, N=top_n)
-        offsets = offsets_of(np.full(len(items), top_n))
+        offsets = start_offsets(np.full(len(items), top_n))
         return view.in_dataset_codes(Lists(offsets, items.ravel(), scores.ravel()))
 
     times = [least_cpu_time(partial(run, n)) for n in (TOP_N, 10) for run in (ours, theirs)]
     accuracy = [
-        np.nanmean([ndcg(dataset.test, run(10, seed), 10) for seed in range(3)])
+        np.nanmean([ndcg(dataset.test, run(10, seed), 10, "linear") for seed in range(3)])
         for run in (ours, theirs)
     ]
     return [str(factors), *(f"{one:.1f}" for one in times), *(f"{one:.4f}" for one in accuracy)]
@@ -113,7 +118,8 @@ def main(folder: Path) -> None:
         return print("\nNeither implicit nor cornac is installed, so there is no table of peers.")
     rows = []
     for model in ("ItemKNN", "UserKNN", "BPRMF"):
-        ours = partial(running.recommend, instance_of(Model, model), dataset, 42, TOP_N)
+        instance = resolve_instance(Model, model, KNN if "KNN" in model else {})
+        ours = partial(running.recommend, instance, dataset, 42, TOP_N)
         tasks = [ours, *(peer.get(model) for peer in peers.values())]
         rows.append(
             [model, *(f"{least_cpu_time(task):.1f}" if task else "has none" for task in tasks)]

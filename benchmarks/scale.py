@@ -68,16 +68,20 @@ def write_like_ambar(folder: Path) -> None:
     }
     folder.mkdir(parents=True)
     for role, columns in tables.items():
-        pd.DataFrame(columns).to_csv(folder / ambar.NAMES[role], index=False)
+        pd.DataFrame(columns).to_csv(folder / ambar.FOLDER.files[role][0], index=False)
 
 
 def config_of(shape: str, folder: Path) -> dict[str, Any]:
     if shape == "ambar":
         write_like_ambar(folder / "data")
         entry = {"folder": "data", "title": "AMBAR's shape, synthetic"}
-        return {"run": ["ambar"], "datasets": {"ambar": entry}}
+        return {"run": ["ambar"], "protocol": "paper", "datasets": {"ambar": entry}}
     if shape != "songs":
-        return {"run": [shape], "datasets": {shape: {"synthetic": SHAPES[shape]}}}
+        return {
+            "run": [shape],
+            "protocol": "paper",
+            "datasets": {shape: {"synthetic": SHAPES[shape]}},
+        }
     # The shipped config, on one file that holds ratings and attributes together.
     config = yaml.safe_load((ROOT / "configs/songs.yaml").read_text())
     config["datasets"]["songs"] |= {"title": "Songs shape (synthetic)", "paper": None}

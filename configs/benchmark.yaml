@@ -15,6 +15,7 @@ settings:
   CL:
     weight: [0.05, 0.1, 0.2, 0.4, 0.7, 0.9]
     scores: [range, rank]
+    order: score             # as Joint's lists are
     tuning: {at_most: {user_miscalibration: 0.35}}
   PF:
     exposure: [true, false]

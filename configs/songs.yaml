@@ -8,6 +8,7 @@ run: [songs]
 
 datasets:
   songs:
+    protocol: paper
     ratings: data/songs.csv
     # items: PATH            # only if the songs' attributes are in a second file
     columns:

@@ -9,7 +9,7 @@ from moregin.files.output import write_spreadsheet
 from moregin.pipeline.job import job
 
 with job(snakemake):
-    country_table = CountryTable(snakemake.input.get("overrides"))
+    country_table = CountryTable(snakemake.input.overrides or None)
     movies = enrich.movies_to_find(snakemake.input.movies, snakemake.input.links)
     # From the environment, never as a parameter: Snakemake logs and stores those.
     client = Client(snakemake.params.omdb["url"], os.environ.get("OMDB_API_KEY"))

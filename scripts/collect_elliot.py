@@ -6,7 +6,9 @@ from moregin.pipeline.training import settled
 
 with job(snakemake) as notes:
     usage = read_json(snakemake.input.usage)
-    lists = read_recommendations(snakemake.input.lists, load_dataset(snakemake.input.split)[0])
+    dataset, _ = load_dataset(snakemake.input.split)
     training = settled(snakemake.params.training, snakemake.input.grid)
+    lists = read_recommendations(snakemake.input.lists, dataset)
+    lists = dataset.eligible(lists).head(training["top_n"])
     about = {"notes": notes, "elliot": usage}
     save_candidates(snakemake.output[0], lists, training | about)

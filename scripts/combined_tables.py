@@ -1,11 +1,25 @@
+from pathlib import Path
+
 from moregin.files.atomic import read_json, write_text
 from moregin.pipeline.job import job
-from moregin.report.combined import FORMATS, combined_table
+from moregin.report.combined import headline, results_table
+from moregin.report.methods import settings_table, usage_table
 from moregin.report.results import load_results
 
 with job(snakemake):
-    experiments = load_results(snakemake.params.headings, snakemake.input.summaries)
+    params, folder = snakemake.params, Path(snakemake.output.headline).parent
+    experiments = load_results(params.headings, snakemake.input.summaries)
     tests = read_json(snakemake.input.tests)
-    for form in FORMATS:
-        for path, results in zip(snakemake.output[form], experiments, strict=True):
-            write_text(path, combined_table(results, tests, form))
+    jobs = [timed | read_json(timed["path"]) for timed in params.timed_jobs]
+    tables = {
+        f"combined/{results.name}": results_table([results], tests) for results in experiments
+    }
+    tables["side_by_side"] = results_table(experiments, tests)
+    tables["settings"] = settings_table(experiments, params.options)
+    tables["time_and_memory"] = usage_table(experiments, jobs)
+    for name, table in tables.items():
+        for ending, text in table.texts(name.replace("/", ":")).items():
+            write_text(folder / f"{name}{ending}", text)
+    (first,) = (results for results in experiments if results.name == params.headline)
+    in_full = f"In full: results/tables/combined/{first.name}.{{md,csv,tex}}"
+    write_text(snakemake.output.headline, f"{headline(first, tests)}\n{in_full}")

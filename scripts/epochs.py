@@ -8,6 +8,6 @@ with job(snakemake):
     tables, rows = [], []
     for case in snakemake.params.cases:
         by_epoch = list(map(measurer(case), load_each_epoch(case["lists"])[0]))
-        tables.append(epochs.table_of(case, by_epoch))
-        rows += epochs.rows_of(case, by_epoch)
+        tables.append(epochs.epoch_table(case, by_epoch))
+        rows += epochs.epoch_rows(case, by_epoch)
     write_all_formats(snakemake.output, tables, epochs.columns(snakemake.params.metrics), rows)

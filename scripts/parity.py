@@ -9,6 +9,7 @@ with job(snakemake):
     for case in snakemake.params.cases:
         elliot, *builtin = (load_candidates(path)[0] for path in (case["elliot"], *case["builtin"]))
         how = case["k"], case["seeded"], measurer(case), snakemake.params.accuracy
-        rows += [[case["title"], case["model"], *row] for row in parity_rows(elliot, builtin, *how)]
+        about = f"{case['title']}, {case['protocol']} protocol", case["model"]
+        rows += [[*about, *row] for row in parity_rows(elliot, builtin, *how)]
     table = TextTable("The built-in engine beside Elliot", NOTE, HEADER, rows, text_columns=3)
     write_all_formats(snakemake.output, [table], HEADER, rows)

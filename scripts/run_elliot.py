@@ -1,4 +1,4 @@
-"""This script runs under Elliot's Python 3.8, where the moregin package is not to be had."""
+"""One training by Elliot, under its Python 3.8, which lacks the moregin package."""
 
 import json
 import os
@@ -24,7 +24,9 @@ shutil.rmtree(work, ignore_errors=True)  # of an attempt that failed
 work.mkdir(parents=True)
 os.chdir(work)
 Path("train.tsv").symlink_to(ratings)
-Path("test.tsv").write_text("0\t0\t1\n")  # Elliot insists on one, but we do the measuring
+with ratings.open() as rows:
+    user, item, _ = next(rows).split()
+Path("test.tsv").write_text(f"{user}\t{item}\t1\n")  # Elliot insists on one; we do the measuring
 Path("experiment.yml").write_text(yaml.safe_dump(json.loads(experiment.read_text())))
 run_experiment("experiment.yml")
 

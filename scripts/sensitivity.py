@@ -4,5 +4,5 @@ from moregin.report.results import load_results
 from moregin.report.text_tables import write_all_formats
 
 with job(snakemake):
-    tables, rows = sensitivity(load_results(snakemake.params.headings, snakemake.input))
+    tables, rows = sensitivity(load_results(snakemake.params.headings, snakemake.input.summaries))
     write_all_formats(snakemake.output, tables, COLUMNS, rows)

@@ -1,12 +1,17 @@
+from moregin.core.errors import without_warnings
 from moregin.datasets.popularity_groups import with_popularity_counted
-from moregin.datasets.split import Settings, as_given, note_of, split
+from moregin.datasets.split import Settings, split, split_notes
 from moregin.files.store import load_dataset, save_dataset
 from moregin.pipeline.job import job
+from moregin.pipeline.validation import validation_split
 
 with job(snakemake) as notes:
-    dataset, about = load_dataset(snakemake.input[0])
-    settings, given = Settings(**snakemake.params.settings), snakemake.params.given
-    dataset = as_given(dataset, given) if given else split(dataset, settings)
-    dataset = with_popularity_counted(dataset)
-    about["notes"] += note_of(dataset, settings, bool(given)) + notes
-    save_dataset(snakemake.output[0], dataset, about)
+    dataset, about = load_dataset(snakemake.input.dataset)
+    settings, is_given = Settings(**snakemake.params.settings), bool(len(dataset.test))
+    if snakemake.params.for_validation:
+        with without_warnings():  # They would repeat those of the first split.
+            dataset = validation_split(dataset, settings)
+    elif not is_given:
+        dataset = split(dataset, settings)
+    about["notes"] += split_notes(dataset, settings, is_given) + notes
+    save_dataset(snakemake.output[0], with_popularity_counted(dataset), about)

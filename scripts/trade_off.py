@@ -3,5 +3,5 @@ from moregin.pipeline.job import job
 from moregin.report.tables import write_trade_off
 
 with job(snakemake):
-    sweeps = [read_json(path) for path in snakemake.input]
+    sweeps = [read_json(path) for path in snakemake.input.sweeps]
     write_trade_off(snakemake.output[0], snakemake.params.titles, snakemake.params.metrics, sweeps)

@@ -4,8 +4,8 @@ from moregin.files.atomic import read_json, write_json, write_text
 from moregin.paper.cells import with_printed_cells
 from moregin.paper.page import render
 from moregin.pipeline.job import job
+from moregin.pipeline.provenance import provenance
 from moregin.report.page import Section
-from moregin.report.provenance import provenance
 from moregin.report.results import load_results
 
 with job(snakemake):
@@ -21,10 +21,11 @@ with job(snakemake):
             [test for test in tests if test["dataset"] == results.name],
             [path for path in map(Path, given.figures) if path.parent.name == results.name],
             has_curves=results.name in snakemake.params.with_curves,
-            combined=[path for path in map(Path, given.combined) if path.stem == results.name],
         )
         for results, description in zip(experiments, descriptions, strict=True)
     ]
     variants = snakemake.params.all_genres
     all_genres = dict(zip(variants, load_results(variants.values(), given.all_genres), strict=True))
-    write_text(snakemake.output.page, render(sections, origin, all_genres))
+    write_text(
+        snakemake.output.page, render(sections, origin, all_genres, list(map(Path, given.combined)))
+    )

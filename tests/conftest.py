@@ -2,8 +2,10 @@ import logging
 import os
 
 import pytest
+import yaml
 
-from support.workflow import SHARED
+from moregin.config.plan import load_plan
+from support.workflow import ROOT, SHARED
 
 
 def pytest_runtest_setup(item):
@@ -30,3 +32,11 @@ def write(tmp_path):
         return str(path)
 
     return write
+
+
+@pytest.fixture
+def plan(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda text: load_plan(
+        ROOT / "config.yaml", yaml.safe_load(text) or {}, [write("own.yaml", text)]
+    )

@@ -104,9 +104,9 @@ def test_errors(change, cause):
 
 def test_lists_are_ranked_by_rank_then_score_unless_told_otherwise(caplog):
     def ndcg(lists, **options):
-        return api.evaluate(TRAIN, TEST, ITEMS, lists, 1, **options).set_index("metric")["value"][
-            "ndcg"
-        ]
+        return api.evaluate(TRAIN, TEST[:1], ITEMS, lists, 1, **options).set_index("metric")[
+            "value"
+        ]["ndcg"]
 
     lists = pd.DataFrame({"user": "ann", "item": ["e", "c"], "score": [1, 2]})
     assert (ndcg(lists), ndcg(lists, order="file"), ndcg(lists[::-1].assign(rank=[2, 1]))) == (
@@ -115,7 +115,9 @@ def test_lists_are_ranked_by_rank_then_score_unless_told_otherwise(caplog):
         1,
     )
     assert "have been sorted" in caplog.text
-    with pytest.raises(api.InputError, match="row 1, column 'item': item 'zzz' has no known group"):
+    with pytest.raises(
+        api.InputError, match="row 1, column 'item': item 'zzz' is not in the dataset"
+    ):
         ndcg(lists.assign(item=["zzz", "c"]), order="file")
     assert ndcg(lists.assign(item=["zzz", "e"])) == 1  # beyond k, it plays no part
     assert ndcg(lists, columns={"score": None, "rank": "score"}) == 1
@@ -126,9 +128,9 @@ def test_lists_are_ranked_by_rank_then_score_unless_told_otherwise(caplog):
 def test_evaluate_says_who_is_not_measured(caplog):
     api.evaluate(TRAIN, pd.concat([TEST, TRAIN[:1]]), ITEMS, CANDIDATES.query("user != '007'"))
     for said in (
-        "1 users with a list have no test ratings",
+        "1 users with a list lack test or training ratings",
         "1 users with test ratings have no list",
-        "1 test ratings are in train too",
+        "1 of its 3 ratings overlap with train",
     ):
         assert said in caplog.text
 
@@ -143,11 +145,11 @@ def test_frames_as_pandas_makes_them():
     lists = api.rerank(
         train, items, candidates, k=2, group_targets=items["groups"].value_counts(normalize=True)
     )
-    assert lists["item"].tolist() == [str(ids[name]) for name in "cdcd"]
+    assert lists["item"].tolist() == [ids[name] for name in "cdcd"]
     halves = pd.DataFrame({"user": np.float16([7]), "item": "c", "score": 1})
     assert pairs(
         api.rerank(TRAIN, ITEMS.assign(groups=[0, 1] * 3), halves, group_targets={0: 1, 1: 0})
-    ) == ["7:c"]
+    ) == ["7.0:c"]
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""These tests check where the command line writes, and what it says when it has to stop."""
+"""Where the command line writes, and what it says when it has to stop."""
 
 import bz2
 import gzip
@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from moregin import api
 from moregin.cli import main
 from support.workflow import read_rows, snakemake
 
@@ -121,10 +122,14 @@ def write_awkward_tables():
 
 
 @pytest.mark.parametrize("out", ["lists.tsv", "lists.csv"])
-def test_ids_with_line_ends_and_delimiters_come_back_from_a_file(rerank, capsys, out):
+def test_ids_with_line_ends_and_delimiters_come_back_from_a_file(
+    tmp_path, monkeypatch, capsys, out
+):
+    monkeypatch.chdir(tmp_path)
     write_awkward_tables()
     shared = ["--train=train.parquet", "--items=items.parquet", "--k=1"]
-    assert main([*rerank, *shared, "--candidates=candidates.parquet", "--out", out]) == 0
+    rerank = ["rerank", "--method=OR", "--candidates=candidates.parquet"]
+    assert main([*rerank, *shared, "--out", out]) == 0
     rows = read_rows(out, "," if out.endswith("csv") else "\t")
     assert sorted(row["item"] for row in rows) == sorted(AWKWARD_IDS)
     assert main(["evaluate", *shared, "--test=test.parquet", "--lists", out]) == 0
@@ -147,10 +152,12 @@ def test_ids_with_line_ends_and_delimiters_pass_through_the_workflow(tmp_path):
     snakemake(tmp_path, config | {"k": 2}, "results/metrics.csv")
     (lists,) = tmp_path.glob("results/own/*/ItemKNN/seed*/OR.tsv")
     assert sorted(row["user"] for row in read_rows(lists, "\t")) == sorted(AWKWARD_IDS * 2)
+    assert sorted(api.results(tmp_path / "results").lists["user"]) == sorted(AWKWARD_IDS * 2)
 
 
 @pytest.mark.parametrize(
-    "step", ["pyarrow.compute.cast", "pyarrow.parquet.ParquetFile.read", "moregin.api.list_columns"]
+    "step",
+    ["pyarrow.compute.cast", "pyarrow.parquet.ParquetFile.read", "moregin.api.arguments.as_given"],
 )
 def test_lack_of_memory_is_not_blamed_on_the_input(rerank, write, monkeypatch, capsys, step):
     def fail(*_, **__):

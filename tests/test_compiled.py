@@ -1,17 +1,11 @@
-import ast
-import importlib
-import inspect
 import os
-import pkgutil
 import shutil
 import subprocess
 import sys
 
 import pytest
-from numba.core.extending import _Intrinsic
 
 import moregin
-from moregin.compiled import Kernel
 
 STEP = """
 import numpy as np
@@ -23,26 +17,38 @@ print(f"{table.read_all()[1, 0]:.3f}", sum(adam._step_rows.dispatcher.stats.cach
 """
 
 
-def test_no_kernel_calls_into_another_file():
-    def resolve(node, namespace):
-        """Return the global that `name` or `module.name` refers to, or None."""
-        if isinstance(node, ast.Attribute):
-            return getattr(resolve(node.value, namespace), node.attr, None)
-        return namespace.get(node.id) if isinstance(node, ast.Name) else None
+CALLER = """
+from moregin.core.compiled import PREPARATION, Kernel
+from moregin.callee import inner
 
-    kernels = [
-        value
-        for found in pkgutil.walk_packages(moregin.__path__, "moregin.")
-        if found.name != "moregin.__main__"
-        for value in vars(importlib.import_module(found.name)).values()
-        if isinstance(value, Kernel)
-    ]
-    assert len(kernels) > 15
-    for kernel in kernels:
-        for node in ast.walk(ast.parse(inspect.getsource(kernel.function))):
-            used = resolve(node, kernel.function.__globals__)
-            if isinstance(used, Kernel | _Intrinsic):
-                assert getattr(used, "function", used).__module__ == kernel.function.__module__
+@Kernel
+def outer():
+    return inner() + 10
+
+print(outer(), sum(outer.dispatcher.stats.cache_misses.values()))
+assert PREPARATION.compiled == bool(outer.dispatcher.stats.cache_misses) and PREPARATION.cpu_s
+"""
+CALLEE = "from moregin.core.compiled import Kernel\n@Kernel\ndef inner():\n    return {}\n"
+
+
+@pytest.mark.slow
+def test_the_cache_notices_a_change_in_a_kernel_of_another_file_and_no_other(tmp_path, write):
+    ignored = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(moregin.__path__[0], tmp_path / "moregin", ignore=ignored)
+    write("moregin/caller.py", CALLER)
+
+    def result_and_compilations():
+        command = [sys.executable, "-B", "-c", "import moregin.caller"]
+        environment = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return subprocess.check_output(command, env=environment, text=True).split()
+
+    write("moregin/callee.py", CALLEE.format(1))
+    assert result_and_compilations() == ["11", "1"]
+    write("moregin/plain.py", "X = 1")
+    write("moregin/callee.py", CALLEE.format(1))
+    assert result_and_compilations() == ["11", "0"]
+    write("moregin/callee.py", CALLEE.format(2))
+    assert result_and_compilations() == ["12", "1"]
 
 
 @pytest.mark.slow
@@ -83,7 +89,7 @@ for kernel in adam._read, adam._step_rows, row_sums.gather_add, neumf_loops.relu
 
 @pytest.mark.slow
 def test_other_versions_of_numba_get_its_public_api_and_the_same_result(tmp_path):
-    script = f"from moregin import compiled\ncompiled.SHORTCUT_VERSIONS = (){STEP}"
+    script = f"from moregin.core import compiled\ncompiled.SHORTCUT_VERSIONS = (){STEP}"
     script += "print('_nrt' in adam._step_rows.dispatcher.targetoptions)"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     printed = [
@@ -100,7 +106,11 @@ def test_kernels_run_where_no_folder_can_hold_the_cache(tmp_path):
     # A file in a folder's place stops root too, which permissions do not.
     package = tmp_path / "moregin"
     shutil.copytree(moregin.__path__[0], package, ignore=shutil.ignore_patterns("__pycache__"))
-    for blocked in (tmp_path / "home", package / "__pycache__", package / "models/__pycache__"):
+    for blocked in (
+        tmp_path / "home",
+        package / "core/__pycache__",
+        package / "models/__pycache__",
+    ):
         blocked.touch()
     script = f"import logging\nlogging.basicConfig(level='INFO'){STEP}"
     environment = {"HOME": str(tmp_path / "home"), "PYTHONPATH": str(tmp_path)}

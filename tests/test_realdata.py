@@ -1,21 +1,22 @@
 """Against MovieLens-1M, the authors' table, and lists that real Elliot gave."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from moregin.core.errors import InputError
 from moregin.datasets import movielens
-from moregin.datasets.lists import FINAL_LISTS, final_lists_of
+from moregin.datasets.lists import FINAL_LISTS, parse_final_lists
 from moregin.datasets.omdb.countries import CountryTable, countries_in
 from moregin.datasets.omdb.enrich import movies_to_find
 from moregin.datasets.omdb.titles import Film
+from moregin.datasets.ratings import Cleaning
 from moregin.datasets.split import Settings, split
-from moregin.errors import InputError
 from moregin.files.table import read_table
 from support import components
-from support.components import measured, trained
 from support.workflow import SHARED, read_rows, snakemake
 
 pytestmark = pytest.mark.realdata
@@ -26,16 +27,19 @@ FILES = {
     "movies": str(DATA / "ml-1m/movies.dat"),
     "continents": str(DATA / "movie-continents.csv"),
 }
+PAPER = Cleaning("last", "drop")
+trained = partial(components.trained, protocol="paper")
+measured = partial(components.measured, protocol="paper")
 
 
 @pytest.fixture(scope="module")
 def movies():
-    return split(movielens.read(FILES, {}, "authors"), Settings())
+    return split(movielens.read(FILES, {}, PAPER, "authors"), Settings(ties="file"))
 
 
 @pytest.fixture(scope="module")
 def realigned():
-    return split(movielens.read(FILES, {}, "realigned"), Settings())
+    return split(movielens.read(FILES, {}, PAPER, "realigned"), Settings(ties="file"))
 
 
 @pytest.fixture(scope="module")
@@ -57,13 +61,13 @@ def answered(answers):
 
 
 def elliots(movies, model):
-    return final_lists_of(
+    return parse_final_lists(
         read_table(SHARED / f"reference/elliot-top10/{model}.tsv", FINAL_LISTS), movies, 10
     )
 
 
 def reranked(movies, candidates, method):
-    result = components.reranked(method, movies, candidates, 10)
+    result = components.reranked(method, movies, candidates, 10, protocol="paper")
     return measured(movies, result.lists, 10).metrics, result.facts
 
 
@@ -153,6 +157,29 @@ def test_realigned_continents_agree_with_omdb_and_published_ones_only_by_chance(
     assert agreement(realigned)[:2] == (428, 387)
 
 
+def test_realigned_continents_agree_with_hetrec_and_published_ones_only_by_chance(
+    movies, realigned
+):
+    rows = read_rows(DATA / "hetrec-movie-countries.dat", "\t")
+    table = CountryTable()
+    known = {
+        row["movieID"]: table.continents([row["country"]])[0] for row in rows if row["country"]
+    }
+
+    def agreement(dataset, left_out=None):
+        items = pd.DataFrame(dataset.item_columns())
+        items = items.assign(theirs=items["item"].map(known)).dropna()
+        labels = items["groups"].str.get_dummies()
+        kept = items["theirs"] != left_out
+        holds = labels.to_numpy()[:, labels.columns.get_indexer(items["theirs"])]
+        return kept.sum(), holds.diagonal()[kept].sum(), round(holds.mean(axis=0)[kept].sum())
+
+    assert agreement(movies) == (3559, 2408, 2427)  # the last is the mean over shuffled rows
+    assert agreement(realigned)[:2] == (3559, 3456)
+    assert agreement(movies, "North America") == (890, 200, 206)
+    assert agreement(realigned, "North America")[:2] == (890, 829)
+
+
 def test_realigning_changes_the_labels_and_nothing_that_a_model_sees(movies, realigned, item_knn):
     assert (movies.user_ids, movies.item_ids) == (realigned.user_ids, realigned.item_ids)
     for name, column in vars(movies.train).items():
@@ -177,11 +204,11 @@ def test_the_authors_table_is_known_by_its_rows(tmp_path, realigned, caplog):
     items = pd.DataFrame(realigned.item_columns())
     items.rename(columns={"groups": "continent"}).to_csv(right)
 
-    again = movielens.read(FILES | {"continents": resaved}, {}, "realigned")
+    again = movielens.read(FILES | {"continents": resaved}, {}, PAPER, "realigned")
     assert again.item_columns() == realigned.item_columns()
-    movielens.read(FILES | {"continents": corrected}, {})
+    movielens.read(FILES | {"continents": corrected}, {}, PAPER)
     assert "is the authors' table" not in caplog.text
-    movielens.read(FILES | {"continents": resaved}, {})
+    movielens.read(FILES | {"continents": resaved}, {}, PAPER)
     assert "is the authors' table" in caplog.text
     for path, cause in ((corrected, "its rows are not"), (right, "already realigned")):
         with pytest.raises(InputError, match=cause):

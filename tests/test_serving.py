@@ -47,9 +47,11 @@ class World:
     def serve(self, fitted, users):
         return [fitted.rerank(*self.request(user)) for user in users]
 
-    def metrics(self, lists, **options):
+    def metrics(self, lists, items=None, **options):
         frame = pd.DataFrame({"user": self.others, "item": lists}).explode("item")
-        found = api.evaluate(self.train, self.test, self.items, frame, K, **options)
+        items = self.items if items is None else items
+        test = self.test[self.test["user"].isin(self.others)]
+        found = api.evaluate(self.train, test, items, frame, K, **options)
         return dict(zip(found["metric"], found["value"], strict=True))
 
 
@@ -94,6 +96,31 @@ def test_every_entry_and_keep_hold_when_served(world):
         assert scores[own].sum() >= 0.7 * scores[:K].sum() - 1e-6
 
 
+def test_unlabelled_items_keep_their_share_when_served_and_after_loading(world, tmp_path):
+    items, random = world.items.astype({"item": str}), np.random.default_rng(0)
+    for column in ("groups", "categories"):
+        items[column] = items[column].mask(random.random(len(items)) < 0.4, "")
+    world.fit(items, settings={"weight": 16}).save(tmp_path / "joint")
+    fitted = api.load(tmp_path / "joint")
+    lists = world.serve(fitted, world.others)
+    first = [item for user in world.others for item in world.of_user[user]["item"][:K]]
+    for column in ("groups", "categories"):
+        lacks = items.set_index("item")[column] == ""
+        assert 0.85 < lacks[np.concatenate(lists)].mean() / lacks[first].mean() < 1.02
+    found = world.metrics(lists, items)
+    assert found["delta_total"] < 0.01 and found["delta_genre"] < 0.02
+
+    fitted.save(tmp_path / "joint")
+    loaded, later = api.load(tmp_path / "joint"), world.sample[:30]
+    assert world.serve(loaded, later) == world.serve(fitted, later)
+    # A history without any category says nothing of the user, like an empty one.
+    _, candidates, scores = world.request(later[0])
+    history = sorted(set(lacks.index[lacks]) - set(candidates))
+    assert loaded.rerank("new", candidates, scores, history) == fitted.rerank(
+        "new", candidates, scores, []
+    )
+
+
 def test_without_calibration_it_needs_no_categories_and_no_history(world):
     fitted = world.fit(world.items.drop(columns="categories"), settings={"calibrate": False})
     lists = [fitted.rerank("new", *world.request(user)[1:]) for user in world.others]
@@ -103,7 +130,7 @@ def test_without_calibration_it_needs_no_categories_and_no_history(world):
 def test_an_earlier_entry_wins_when_served_and_the_fit_names_the_rest(world, caplog):
     caps = [{"attribute": "groups", "at_most": {"EU": cap}} for cap in (0.1, 0.15, 0.2)]
     fairness = [{"attribute": "groups", "at_least": {"EU": 0.45}}, *caps]
-    lists = world.serve(world.fit(fairness=fairness), world.others)
+    lists = world.serve(world.fit(fairness=fairness, category_counting="first"), world.others)
     assert world.metrics(lists, fairness=fairness[:1])["delta_total[groups]"] < 0.005
     assert "group 'EU' is over by 0.35" in caplog.text
 
@@ -131,7 +158,8 @@ def test_a_request_may_come_in_any_order_and_form(world, fitted, caplog):
     scores = scores - np.arange(len(scores)) * 1e-4
     plain = copy.deepcopy(fitted).rerank(user, items, scores)
     numbers = items.astype(int).to_numpy()
-    assert copy.deepcopy(fitted).rerank(int(user), numbers[::-1], iter(scores[::-1])) == plain
+    served = copy.deepcopy(fitted).rerank(int(user), numbers[::-1], iter(scores[::-1]))
+    assert served == list(map(int, plain))
     padded = [*items, -1, -1, "unheard of"], [*scores, -np.inf, -3.4028235e38, 1e3]
     assert fitted.rerank(user, *padded) == plain
     assert "dropped 1 of `items` that are not in the catalogue: 'unheard of'" in caplog.text

@@ -1,4 +1,4 @@
-"""This module is the command line. Heavy imports wait for a command, so --help answers at once."""
+"""The command line. Heavy imports wait for a command, so --help answers at once."""
 
 import argparse
 import json
@@ -7,18 +7,20 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
 from moregin import __version__
 from moregin.components import Metric, Reranker, builtin
-from moregin.errors import InputError, cause_of
+from moregin.config import protocols
+from moregin.core.errors import InputError, user_message
 from moregin.files.reading import GUARDS, PARTS_OF_RATINGS, TABLES
 
 TABLE_HELP = {
     "train": "ratings: user, item[, rating]",
     "test": "held-out ratings: user, item[, rating]; or TREC qrels",
-    "items": "item, and groups, categories or other attributes",
+    "items": "item, and groups, categories or other attributes; several files are joined",
     "candidates": "user, item, and score or rank; or a TREC run, or Elliot's file",
     "lists": "user, item, and rank or score; or a TREC run, or Elliot's file",
 }
@@ -30,6 +32,9 @@ READING_HELP = {
     "sheet": "of a workbook",
     "decimal": "the decimal mark, '.' or ','",
     "time_format": "such as '%%d/%%m/%%Y %%H:%%M'",
+    "layout": "user_rows: a user and their items on each row; long: a row for each item and label",
+    "one_hot": "the 0/1 columns that make a column of labels, such as categories=War,Drama",
+    "first_id": "of a matrix's rows and columns (default: 1 in Matrix Market, otherwise 0)",
     "trust": f"what is meant as it stands, though it looks wrong: {', '.join(GUARDS)}",
 }
 
@@ -46,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         given = _parsed(arguments)
         given.act(given)
     except Exception as error:
-        if not (cause := cause_of(error)):
+        if not (cause := user_message(error)):
             raise
         print(f"moregin: error: {cause}", file=sys.stderr)
         return 1
@@ -107,9 +112,10 @@ def _parser() -> argparse.ArgumentParser:
     _add_tables(evaluate, "train", "test", "items", "lists")
     evaluate.add_argument(
         "--order",
-        choices=("auto", "file"),
+        choices=("auto", "rank", "positions", "file"),
         default="auto",
-        help="by rank, else by score; or as the rows stand",
+        help="auto: by rank, else by score; file: as the rows stand. Ranks with gaps need positions "
+        "(rank r is place r) or rank (the gaps are closed)",
     )
     evaluate.add_argument(
         "--metric",
@@ -140,7 +146,10 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_tables(parser: argparse.ArgumentParser, *names: str) -> None:
     for name in names:
-        parser.add_argument(f"--{name}", required=True, metavar="F", help=TABLE_HELP[name])
+        several: Any = {"nargs": "+", "action": "extend"} if name == "items" else {}
+        parser.add_argument(
+            f"--{name}", required=True, metavar="F", help=TABLE_HELP[name], **several
+        )
 
 
 def _add_pairs(parser: Any, flag: str, form: str, meaning: str) -> None:
@@ -156,6 +165,12 @@ def _add_pairs(parser: Any, flag: str, form: str, meaning: str) -> None:
 
 
 def _add_shared(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--protocol",
+        default=protocols.DEFAULT,
+        metavar="NAME",
+        help="standard (the default) or paper; it gives the settings that are left out",
+    )
     parser.add_argument("--users", metavar="F", help="user, and the users' attributes")
     parser.add_argument(
         "--fairness",
@@ -172,7 +187,13 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
         "--group-targets", choices=("training", "catalogue", "equal"), default="training"
     )
     _add_pairs(targets, "--share", "GROUP=SHARE", "a group's target share")
-    parser.add_argument("--category-counting", choices=("first", "split"), default="first")
+    parser.add_argument("--category-counting", choices=("first", "split"))
+    parser.add_argument(
+        "--repeats", choices=("first", "last", "count"), help="of a user's rows for one item"
+    )
+    parser.add_argument(
+        "--unlabelled", choices=("keep", "drop"), help="items without a group or a category"
+    )
     _add_pairs(parser, "--column", "ROLE=NAME", "which column has a role, such as groups=country")
     parser.add_argument(
         "--separator", default="|", help="between the values of one cell (default: |)"
@@ -196,9 +217,12 @@ def _shared_options(given: argparse.Namespace) -> dict[str, Any]:
     for role, label in given.missing_label:
         missing_labels.setdefault(role, []).append(label)
     return {
+        "protocol": given.protocol,
+        "repeats": given.repeats,
+        "unlabelled": given.unlabelled,
         "k": given.k,
         "users": given.users,
-        "fairness": given.fairness and [one for text in given.fairness for one in _entries(text)],
+        "fairness": given.fairness and list(chain(*map(_entries, given.fairness))),
         "seed": given.seed,
         "group_targets": dict(given.share) or given.group_targets,
         "category_counting": given.category_counting,
@@ -209,18 +233,21 @@ def _shared_options(given: argparse.Namespace) -> dict[str, Any]:
     }
 
 
-def _by_table(setting: str, texts: list[str]) -> dict[str, str]:
+def _by_table(setting: str, texts: list[str]) -> dict[str, Any]:
     """Read the values of one option on how files are read. One for a table beats one for all."""
-    values: dict[str, str] = {}
+    values: dict[str, Any] = {}
     for text in sorted(texts, key=lambda text: text.partition("=")[0] in TABLES and "=" in text):
         table, equals, value = text.partition("=")
         tables: Sequence[str] = PARTS_OF_RATINGS if table == "ratings" else [table]
         if not equals or table not in TABLES:
-            tables, value = TABLES, text
-        for one in tables:
-            values[one] = (
-                f"{values[one]},{value}" if setting == "trust" and one in values else value
-            )
+            tables, value = ["items"] if setting == "one_hot" else TABLES, text
+        for name in tables:
+            if setting == "one_hot":
+                role, _, labels = value.partition("=")
+                values.setdefault(name, {})[role] = labels
+            else:
+                adds_up = setting == "trust" and name in values
+                values[name] = f"{values[name]},{value}" if adds_up else value
     return values
 
 
@@ -251,7 +278,7 @@ def _entries(text: str) -> list[Any]:
 
 def _run(options: list[str]) -> NoReturn:
     from moregin.files.destination import why_unwritable
-    from moregin.launch import launch
+    from moregin.pipeline.launch import launch
 
     parser = argparse.ArgumentParser("moregin run", add_help=False, allow_abbrev=False)
     parser.add_argument("--directory", "-d", default=".")
@@ -272,7 +299,8 @@ def _rerank(given: argparse.Namespace) -> None:
     from moregin.files.destination import checked_destination
 
     inputs = given.train, given.items, given.candidates
-    out = checked_destination(given.out, [*inputs, *filter(None, [given.users])], given.format)
+    read = [given.train, *given.items, given.candidates, *filter(None, [given.users])]
+    out = checked_destination(given.out, read, given.format)
     settings = {name: _setting(text) for name, text in given.set}
     lists = api.rerank(*inputs, given.method, settings=settings, **_shared_options(given))
     out.write(lists, run_name=given.method.rpartition(":")[2])
@@ -282,14 +310,15 @@ def _evaluate(given: argparse.Namespace) -> None:
     import pandas as pd
 
     from moregin import api
-    from moregin.components.lookup import name_of
+    from moregin.components.lookup import default_name
 
     settings: dict[str, dict[str, Any]] = {}
     for key, value in given.set:
         metric, _, name = key.rpartition(".")
         if not metric and len(given.metric or []) != 1:
             raise InputError(f"--set {key}: name its metric, as in METRIC.{name}={value}")
-        settings.setdefault(metric or name_of(Metric, given.metric[0]), {})[name] = _setting(value)
+        metric = metric or default_name(Metric, given.metric[0])
+        settings.setdefault(metric, {})[name] = _setting(value)
     inputs = given.train, given.test, given.items, given.lists
     options = {"metrics": given.metric, "settings": settings, "order": given.order}
     found = api.evaluate(
@@ -303,6 +332,6 @@ def _evaluate(given: argparse.Namespace) -> None:
 
 
 def _schema(_: argparse.Namespace) -> None:
-    from moregin.pipeline.config import json_schema
+    from moregin.config.schema import json_schema
 
     _print(json.dumps(json_schema(), indent=1) + "\n")

@@ -1,4 +1,4 @@
-"""This module holds the contract that every component must meet, for your own tests too.
+"""The contract that every component must meet, for your own tests too.
 
     from moregin.testing import check_reranker
 
@@ -8,7 +8,7 @@
 Each check runs a component on small made-up data, and raises `AssertionError` with the cause. The
 data has ids that are no numbers, items with several labels, tied and negative scores, and users
 with few candidates or none. `item_columns` adds the columns that a component needs, as values to
-repeat over the items.
+repeat over the items. `fairness` is a list of entries, as in the config.
 """
 
 import copy
@@ -18,22 +18,23 @@ from typing import Any
 
 import numpy as np
 
-from moregin.components import Context, Metric, Model, Reranker, running
-from moregin.components.lookup import Use, instance_of
-from moregin.core import Dataset, Lists
+from moregin.components import Context, Metric, Model, Reranker, Reranking, running
+from moregin.components.lookup import Use, resolve_instance
+from moregin.core.errors import InputError, users_traceback
+from moregin.core.targets import compute_targets
+from moregin.core.types import Dataset, Lists
 from moregin.datasets import split, synthetic
-from moregin.errors import InputError, users_traceback
-from moregin.targets import targets_of
 
 __all__ = ["check_metric", "check_model", "check_reranker"]
 
 Settings = Mapping[str, Any] | None
 ItemColumns = Mapping[str, Sequence[object]] | None
+Fairness = Sequence[Mapping[str, Any]] | None
 
 
 def check_model(model: Use, settings: Settings = None, item_columns: ItemColumns = None) -> None:
     """Check that a model gives valid candidates, which depend on nothing but its input and seed."""
-    instance, data = instance_of(Model, model, settings), _made_up_data(item_columns)
+    instance, data = resolve_instance(Model, model, settings), _made_up_data(item_columns)
     for top_n in (5, 1000):
         lists = _repeatably(instance, running.recommend, data, 1, top_n)
         _require(lists.lengths.all(), instance, "leaves some users without candidates")
@@ -45,12 +46,16 @@ def check_model(model: Use, settings: Settings = None, item_columns: ItemColumns
 
 
 def check_reranker(
-    reranker: Use, settings: Settings = None, item_columns: ItemColumns = None
+    reranker: Use,
+    settings: Settings = None,
+    item_columns: ItemColumns = None,
+    fairness: Fairness = None,
 ) -> None:
     """Check that a re-ranker gives each user k distinct candidates, or all of them, repeatably."""
-    instance, data = instance_of(Reranker, reranker, settings), _made_up_data(item_columns)
+    instance, data = resolve_instance(Reranker, reranker, settings), _made_up_data(item_columns)
     for k, tied in ((1, False), (5, False), (5, True)):
-        candidates, context = _made_up_candidates(data, tied), Context(data, targets_of(data), k, 1)
+        candidates = _made_up_candidates(data, tied)
+        context = Context(data, compute_targets(data, fairness=fairness), k, 1)
         result = _repeatably(instance, running.rerank, candidates, context)
         full = np.array_equal(result.lists.lengths, np.minimum(candidates.lengths, k))
         _require(
@@ -58,19 +63,22 @@ def check_reranker(
         )
     if not instance.component.seeded:
         other = running.rerank(instance, candidates, replace(context, seed=2))
-        _require(
-            _outcome(result) == _outcome(other),
-            instance,
-            "depends on the seed, but is declared not to",
-        )
+        same = _outcome(result) == _outcome(other)
+        _require(same, instance, "depends on the seed, but is declared not to")
 
 
-def check_metric(metric: Use, settings: Settings = None, item_columns: ItemColumns = None) -> None:
+def check_metric(
+    metric: Use,
+    settings: Settings = None,
+    item_columns: ItemColumns = None,
+    fairness: Fairness = None,
+) -> None:
     """Check that a metric is finite and repeatable, on lists of which some are short or missing."""
-    instance, data = instance_of(Metric, metric, settings), _made_up_data(item_columns)
+    instance, data = resolve_instance(Metric, metric, settings), _made_up_data(item_columns)
     for k in (1, 5):
         lists = _made_up_candidates(data, tied=False).head(k)
-        _repeatably(instance, running.measure, lists, Context(data, targets_of(data), k, 1))
+        context = Context(data, compute_targets(data, fairness=fairness), k, 1)
+        _repeatably(instance, running.measure, lists, context)
 
 
 def _repeatably(instance: Any, run: Callable[..., Any], *arguments: Any) -> Any:
@@ -93,10 +101,12 @@ def _repeatably(instance: Any, run: Callable[..., Any], *arguments: Any) -> Any:
 
 def _outcome(value: Any) -> Any:
     """Return a value in a form that can be compared with ==."""
+    if isinstance(value, Reranking):
+        return _outcome([value.lists, value.columns])  # Its facts may hold a time.
     if is_dataclass(value):
         return [_outcome(getattr(value, field.name)) for field in fields(value)]
     if isinstance(value, tuple | list | dict):
-        return [_outcome(one) for one in (value.values() if isinstance(value, dict) else value)]
+        return [_outcome(held) for held in (value.values() if isinstance(value, dict) else value)]
     return value.tobytes() if isinstance(value, np.ndarray) else value
 
 

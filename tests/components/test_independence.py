@@ -25,7 +25,7 @@ def test_no_other_code_names_a_component():
         and (path.name, node.value) != ("attributes.py", "popularity")  # An attribute's name too.
     ]
     for path in [
-        ROOT / "workflow/Snakefile",
+        ROOT / "Snakefile",
         *ROOT.glob("workflow/rules/*"),
         *ROOT.glob("src/moregin/report/templates/*"),
     ]:

@@ -12,7 +12,7 @@ import pytest
 from moregin import api
 from moregin.cli import main
 from moregin.components import Between, declare
-from moregin.core import Lists
+from moregin.core.types import Lists
 
 TRAIN = pd.DataFrame({"user": ["ann", "007", "7"], "item": ["a", "b", "b"], "rating": [5, 4, 3]})
 TEST = pd.DataFrame({"user": ["ann", "007"], "item": ["c", "d"], "rating": 5})
@@ -63,7 +63,7 @@ def test_a_reranker_gets_frames_in_rank_order_and_its_order_is_kept():
     ]
     data = given["data"]
     assert data.train.to_numpy().tolist() == TRAIN.to_numpy().tolist()
-    assert data.items.to_dict("list") == ITEMS.to_dict("list")
+    assert data.items.drop(columns="popularity").to_dict("list") == ITEMS.to_dict("list")
     assert data.users["user"].tolist() == ["007", "7", "ann"] and not hasattr(data, "test")
 
 
@@ -284,11 +284,11 @@ def test_the_command_line(write, tmp_path, monkeypatch, capsys):
 
 
 def test_positions_against_a_dictionary(monkeypatch):
-    monkeypatch.setattr("moregin.core.LOOKUP_CELLS", 40)
+    monkeypatch.setattr("moregin.core.types.LOOKUP_CELLS", 40)
     random = np.random.default_rng(0)
     lists = Lists.by_score(*random.integers(12, size=(2, 60)), random.random(60), 14)
     held = {pair: at for at, pair in enumerate(zip(lists.users, lists.items, strict=True))}
     assert np.flatnonzero(~lists.repeats()).tolist() == sorted(held.values()) != list(range(60))
     users, items = random.integers(14, size=(2, 300))
     expected = [held.get(pair, -1) for pair in zip(users, items, strict=True)]
-    assert lists.positions_of(users, items).tolist() == expected
+    assert lists.find_positions(users, items).tolist() == expected

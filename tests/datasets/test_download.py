@@ -2,9 +2,10 @@ import hashlib
 
 import pytest
 
-from moregin.datasets.download import ATTEMPTS, download
+from moregin.core.errors import InputError
+from moregin.datasets.download import download
 from moregin.datasets.source import Download
-from moregin.errors import InputError
+from moregin.datasets.web import ATTEMPTS
 from support.servers import self_signed, serving
 
 BODY = b"the whole file" * 1000

@@ -5,6 +5,7 @@ import pytest
 
 from moregin import api
 from moregin.cli import main
+from moregin.core.targets import compute_targets
 from moregin.datasets import movielens, synthetic
 from moregin.datasets.label_warnings import warn_if_one_label_counts
 from support.tables import ITEMS, TRAIN, flags, measured, ranked, ratings
@@ -43,9 +44,9 @@ def test_labels_of_several_words_stay_whole_unless_the_separator_cuts_them(said)
 
 def test_a_shared_first_category_names_the_counting(said):
     shelves = [f"Books|{name}" for name in "XYXYXYX"]
-    warning = said(categories=shelves)
+    warning = said(categories=shelves, protocol="paper")
     assert "Only one category is counted" in warning and "`category_counting: split`" in warning
-    assert said(categories=shelves, category_counting="split") == ""
+    assert said(categories=shelves) == ""
     assert said.metrics["user_miscalibration"] == 1
     assert said(categories=shelves, missing_labels={"categories": ["Books"]}) == ""
     assert said.metrics["user_miscalibration"] == 2
@@ -64,9 +65,9 @@ def test_na_stays_a_category_until_it_is_called_missing(said):
     (warning,) = said(**labels).splitlines()
     assert "2 items have 'NA', which counts as one of the categories" in warning
     assert "`missing_labels: {categories: ['NA']}`" in warning
-    assert said.metrics["user_miscalibration"] == 2
+    assert said.metrics["user_miscalibration"] == 1
     (warning,) = said(**labels, missing_labels={"categories": ["NA"]}).splitlines()
-    assert "1 items are left out" in warning and said.metrics["user_miscalibration"] == 0
+    assert "1 of 7 items have no value" in warning and said.metrics["user_miscalibration"] == 0
 
 
 def test_na_among_the_names_of_groups_is_reported(said):
@@ -77,7 +78,7 @@ def test_missing_labels_on_the_command_line(tmp_path, capsys):
     items, out = ITEMS.replace({"categories": {"Y": "NA"}}), tmp_path / "out.csv"
     files = flags(tmp_path, train=TRAIN, items=items, candidates=ranked("dc").assign(score=[2, 1]))
     command = ["rerank", *files, "--method=OR", f"--out={out}", "--missing-label"]
-    assert main([*command, "categories=NA"]) == 0
+    assert main([*command, "categories=NA", "--unlabelled=drop"]) == 0
     assert pd.read_csv(out)["item"].tolist() == ["c"]
     assert main([*command, "genres=NA"]) == 1
     assert "missing_labels.genres: unknown" in capsys.readouterr().err
@@ -90,11 +91,12 @@ def test_the_labels_of_movies_get_no_warning(columns, caplog):
     keys = movielens.Keys(str(data / "ml-1m"), authors_table=str(data / "movie-continents.csv"))
     inputs = movielens.inputs(keys, "")
     movies = movielens.read(inputs.files, columns, **inputs.label_options)
-    warn_if_one_label_counts(movies, "first")
+    warn_if_one_label_counts(movies, compute_targets(movies))
     assert not [record for record in caplog.records if record.name.endswith("label_warnings")]
     assert movies.user_attributes["gender"].count("F") == 1709
 
 
 def test_the_demo_gets_no_warning(caplog):
-    warn_if_one_label_counts(synthetic.read({}, {}), "first")
+    demo = synthetic.read({}, {})
+    warn_if_one_label_counts(demo, compute_targets(demo))
     assert not caplog.messages

@@ -2,10 +2,11 @@ import zipfile
 
 import pytest
 
-from moregin.datasets import movielens
-from moregin.errors import InputError
-from moregin.files import archive, cells
-from moregin.paper import authors_table
+from moregin.core import limits
+from moregin.core.errors import InputError
+from moregin.datasets import authors_table, movielens
+from moregin.datasets.ratings import Cleaning
+from moregin.files import cells
 
 # Made up, in MovieLens's format.
 MOVIES = (
@@ -30,7 +31,7 @@ def test_a_zip_is_joined_on_movie_id_and_writes_nothing(tmp_path, write, caplog)
         {"ml-1m/movies.dat": MOVIES, "../../ratings.dat": RATINGS, "../evil": "x"},
     )
     files = {"movies": source, "ratings": source, "continents": write("continents.csv", CONTINENTS)}
-    dataset = movielens.read(files, {})
+    dataset = movielens.read(files, {}, Cleaning(unlabelled="drop"))
     assert dataset.item_ids == ["1", "2"] and dataset.train.ratings.tolist() == [5, 3]
     assert [dataset.groups.names[code] for code in dataset.groups.of_each_item()[0]] == [
         "Europe",
@@ -39,7 +40,9 @@ def test_a_zip_is_joined_on_movie_id_and_writes_nothing(tmp_path, write, caplog)
     assert dataset.item_attributes["country"] == ["France|Japan", "Peru"]
     assert "not the official" in caplog.text and "dropped 1 ratings of 1 items" in caplog.text
     assert len(list(tmp_path.iterdir())) == 2 and not (tmp_path.parent / "evil").exists()
-    other = movielens.read(files, {"groups": "country", "categories": "decade"})
+    other = movielens.read(
+        files, {"groups": "country", "categories": "decade"}, Cleaning(unlabelled="drop")
+    )
     assert (other.groups.names, other.categories.names) == (
         ["France", "Japan", "Peru"],
         ["1980s", "1990s"],
@@ -55,13 +58,13 @@ def test_titles_are_latin_1(write):
 
 def test_a_bad_line_is_named(write):
     with pytest.raises(
-        InputError, match="ratings.dat, line 5: expected user::item::rating::timestamp"
+        InputError, match="ratings.dat, line 5: 2 fields.*user::item::rating::timestamp"
     ):
         movielens.read_ratings(write("ratings.dat", RATINGS + b"\n3::1\n"))
 
 
 def test_a_zip_cannot_unpack_without_bound(tmp_path, monkeypatch):
-    monkeypatch.setattr(archive, "MEMBER_BYTES", 1000)
+    monkeypatch.setattr(limits, "MEMBER_BYTES", 1000)
     with pytest.raises(InputError, match="above the limit"):
         movielens.read_ratings(zipped(tmp_path / "bomb.zip", {"ratings.dat": b"0" * 10**6}))
 

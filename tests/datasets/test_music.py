@@ -6,11 +6,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from moregin.core.errors import InputError
+from moregin.core.outline import Outline
 from moregin.datasets import ambar, songs
 from moregin.datasets.download import download
 from moregin.datasets.filters import MinRatings, filtered
-from moregin.errors import InputError
-from moregin.outline import Outline
+from moregin.datasets.share_changes import share_changes, warn_of_share_changes
 from support.servers import serving
 from support.workflow import SHARED
 
@@ -31,8 +32,8 @@ SONGS_BLOB = "ba9e19aabd0acb874ea4677855adcd1b4f026699"  # This is from `git has
 
 
 def test_ambars_files_are_joined_and_have_the_columns_of_its_outline(write, caplog):
-    folder = {Path(write(ambar.NAMES[role], text)).parent for role, text in AMBAR.items()}.pop()
-    files = ambar.inputs(ambar.Keys(str(folder)), "").files
+    paths = [write(name, AMBAR[role]) for role, (name, _) in ambar.FOLDER.files.items()]
+    files = ambar.inputs(ambar.Keys(str(Path(paths[0]).parent)), "").files
     dataset = ambar.read(files, {})
     items = dataset.item_columns()
     assert [items[name] for name in ("groups", "continent", "categories", "gender", "country")] == [
@@ -54,15 +55,17 @@ def test_ambars_files_are_joined_and_have_the_columns_of_its_outline(write, capl
 
 
 @pytest.mark.realdata
-def test_a_real_part_of_ambar_against_a_join_in_pandas():
+def test_a_real_part_of_ambar_against_a_join_in_pandas(caplog):
     files = ambar.inputs(ambar.Keys(str(SHARED / "data/ambar")), "").files
-    dataset = filtered(ambar.read(files, {}), MinRatings(5, 5), 16_380)
-    ratings, tracks, artists = (pd.read_csv(files[role]) for role in list(ambar.NAMES)[:3])
+    dataset = filtered(whole := ambar.read(files, {}), MinRatings(5, 5), 16_380)
+    warn_of_share_changes(share_changes(whole, dataset), [{"attribute": "gender"}])
+    assert "'gender' among the ratings: 'female' from 50.6% to 70.1%, 'undefined'" in caplog.text
+    ratings, tracks, artists = (pd.read_csv(files[role]) for role in list(files)[:3])
     ratings, before = ratings.drop_duplicates(["user_id", "track_id"], keep="last"), None
     while len(ratings) != before:
         before = len(ratings)
         for side in ("user_id", "track_id"):
-            ratings = ratings.groupby(side).filter(lambda own: len(own) >= 5)
+            ratings = ratings.groupby(side).filter(lambda rows: len(rows) >= 5)
     expected = ratings.merge(tracks).merge(artists, on="artist_id", suffixes=("", "_of_artist"))
     found = pd.DataFrame(dataset.item_columns()).iloc[dataset.train.items]
     assert len(found) == 60_489 and dataset.train.ratings.tolist() == expected["rating"].tolist()

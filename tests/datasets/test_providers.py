@@ -3,8 +3,9 @@
 import pandas as pd
 import pytest
 
+from moregin.core.errors import InputError
 from moregin.datasets.own_files import read
-from moregin.errors import InputError
+from moregin.datasets.ratings import Cleaning
 
 PROVIDERS = (
     "provider,continent,gender,genres,name\n1,EU,f,Ode,Ann\n2,AS,m,Saga,Bo\n3,EU,N/A,Ode,Cy\n"
@@ -17,7 +18,7 @@ def joined(write):
         files = {"ratings": "user,item,rating\nu,a,1\n", "providers": providers}
         paths = {role: write(f"{role}.csv", text) for role, text in files.items()}
         paths["items"] = write("items.csv", items) if "\n" in items else items
-        return read(paths, columns).item_columns()
+        return read(paths, columns, Cleaning(unlabelled="drop")).item_columns()
 
     return joined
 
@@ -35,7 +36,7 @@ def test_items_take_the_values_of_all_their_providers_and_keep_their_own(joined,
         "provider_genres": ["Saga", "Ode|Saga", "Ode", "Ode"],
         "provider_name": ["Bo", "Ann|Bo", "Cy|Ann", "Cy"],
     }
-    assert "1 providers of" in caplog.text and "2 items are left out" in caplog.text
+    assert "1 providers of" in caplog.text and "2 of 6 items have no value" in caplog.text
 
 
 def test_any_column_of_either_file_may_have_a_role(joined):

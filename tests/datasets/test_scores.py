@@ -18,7 +18,9 @@ LOWEST = -3.4028235e38  # The library `implicit` pads with this.
 
 
 def padded(*items, score=LOWEST):
-    return pd.concat([CANDIDATES, table("user item score", *(("u", one, score) for one in items))])
+    return pd.concat(
+        [CANDIDATES, table("user item score", *(("u", item, score) for item in items))]
+    )
 
 
 @pytest.mark.parametrize("method", ["OR", "CL", "PF", "MOReGIn", "Joint"])
@@ -44,8 +46,21 @@ def test_in_lists_equal_ranks_go_by_score_and_without_ranks_equal_scores_by_row(
 def test_a_rank_that_disagrees_with_the_score_is_reported(caplog):
     api.rerank(TRAIN, ITEMS, TIED.assign(score=[1, 2]), "OR", 1)
     assert "disagrees" not in caplog.text
-    assert api.rerank(TRAIN, ITEMS, TIED.assign(score=[2, 1]), "OR", 1)["item"].tolist() == ["b"]
+    partly = TIED.assign(score=[2, 1]), table("user item score rank", ("u", "c", 0, 3))
+    assert api.rerank(TRAIN, ITEMS, pd.concat(partly), "OR", 1)["item"].tolist() == ["b"]
     assert "for 1 users, `rank` disagrees with `score`" in caplog.text
+
+
+def test_a_distance_in_place_of_the_score_is_refused_with_the_setting():
+    distances = CANDIDATES.assign(score=[0.1, 0.4, 0.4, 0.2, 0.3, 0.9], rank=[1, 2, 3] * 2)
+    for call in (
+        lambda: api.rerank(TRAIN, ITEMS, distances, "OR", 1),
+        lambda: api.recommend(TRAIN, ITEMS, lambda data, top_n: distances),
+    ):
+        with pytest.raises(api.InputError, match="as a distance does.*score: null"):
+            call()
+    by_rank = api.rerank(TRAIN, ITEMS, distances, "OR", 1, columns={"score": None})
+    assert by_rank["item"].tolist() == ["d", "f"]
 
 
 def test_an_unreadable_rank_does_not_stop_a_reranker(caplog):

@@ -30,7 +30,7 @@ def users_given(users):
 
 def test_rerankers_and_metrics_get_the_users_columns():
     expected = {"user": ["u", "v"], "gender": ["M", "F"], "age": [20, 30]}
-    assert users_given(USERS).to_dict("list") == expected
+    assert users_given(USERS).to_dict("list") == expected | {"activity": ["high", "high"]}
     metrics = {"age": lambda lists, data, k: data.users["age"].mean()}
     found = api.evaluate(TRAIN, ratings(c=5), ITEMS, CANDIDATES, 1, metrics, USERS)
     assert found["value"].iloc[-1] == 25

@@ -1,12 +1,12 @@
-"""These tests check the entries of `fairness`, and the bands, on cases worked by hand."""
+"""The entries of `fairness`, and the bands, on cases worked by hand."""
 
 import pytest
 import yaml
 
 from moregin import api
-from moregin.attributes import item_labels, user_groups
-from moregin.errors import InputError
-from moregin.fairness import entries_of
+from moregin.core.attributes import item_labels, user_groups
+from moregin.core.errors import InputError
+from moregin.core.fairness import parse_entries
 from support import cases
 from support.tables import ITEMS, measured, ranked, ratings
 
@@ -64,7 +64,7 @@ def test_activity_cuts_the_users_with_ratings_into_thirds(counts, bands):
 )
 def test_a_faulty_entry_is_refused_without_the_data(text, cause):
     with pytest.raises(InputError, match=cause):
-        entries_of(yaml.safe_load(text))
+        parse_entries(yaml.safe_load(text))
 
 
 def total(text, tags, listed="cdef"):

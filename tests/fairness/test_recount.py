@@ -1,4 +1,4 @@
-"""These tests hold the metrics of `fairness` and of the groups of users to literal recounts."""
+"""The metrics of `fairness` and of the groups of users, held to literal recounts."""
 
 import io
 import math
@@ -11,7 +11,7 @@ import pytest
 from moregin import api
 from moregin.cli import main
 from moregin.metrics.disparity import entry_metrics
-from support.tables import ITEMS, TRAIN, flags, table
+from support.tables import ITEMS, TRAIN, flags, measured, table
 
 K = 4
 
@@ -78,9 +78,10 @@ def test_every_entry_equals_a_literal_recount(seed):
     expected = {
         name + subject: max(
             sum(
-                max(low - own[label], own[label] - high, 0) for label, (low, high) in bounds.items()
+                max(low - in_part[label], in_part[label] - high, 0)
+                for label, (low, high) in bounds.items()
             )
-            for own in (shares(part, labels, weight) for part in parts)
+            for in_part in (shares(part, labels, weight) for part in parts)
         )
         for subject, (labels, parts, bounds) in recounts.items()
         for name, weight in weights.items()
@@ -127,15 +128,13 @@ def test_a_group_of_users_has_the_metrics_of_its_own_lists():
     records = pd.DataFrame(found.attrs["user_groups"])
     assert set(records["attribute"]) == {"activity", "age"}
     for metric in ("ndcg", "user_miscalibration"):
-        own = records.query("attribute == 'age' and metric == @metric")
+        by_age = records.query("attribute == 'age' and metric == @metric")
         means = [
-            api.evaluate(train, test, items, lists.merge(users[users["age"] == age]), K).set_index(
-                "metric"
-            )["value"][metric]
-            for age in ("1", "18", "25")
+            measured(test.merge(group), lists.merge(group), K, train, items)[metric]
+            for group in (users[users["age"] == age][["user"]] for age in ("1", "18", "25"))
         ]
-        assert own["value"].tolist() == pytest.approx(means) and set(own["users"]) == {5}
-        assert own["gap"].tolist() == pytest.approx([max(means) - min(means)] * 3)
+        assert by_age["value"].tolist() == pytest.approx(means) and set(by_age["users"]) == {5}
+        assert by_age["gap"].tolist() == pytest.approx([max(means) - min(means)] * 3)
 
 
 def test_the_commands_take_entries_and_lists_of_them(tmp_path, capsys):

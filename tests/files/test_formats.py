@@ -15,9 +15,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from moregin import limits
-from moregin.errors import InputError
-from moregin.files import delimited, workbook
+from moregin.core import limits
+from moregin.core.errors import InputError
+from moregin.files import json_text
 from support.reading import read_items, read_ratings, read_users
 
 HEADER = ("user", "item", "rating", "timestamp")
@@ -74,6 +74,7 @@ FILES = {
     "a.inter": "user_id:token\titem_id:token\trating:float\ttimestamp:float\n" + joined(ROWS, "\t"),
     "lines.jsonl": "\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n"),
     "numbers-and-text.jsonl": JSON_LINES.replace('"10"', "10"),
+    "indented.json": "\n".join(json.dumps(row, indent=1) for row in FRAME.to_dict("records")),
     "array.json": FRAME.to_json(orient="records", indent=1),
     "lines.json.gz": gzip.compress(JSON_LINES.encode()),
     "ratings.dat.gz": gzip.compress(joined(ROWS, "::").encode()),
@@ -125,7 +126,7 @@ def test_movielens_items_and_users(write):
     movies = write("films.txt", b'1::"Caf\xe9, Le: 2 (1995)::Comedy|Drama\n2::Ran (1985)::War\n')
     expected = {"1": ["Comedy", "Drama"], "2": ["War"]}
     assert read_items(movies, encoding="latin-1") == expected
-    flags = ["|".join("01"[at in own] for at in range(19)) for own in ((5, 8), (17,))]
+    flags = ["|".join("01"[at in genres] for at in range(19)) for genres in ((5, 8), (17,))]
     old = f"1|Le (1995)|01-Jan-1995||http://x|{flags[0]}\n2|Ran (1985)||||{flags[1]}\n"
     assert read_items(write("u.item", old)) == expected
     for name, text in (("users.dat", "1::F::25::10::02139\n"), ("u.user", "1|25|F|10|02139\n")):
@@ -219,12 +220,12 @@ def test_a_workbook_has_dates_and_a_sheet_for_each_table(write):
         (excel(A=[HEADER, (1234567890123450000, 2, 3, 4)]), "a spreadsheet has rounded the id"),
         (zipped(**{"xl/workbook.xml": "x"}), "not a whole workbook"),
         (zipped(a=CSV, b=CSV), "the zip holds 'a', 'b'"),
-        (tar(), "an archive; unpack it"),
+        (tar(), "If it is no text, save it as CSV"),
         ("1;10;4,5;x;y\n", "name its columns with `header"),
         ("# user and item\n1 2 3\n", "line 1: it may be a comment or the header"),
         ("#user and item\n1,2,3\n", "line 1: it may be a comment or the header"),
         ("# user item\n", "there are no rows"),
-        ("reader,book\n1,2\n", "no column 'user' among 'reader', 'book'"),
+        ("reader,book\n1,2\n3,4,5\n", "no column 'user' among 'reader', 'book'"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
@@ -244,11 +245,17 @@ def test_the_size_limit_holds_for_what_a_file_unpacks_to(write, monkeypatch, kin
         "json": lambda: gzip.compress(frame.to_json(orient="records").encode()),
     }.get(kind, lambda: PACKERS[kind](joined(rows).encode()))()
     assert len(read_ratings(path := write("ratings", content))) == 200 and len(content) < 20_000
-    monkeypatch.setattr(
-        *(workbook, "MEMBER_BYTES") if kind == "xlsx" else (limits, "FILE_BYTES"), 20_000
-    )
+    monkeypatch.setattr(limits, "MEMBER_BYTES" if kind == "xlsx" else "FILE_BYTES", 20_000)
     with pytest.raises(InputError, match="unpacked, is above the limit of 20,000 bytes"):
         read_ratings(path)
+
+
+def test_json_lines_keep_their_places_and_values_from_piece_to_piece(write, monkeypatch):
+    monkeypatch.setattr(json_text, "PARSED_AT_ONCE", 1)
+    assert read_ratings(write("r.jsonl", FILES["numbers-and-text.jsonl"])) == ROWS
+    for last, cause in {'{"user": }': "not valid JSON", '{"user": 1}': "id is missing"}.items():
+        with pytest.raises(InputError, match=f"line 5.*{cause}"):
+            read_ratings(write("r.jsonl", f"{JSON_LINES}\n{last}\n"))
 
 
 def test_the_row_limit_holds_before_a_compressed_file_is_parsed(write, monkeypatch):
@@ -262,8 +269,8 @@ def test_json_lines_keep_what_looks_like_a_date_and_every_digit(write, ids):
     def lines(records):
         return write("table.jsonl", "\n".join(map(json.dumps, records)))
 
-    rated = lines({"user": "u", "item": one, "timestamp": "1970-02-01"} for one in ids)
-    assert read_ratings(rated, time_format="%Y-%d-%m") == [("u", str(one), 86400) for one in ids]
+    rated = lines({"user": "u", "item": item, "timestamp": "1970-02-01"} for item in ids)
+    assert read_ratings(rated, time_format="%Y-%d-%m") == [("u", str(item), 86400) for item in ids]
     assert read_items(lines([{"item": 1, "genres": ids, "note": None}])) == {"1": [*map(str, ids)]}
 
 
@@ -299,7 +306,7 @@ def test_fixed_point_numbers_are_typed_too(write):
 @pytest.mark.parametrize("saved", [lambda rows: excel(A=rows), joined], ids=["xlsx", "csv"])
 def test_the_error_of_a_formula_is_no_label_and_no_id(write, saved, error):
     items = write("items", saved([("item", "genres"), (1, error), (2, "#1!")]))
-    assert read_items(items) == {"2": ["#1!"]}
+    assert read_items(items) == {"1": [], "2": ["#1!"]}
     with pytest.raises(InputError, match="2, column 'item': the id .* is the error of a formula"):
         read_ratings(write("ratings", saved([HEADER[:2], (1, error)])))
 
@@ -322,8 +329,7 @@ def test_only_quotes_that_enclose_a_cell_are_removed(write, delimiter, last, cel
     assert read_ratings(path, delimiter=delimiter)[-2:] == [("u", expected), ("u", "i")]
 
 
-def test_well_quoted_rows_are_left_to_the_fast_parser(write, monkeypatch):
-    monkeypatch.delattr(delimited.DelimitedFile, "_checked_rows")
+def test_quoted_rows_among_blank_ones(write):
     text = '\ufeff"user","item"\r\n' + '"é,","a,""b"" c"\r\n"",\r\nu,12" single\r\n' * 40_000
     assert read_ratings(write("ratings.csv", text))[-2:] == [("é,", 'a,"b" c'), ("u", '12" single')]
 

@@ -34,10 +34,17 @@ def test_candidates_without_scores_go_by_rank_or_else_by_row(write, caplog):
     assert listed(unnamed, columns={"score": None}) == expected
 
 
-def test_a_third_column_that_counts_up_is_reported(write, caplog):
-    path = write("marco.tsv", "u\te\t1\nu\tc\t2\nu\td\t3\n")
-    assert listed(path) == [("d", 3), ("c", 2)] and "counts up as ranks do" in caplog.text
+@pytest.mark.parametrize("rows", ["e1 c2 d3", "e0 c1 d2", "e1 c2 d7", "c2 e1 d3"])
+def test_a_third_column_that_may_be_the_rank_is_refused(write, rows):
+    path = write("marco.tsv", "".join(f"u\t{item}\t{rank}\n" for item, rank in rows.split()))
+    with pytest.raises(api.InputError, match=r"counts up as ranks do.*\[user, item, rank\]"):
+        listed(path)
     assert listed(path, header={"candidates": ["user", "item", "rank"]}) == [("e", 1), ("c", 0.5)]
+    assert listed(path, header={"candidates": ["user", "item", "score"]})[0][0] == "d"
+
+
+def test_whole_scores_that_count_down_need_no_header(write):
+    assert listed(write("run.tsv", "u\te\t3\nu\tc\t2\nu\td\t1\n")) == [("e", 3), ("c", 2)]
 
 
 @pytest.mark.parametrize(
@@ -64,8 +71,15 @@ def test_popularity_as_the_groups_is_counted_on_training_alone():
 
 def test_ids_match_however_their_accents_are_composed(caplog):
     items = ITEMS.replace({"item": {"c": "é", "z": "E"}})
-    assert listed(ranked(["e\u0301"]), items=items) == [("é", 1)]
+    assert listed(ranked(["e\u0301"]), items=items) == [("e\u0301", 1)]
     assert "as 'E' from 'e'. They stay apart" in caplog.text
+
+
+@pytest.mark.parametrize("twin", ["7.", "\N{FULLWIDTH DIGIT SEVEN}"])
+def test_an_id_that_looks_like_a_whole_number_among_them_is_reported(twin, caplog):
+    items = ITEMS.replace({"item": {"c": "7", "z": twin}})
+    assert listed(ranked(["7"]), items=items) == [("7", 1)]
+    assert f"as {twin!r} from '7'. They stay apart" in caplog.text
 
 
 def test_each_file_has_its_own_encoding_on_the_command_line(write, tmp_path):

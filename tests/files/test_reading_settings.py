@@ -5,7 +5,7 @@ import gzip
 import pandas as pd
 import pytest
 
-from moregin.errors import InputError
+from moregin.core.errors import InputError
 from support.reading import read_items, read_ratings
 
 EURO, RATED = "user,item,rating\nzoë,€,4\n", [("zoë", "€", 4)]

@@ -4,9 +4,9 @@ import os
 import pandas as pd
 import pytest
 
-from moregin import limits
+from moregin.core import limits
+from moregin.core.errors import InputError
 from moregin.datasets.own_files import read as join
-from moregin.errors import InputError
 from moregin.files.atomic import replacing
 from moregin.files.columns import Layout
 from moregin.files.output import write_spreadsheet
@@ -24,11 +24,11 @@ EXPECTED = (
 def read(write):
     def read(ratings=RATINGS, items=ITEMS, columns=None, separator="|"):
         files = {"ratings": write("ratings.csv", ratings), "items": write("items.csv", items)}
-        dataset = join(files, columns or {}, separator)
+        dataset = join(files, columns or {}, separator=separator)
         rated, held = (
             dataset.train,
             [
-                [[part.names[c] for c in own] for own in part.of_each_item()]
+                [[part.names[c] for c in codes] for codes in part.of_each_item()]
                 for part in (dataset.groups, dataset.categories)
             ],
         )
@@ -125,12 +125,13 @@ def test_a_file_without_a_header_is_read_in_elliots_order(read, caplog, delimite
 def test_treatments_are_counted(read, caplog):
     ratings = "user,item,timestamp\n1,a,9\n1,a,5\n1,bare,1\n1,stranger,1\n2,a,3\n"
     rated, items = read(ratings, ITEMS + "bare,N/A,Drama\n")
-    assert rated == [("1", "a", 1, 9), ("2", "a", 1, 3)] and "bare" not in items
+    assert [row[1::2] for row in rated] == [("a", 5), ("bare", 1), ("stranger", 1), ("a", 3)]
+    assert (items["bare"], items["stranger"]) == (([], ["Drama"]), ([], []))
     for said in (
         "implicit feedback",
         "1 repeated",
-        "1 items are left out",
-        "dropped 2 ratings of 2 items",
+        "1 of 4 items have no value in 'groups'",
+        "kept 1 ratings of 1 items",
     ):
         assert said in caplog.text
 
@@ -175,7 +176,7 @@ def test_treatments_are_counted(read, caplog):
         (RATINGS.encode("utf-16"), "not UTF-8"),
         (b"PK\x03\x04", "cannot be read to its end"),
         (bz2.compress(RATINGS.encode())[:-9], "cannot be read to its end"),
-        (b"\xd0\xcf\x11\xe0", "an old or encrypted workbook"),
+        (b"\xd0\xcf\x11\xe0", "If it is no text, save it as CSV"),
         (RATINGS + "8\r9,a,4,1\n", "line 5: a carriage return splits the row"),
         (RATINGS + "8,a,4,1\r2\n", "line 5: a carriage return splits the row"),
         (RATINGS + "8\0,a,4,1\n", "line 5: it holds a NUL character"),
@@ -207,7 +208,7 @@ def test_bad_ratings_are_refused_with_place_and_cause(read, ratings, cause):
             ITEMS.replace("Drama|War", "Drama;War"),
             "line 2, column 'categories': 'Drama;War' looks like several",
         ),
-        (ITEMS + "c,EU,['Jazz' 'Soul']\n", "line 5, column 'categories': .* looks like several"),
+        (ITEMS + "c,EU,[{'name': 'Jazz'}]\n", "line 5, column 'categories': .* is no plain list"),
         (ITEMS + "".join(f"{n},g{n},War\n" for n in range(500)), "502 groups is above the limit"),
     ],
     ids=["conflict", "separator", "printed list", "limit"],

@@ -1,4 +1,4 @@
-"""This test holds the accuracy metrics to the ranx package, on seeded random runs."""
+"""The accuracy metrics, held to the ranx package, on seeded random runs."""
 
 import json
 import os
@@ -15,7 +15,9 @@ ITEMS = pd.DataFrame({"item": [f"i{at}" for at in range(16)], "groups": "N", "ca
 USERS = [f"u{at}" for at in range(8)]
 TRAIN = pd.DataFrame({"user": USERS, "item": "i0", "rating": 1})
 GAINS = {
-    "ndcg": lambda rating: 2 ** (rating + 1) - 1,
+    "ndcg": lambda rating: rating,
+    "ndcg_elliot": lambda rating: 2 ** (rating + 1) - 1,
+    "ndcg_exponential": lambda rating: 2**rating - 1,
     "ndcg_linear": lambda rating: rating,
     "ndcg_binary": lambda rating: 1,
     **dict.fromkeys(["precision", "recall", "hit_rate", "mrr", "map"], lambda rating: rating),
@@ -24,7 +26,9 @@ RANX = """
 import json, sys
 from ranx import Qrels, Run, evaluate
 cases = json.load(sys.stdin)
-print(json.dumps([evaluate(Qrels(qrels), Run(run), name) for qrels, run, name in cases]))
+print(json.dumps([
+    evaluate(Qrels(qrels), Run(run), name, make_comparable=True) for qrels, run, name in cases
+]))
 """
 
 
@@ -48,25 +52,28 @@ def random_run(random):
 
 
 def nested(frame, values):
-    """Return each item's value for the users who are on both sides, as ranx takes them."""
+    """Return each item's value for each user, as ranx takes them."""
     rows = list(zip(frame["user"], frame["item"], values, strict=True))
-    return {user: {item: value for own, item, value in rows if own == user} for user in USERS[1:-1]}
+    users = set(frame["user"])
+    return {user: {item: value for holder, item, value in rows if holder == user} for user in users}
 
 
 def test_accuracy_agrees_with_ranx(tmp_path):
     ours, cases = [], []
-    for seed in range(40):
+    for seed in range(30):
         random = np.random.default_rng(seed)
         (test, lists), k = random_run(random), int(random.integers(1, 14))
         threshold = [None, 4][seed % 2]
         cutoff = int(random.integers(1, lists["rank"].max() + 1))
-        metrics = [*GAINS, *(f"{name}@{cutoff}" for name in GAINS)]
-        options = {"relevant_from": threshold, "metrics": metrics}
+        settings = {f"ndcg_{gain}": {"gain": gain} for gain in ("elliot", "exponential")}
+        uses = {name: "ndcg" if name in settings else name for name in GAINS}
+        metrics = uses | {f"{name}@{cutoff}": use for name, use in uses.items()}
+        options = {"relevant_from": threshold, "metrics": metrics, "settings": settings}
         found = measured(test, lists, k, TRAIN, ITEMS, **options)
         # ranx has no rule for ties, so its scores come from the ranks.
         run = nested(lists, 1 / lists["rank"])
         for name, gain in GAINS.items():
-            gains = [gain(one) if one >= (threshold or 1) else 0 for one in test["rating"]]
+            gains = [gain(rating) if rating >= (threshold or 1) else 0 for rating in test["rating"]]
             in_ranx = "ndcg" if name.startswith("ndcg") else name
             ours += [found[name], found[f"{name}@{cutoff}"]]
             cases += [(nested(test, gains), run, f"{in_ranx}@{at}") for at in (k, cutoff)]

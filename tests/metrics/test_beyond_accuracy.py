@@ -1,4 +1,4 @@
-"""These tests hold the metrics of concentration and of divergence to their definitions."""
+"""The metrics of concentration and of divergence, held to their definitions."""
 
 from dataclasses import replace
 
@@ -8,15 +8,15 @@ from scipy.spatial.distance import jensenshannon
 from scipy.stats import entropy
 
 from moregin.components import Context, Metric
-from moregin.components.lookup import instance_of
+from moregin.components.lookup import resolve_instance
+from moregin.core.targets import compute_targets
 from moregin.metrics.evaluation import evaluate
-from moregin.targets import targets_of
 from support import cases
 
 
 def measured(dataset, lists, k, *names, counting="first"):
-    context = Context(dataset, targets_of(dataset, category_counting=counting), k)
-    return evaluate([instance_of(Metric, name) for name in names], lists, context)
+    context = Context(dataset, compute_targets(dataset, category_counting=counting), k)
+    return evaluate([resolve_instance(Metric, name) for name in names], lists, context)
 
 
 def test_concentration_by_hand():
@@ -40,11 +40,11 @@ def test_divergences_agree_with_scipy(seed, counting):
     def shares(items):
         counts = np.zeros(len(dataset.categories.names))
         for item in items:
-            own = labels[item][: 1 if counting == "first" else None]
-            counts[own] += 1 / len(own)
+            counted = labels[item][: 1 if counting == "first" else None]
+            counts[counted] += 1 / len(counted)
         return counts / len(items)
 
-    expected = np.full((candidates.n_users, 2), np.nan)
+    expected = np.full((candidates.n_users, 2), [np.log(100), 1])  # The worst, for no list.
     for user, items in enumerate(cases.rows_of(candidates.head(4))):
         if items:
             p, q = shares(dataset.train.items[dataset.train.users == user]), shares(items)

@@ -1,4 +1,4 @@
-"""These tests cover a metric's own cut-off, as in `recall@5`, in the API, the command and the config."""
+"""A metric's own cut-off, as in `recall@5`, in the API, the command and the config."""
 
 import pytest
 import yaml
@@ -6,9 +6,9 @@ import yaml
 from moregin import cli
 from moregin.components import Metric, builtin
 from moregin.components.loading import Instance
-from moregin.errors import InputError
-from moregin.pipeline.headings import heading_of
-from moregin.pipeline.plan import Plan
+from moregin.config.plan import Plan
+from moregin.core.errors import InputError
+from moregin.pipeline.headings import build_heading
 from support.tables import ITEMS, TRAIN, flags, measured, ranked, ratings
 from support.workflow import ROOT
 
@@ -57,7 +57,7 @@ def test_a_bad_cutoff_is_refused(metrics, cause):
 
 
 def test_lists_that_fall_short_of_a_cutoff_are_counted(caplog):
-    lists = LISTS.assign(user=list("uuuvv"))
+    lists = LISTS.assign(user=list("uuuvv"), rank=[1, 2, 3, 1, 2])
     assert measured(TEST, lists, 2, metrics="precision@3")["precision@3"] == pytest.approx(1 / 3)
     assert "1 of 2 users have a list shorter than the cut-off 3" in caplog.text
 
@@ -77,9 +77,9 @@ def demo(**config):
 def test_the_config_gives_a_job_the_cutoff_and_the_settings():
     settings = {"Liked": {"use": "recall", "relevant_from": 4}}
     experiment = demo(metrics=["ndcg@5", "Liked@3"], settings=settings, relevant_from=2)
-    jobs = [Instance.load(Metric, **one.spec) for one in experiment.metrics.values()][-2:]
-    assert [(one.cutoff, one.settings.relevant_from) for one in jobs] == [(5, 2), (3, 4)]
-    assert heading_of(experiment)["metrics"]["ndcg@5"]["title"] == "The usual nDCG, at 5"
+    jobs = [Instance.load(Metric, **metric.spec) for metric in experiment.metrics.values()][6:]
+    assert [(metric.cutoff, metric.settings.relevant_from) for metric in jobs] == [(5, 2), (3, 4)]
+    assert build_heading(experiment)["metrics"]["ndcg@5"]["title"] == "nDCG, at 5"
 
 
 @pytest.mark.parametrize(

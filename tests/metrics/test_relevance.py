@@ -1,4 +1,4 @@
-"""These tests check what counts as a hit, and what is said when a metric does not suit the data."""
+"""What counts as a hit, and what is said when a metric does not suit the data."""
 
 from math import log2
 
@@ -23,7 +23,9 @@ def test_a_rating_of_zero_or_less_is_no_hit(rating):
 
 def test_relevant_from_is_the_lowest_rating_that_is_a_hit():
     test = ratings(b=3, c=4, d=5)
-    found = measured(test, ranked("bc"), 2, metrics=["ndcg_linear"], relevant_from=4)
+    found = measured(
+        test, ranked("bc"), 2, metrics=["ndcg_linear"], relevant_from=4, protocol="paper"
+    )
     expected = [31 * SECOND / (63 + 31 * SECOND), SECOND, 4 * SECOND / (5 + 4 * SECOND)]
     assert [found[name] for name in NDCGS] == pytest.approx(expected)
 
@@ -57,15 +59,21 @@ def test_the_command_line_takes_a_threshold(tmp_path, capsys):
         assert f"ndcg,{value}" in capsys.readouterr().out.split()
 
 
-def test_play_counts_are_pointed_to_the_linear_gain(caplog):
-    measured(ratings(b=10, c=5, d=1), ranked("cd"), 2)
-    assert "exponential" not in caplog.text
+@pytest.mark.parametrize(
+    ("gain", "value"), [("linear", 1 / 2), ("exponential", 1 / 3), ("elliot", 3 / 7), ("binary", 1)]
+)
+def test_each_gain_by_hand(gain, value):
+    found = measured(ratings(c=2, b=1), ranked("b"), 1, settings={"ndcg": {"gain": gain}})
+    assert found["ndcg"] == pytest.approx(value)
+
+
+def test_play_counts_suit_the_default_gain_and_not_an_exponential_one(caplog):
     counts = ratings(b=3000, c=2000, d=1000)
-    measured(counts, ranked("cd"), 2)
+    found = measured(counts, ranked("cd"), 2)["ndcg"]
+    assert found == pytest.approx((2 + SECOND) / (3 + 2 * SECOND))
+    assert "exponential" not in caplog.text
+    measured(counts, ranked("cd"), 2, protocol="paper")
     assert "exponential gain of `ndcg` does not suit" in caplog.text
-    assert "`ndcg_linear`" in caplog.text
-    linear = measured(counts, ranked("cd"), 2, metrics=["ndcg_linear"])["ndcg_linear"]
-    assert linear == pytest.approx((2 + SECOND) / (3 + 2 * SECOND))
 
 
 def test_lists_shorter_than_k_are_counted(caplog):

@@ -5,8 +5,10 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from moregin.errors import InputError
+from moregin.core.errors import InputError
 from moregin.models import ease, ials, selection
+from moregin.models.matrix import Matrix
+from moregin.models.multiples import noise_level
 from support import cases
 from support.components import trained
 
@@ -47,27 +49,85 @@ def test_random_lists_every_item_about_equally_often():
     assert len({*map(tuple, cases.rows_of(lists))}) > 1990
 
 
-@pytest.mark.parametrize("regularization", [0.01, 3, 500])
-def test_ease_against_a_ridge_regression_for_each_item(ratings, dataset, regularization):
-    rated, expected = 1.0 * ~np.isnan(ratings), np.empty(SHAPE)
+@pytest.mark.parametrize(
+    ("regularization", "feedback", "seen"),
+    [
+        (0.01, "ones", lambda r: 1.0 * ~np.isnan(r)),
+        (3, "binary", lambda r: 1.0 * (r > 0)),
+        (3, "log", lambda r: np.log(np.where(r > 0, 1 + r, 1))),
+        (500, "rating", np.nan_to_num),
+    ],
+)
+def test_ease_against_a_ridge_regression_for_each_item(
+    ratings, dataset, regularization, feedback, seen
+):
+    rated, expected = seen(ratings), np.empty(SHAPE)
     for item in range(SHAPE[1]):
         others = np.delete(rated, item, axis=1)
         normal = others.T @ others + regularization * np.eye(SHAPE[1] - 1)
         expected[:, item] = others @ np.linalg.solve(normal, others.T @ rated[:, item])
-    lists = trained(dataset, "EASE", threads=3, regularization=regularization)
+    lists = trained(dataset, "EASE", threads=3, regularization=regularization, feedback=feedback)
     assert len(lists.items) == np.isnan(ratings).sum()
     assert lists.scores == pytest.approx(expected[lists.users, lists.items], rel=1e-5, abs=1e-6)
 
 
-def test_ease_refuses_too_many_items_before_it_allocates_their_matrix():
-    n = ease.MOST_ITEMS + 1
-    dataset = cases.dataset("A" * n, "x" * n, [(item % 2, item, 1) for item in range(n)])
+def test_ease_on_too_many_items_is_ease_on_the_most_rated(ratings, dataset, caplog):
+    counts = (ratings > 0).sum(axis=0)
+    kept = sorted(range(SHAPE[1]), key=lambda item: -counts[item])[:5]
+    likes = 1.0 * (ratings[:, kept] > 0)
+    inverse = np.linalg.inv(likes.T @ likes + 3 * np.eye(5))
+    expected, strangers = np.zeros(SHAPE), ~likes.any(axis=1)
+    expected[:, kept] = likes @ (np.eye(5) - inverse / inverse.diagonal())
+    expected[np.ix_(strangers, kept)] = likes.mean(axis=0)
+    lists = trained(dataset, "EASE", regularization=3, max_items=5)
+    assert strangers.any() and len(lists.items) == np.isnan(ratings).sum()
+    assert lists.scores == pytest.approx(expected[lists.users, lists.items], abs=1e-6)
+    share = counts[kept].sum() / counts.sum()
+    assert f"only the 5 most rated of 38 items, which hold {share:.1%}" in caplog.text
+
+
+def test_ease_on_a_huge_catalogue_needs_the_memory_of_its_limit_and_warns_once(caplog):
+    n, random = ease.MOST_ITEMS + 1, np.random.default_rng(0)
+    train = [(item % 20, item, 1) for item in range(n)]
+    train += [(20 + user, item, 1) for user, item in np.argwhere(random.random((9, 100)) < 0.5)]
+    dataset = cases.dataset("A" * n, "x" * n, train)
+    trained(cases.dataset("AA", "xx", [(0, 0, 1), (1, 1, 1)]), "EASE")  # This loads the kernels.
     tracemalloc.start()
-    with pytest.raises(InputError, match="30,001 items in training is above its limit of 30,000"):
-        trained(dataset, "EASE")
+    lists = trained(dataset, "EASE", max_items=100)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 2**25 and ease.matrix_bytes(n) == 0
+    assert peak < 2**25 and (lists.lengths == 1000).all() and len(caplog.records) == 1
+
+
+def test_ease_names_a_limit_that_fits_the_machine(dataset, monkeypatch):
+    monkeypatch.setattr("os.sysconf", {"SC_PHYS_PAGES": 24, "SC_PAGE_SIZE": 400}.get)
+    with pytest.raises(InputError, match="for 38 items.*`max_items` at 20 "):
+        trained(dataset, "EASE")
+    assert trained(dataset, "EASE", max_items=20).lengths.all()
+
+
+def test_the_noise_level_is_about_the_largest_singular_value_of_noise():
+    random = np.random.default_rng(0)
+    noise = random.normal(size=(300, 120)) * (random.random((300, 120)) < 0.3)
+    matrix = Matrix.of(*noise.nonzero(), noise[noise != 0], noise.shape)
+    assert noise_level(matrix) == pytest.approx(np.linalg.norm(noise, 2), rel=0.05)
+
+
+@pytest.mark.parametrize("model", ["EASE", "iALS"])
+def test_a_multiple_is_the_number_that_the_docs_give(ratings, dataset, model):
+    sides = (1 / SHAPE[0] ** 0.5 + 1 / SHAPE[1] ** 0.5) * (ratings > 0).sum() ** 0.5
+    scale, values = (sides**2, {}) if model == "EASE" else (3 * sides, {"alpha": 2})
+    multiple, number = (
+        trained(dataset, model, regularization=given, **values) for given in ("0.7x", 0.7 * scale)
+    )
+    assert multiple.scores == pytest.approx(number.scores, abs=1e-5)
+
+
+@pytest.mark.parametrize("model", ["EASE", "iALS"])
+@pytest.mark.parametrize("value", [0, -1, 1e12, "0x", "x", "2 times", "nanx"])
+def test_a_bad_regularization_is_refused(dataset, model, value):
+    with pytest.raises(InputError, match="regularization: .* is not a number from"):
+        trained(dataset, model, regularization=value)
 
 
 def test_ease_stays_within_the_memory_that_it_declares():
@@ -78,7 +138,7 @@ def test_ease_stays_within_the_memory_that_it_declares():
     trained(dataset, "EASE")
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak == pytest.approx(ease.matrix_bytes(n), rel=0.1)
+    assert peak == pytest.approx(ease.matrix_bytes(n, ease.Settings()), rel=0.1)
 
 
 @pytest.mark.parametrize(

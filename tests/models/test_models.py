@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from moregin.components import Model, running
-from moregin.components.lookup import instance_of
-from moregin.core import Lists
+from moregin.components.lookup import resolve_instance
+from moregin.core.types import Lists
+from moregin.metrics.accuracy import NdcgSettings
 from moregin.metrics.record import warn_if_no_better_than_random
-from moregin.models import selection
+from moregin.models import knn, selection
 from moregin.models.health import repair_scores
 from support import cases
 from support.components import MODELS, trained
@@ -25,17 +26,18 @@ def nearest(vectors, count, with_self=True):
     ("model", "values", "formula"),
     [
         ("ItemKNN", {}, lambda ratings: ratings @ nearest(ratings.T, 4).T),
-        ("UserKNN", {}, lambda ratings: nearest(ratings, 4).T @ ratings),
-        ("UserKNN", {"variant": "textbook"}, lambda ratings: nearest(ratings, 4, False) @ ratings),
+        ("UserKNN", {"variant": "elliot"}, lambda ratings: nearest(ratings, 4).T @ ratings),
+        ("UserKNN", {}, lambda ratings: nearest(ratings, 4, False) @ ratings),
     ],
 )
-def test_knn_against_dense_algebra(model, values, formula):
+def test_knn_against_dense_algebra(model, values, formula, monkeypatch):
+    monkeypatch.setattr(knn, "CHUNK_CELLS", 30)
     random = np.random.default_rng(0)
     ratings = random.uniform(1, 5, (25, 18)) * (random.random((25, 18)) < 0.4)
     dataset = cases.dataset(
         "A" * 18, "x" * 18, [(*at, ratings[tuple(at)]) for at in np.argwhere(ratings)]
     )
-    lists = trained(dataset, model, neighbors=4, **values)
+    lists = trained(dataset, model, neighbors=4, feedback="rating", **values)
     assert len(lists.items) == (ratings == 0).sum()
     assert lists.scores == pytest.approx(formula(ratings)[lists.users, lists.items], rel=1e-5)
 
@@ -77,11 +79,11 @@ def opposed_tastes():
 
 
 @pytest.mark.parametrize(
-    ("model", "values"), [*((name, {}) for name in PERSONAL), ("SVDpp", {"variant": "textbook"})]
+    ("model", "values"), [*((name, {}) for name in PERSONAL), ("SVDpp", {"variant": "elliot"})]
 )
 def test_each_model_beats_random_lists_on_two_taste_clusters(opposed_tastes, model, values, caplog):
     lists = trained(opposed_tastes, model, 10, **values)
-    warn_if_no_better_than_random(opposed_tastes, lists, 10)
+    warn_if_no_better_than_random(opposed_tastes, lists, 10, NdcgSettings())
     assert "no better than chance" not in caplog.text
     # Any ranking that is the same for all users, such as popularity, gives at most about a half.
     assert (lists.items % 2 == lists.users % 2).mean() > 0.8
@@ -89,7 +91,7 @@ def test_each_model_beats_random_lists_on_two_taste_clusters(opposed_tastes, mod
 
 def test_a_model_that_learns_nothing_is_flagged(two_clusters, caplog):
     warn_if_no_better_than_random(
-        two_clusters, trained(two_clusters, "BPRMF", lr=0.0, epochs=1), 10
+        two_clusters, trained(two_clusters, "BPRMF", lr=0.0, epochs=1), 10, NdcgSettings()
     )
     assert "no better than chance" in caplog.text
 
@@ -126,7 +128,7 @@ def test_constant_and_broken_scores(caplog):
 @pytest.mark.parametrize("model", [name for name, model in MODELS.items() if model.each_epoch])
 def test_each_epoch_of_one_training_is_a_training_of_that_length(two_clusters, model):
     by_epoch = running.recommend_at_each_epoch(
-        instance_of(Model, model, {"epochs": 3}), two_clusters, 1, 10
+        resolve_instance(Model, model, {"epochs": 3}), two_clusters, 1, 10
     )
     assert len(by_epoch) == 3
     for epochs, lists in enumerate(by_epoch, 1):

@@ -5,8 +5,9 @@ import random
 import numpy as np
 import pytest
 
-from moregin.core import offsets_of, pair_keys
-from moregin.elliot.exchange import write_ratings
+from moregin.components import ElliotModel
+from moregin.core.types import pair_keys, start_offsets
+from moregin.elliot.exchange import training_table, write_ratings
 from moregin.models import set_order
 from moregin.models.glorot import Glorot, philox
 from moregin.models.matrix import TrainingView
@@ -84,7 +85,7 @@ def test_labelled_pairs(view, negatives):
 def test_the_order_of_sets_of_every_size():
     draw = np.random.default_rng(1)
     rows = [draw.choice(100_000, size, replace=False) for size in (*range(1, 200), 60_000)]
-    ordered = set_order.of_each_row(offsets_of([len(row) for row in rows]), np.concatenate(rows))
+    ordered = set_order.of_each_row(start_offsets([len(row) for row in rows]), np.concatenate(rows))
     assert ordered.tolist() == [item for row in rows for item in set(dict.fromkeys(row.tolist()))]
     users, items = draw.integers(500, size=(2, 120_000))
     expected = {(user, item, 1) for user, item in zip(users.tolist(), items.tolist(), strict=True)}
@@ -115,5 +116,5 @@ def test_glorot_gives_what_tensorflow_2_3_printed():
 
 def test_elliot_gets_its_rows_in_the_order_of_the_file(tmp_path):
     dataset = cases.dataset("AAAA", "xxxx", [(1, 3, 5), (0, 2, 4), (1, 0, 3)])
-    write_ratings(tmp_path / "train.tsv", dataset)
+    write_ratings(tmp_path / "train.tsv", training_table(dataset, ElliotModel("Any"), {}))
     assert (tmp_path / "train.tsv").read_text() == "1\t2\t5\n0\t1\t4\n1\t0\t3\n"

@@ -4,13 +4,14 @@ from contextlib import closing
 
 import pytest
 
+from moregin.core.errors import InputError
 from moregin.datasets.omdb.cache import open_cache
-from moregin.datasets.omdb.client import ATTEMPTS, Client
+from moregin.datasets.omdb.client import Client
 from moregin.datasets.omdb.countries import CountryTable
 from moregin.datasets.omdb.enrich import continent_rows
 from moregin.datasets.omdb.lookup import Finding, Movie, look_up
 from moregin.datasets.omdb.titles import Film
-from moregin.errors import InputError
+from moregin.datasets.web import ATTEMPTS
 from support.servers import KEY, Omdb, film, refusal, self_signed, serving
 
 # These films are made up.
@@ -70,7 +71,7 @@ def test_the_daily_limit_stops_and_a_rerun_asks_only_for_the_rest(find):
             "daily limit for this key",
         ),
         (KEY, [(500, KEY.encode())] * ATTEMPTS, "HTTP 500, 5 times over. 3 of 3"),
-        (KEY, ["cut"] * ATTEMPTS, "did not answer"),
+        (KEY, ["cut"] * ATTEMPTS, "omdb.url: the connection was cut"),
         (KEY, [(200, b"<html>Please log in</html>")], "not OMDb's"),
     ],
 )
@@ -87,7 +88,7 @@ def test_transient_failures_are_retried(find, caplog):
     server = Omdb(FILMS)
     server.faults = ["slow", (429, b""), (503, b""), "cut"]
     assert find(server)[MOVIES[0]].countries == ["USA", "West Germany"]
-    assert "did not answer (ReadTimeout); trying again" in caplog.text
+    assert "no answer within 0.3 s; trying again" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -129,7 +130,7 @@ def test_only_a_bad_certificate_is_called_one_and_not_retried(find, tmp_path, ca
     with pytest.raises(InputError, match="certificate could not be verified.*3 of 3") as error:
         find(Omdb(FILMS), certificate=self_signed(tmp_path))
     assert KEY not in str(error.value) and "trying again" not in caplog.text
-    with pytest.raises(InputError, match=r"did not answer \(SSLError\), 5 times over"):
+    with pytest.raises(InputError, match=r"the connection failed \(SSLError\), 5 times over"):
         find(Omdb(FILMS), scheme="https")  # The server does not speak TLS.
 
 

@@ -15,8 +15,8 @@ def results(*seeds, model="ItemKNN", replay=True, departures=()):
     """Each seed maps re-rankers to their metrics."""
     table = [
         Record("movies", "builtin", model, reranker, str(seed), metric, value)
-        for seed, own in enumerate(seeds, 42)
-        for reranker, metrics in own.items()
+        for seed, values in enumerate(seeds, 42)
+        for reranker, metrics in values.items()
         for metric, value in metrics.items()
     ]
     metrics = {record.metric: {"title": record.metric, "better": None} for record in table}
@@ -24,8 +24,8 @@ def results(*seeds, model="ItemKNN", replay=True, departures=()):
     return Results("movies", "movies", table, metrics, paper=paper, replay=replay)
 
 
-def comparison(own):
-    (found,) = with_printed_cells(own).comparisons.values()
+def comparison(ours):
+    (found,) = with_printed_cells(ours).comparisons.values()
     return found
 
 
@@ -40,15 +40,15 @@ def comparison(own):
     ],
 )
 def test_a_cell_beside_the_printed_0_0431(values, verdict):
-    own = results(*({"OR": {"delta_total": value}} for value in values))
-    assert comparison(own).verdict == verdict
+    ours = results(*({"OR": {"delta_total": value}} for value in values))
+    assert comparison(ours).verdict == verdict
 
 
 def test_a_comparison_with_the_songs_cells_is_called_unverified():
-    own = results({"OR": {"delta_total": 0.1}})
-    assert not with_printed_cells(own).caveat
-    own.paper["cells"] = "songs"
-    assert "unverified" in with_printed_cells(own).caveat
+    ours = results({"OR": {"delta_total": 0.1}})
+    assert not with_printed_cells(ours).caveat
+    ours.paper["cells"] = "songs"
+    assert "unverified" in with_printed_cells(ours).caveat
 
 
 def test_claims_hold_fail_or_are_not_tested():
@@ -86,9 +86,9 @@ def test_a_model_like_chance_neither_supports_nor_refutes_a_claim_on_accuracy():
 
 
 def test_the_answer_counts_the_printed_cells_and_their_causes():
-    own = results({"OR": {"delta_total": 0.0431}, "CL": {"delta_total": 0.9}})
-    own = replace(with_printed_cells(own), paper=own.paper | {"concerned": True}, replay=True)
-    cells, why = answer.findings(Section(own, {}, [], []), None)
+    ours = results({"OR": {"delta_total": 0.0431}, "CL": {"delta_total": 0.9}})
+    ours = replace(with_printed_cells(ours), paper=ours.paper | {"concerned": True}, replay=True)
+    cells, why = answer.findings(Section(ours, {}, [], []), None)
     assert cells.text == (
         "Of 2 cells, 1 matched to the last digit, 0 came near, and 1 differed. Before re-ranking, "
         "every cell of ItemKNN matches."
@@ -99,9 +99,9 @@ def test_the_answer_counts_the_printed_cells_and_their_causes():
 def test_a_claim_that_all_genres_turn_says_so_in_the_answer_and_beside_its_verdict():
     def run(kept):
         original = {"ndcg_list": 1, "ndcg": 1, "delta_exposure": 0}
-        own = results({"OR": original, "MOReGIn": original | {"delta_total": 0} | kept})
-        paper = own.paper | {"concerned": True, "cells": None, "summary": ""}
-        return replace(own, paper=paper, details={own.rows[0]: []}, replay=False)
+        ours = results({"OR": original, "MOReGIn": original | {"delta_total": 0} | kept})
+        paper = ours.paper | {"concerned": True, "cells": None, "summary": ""}
+        return replace(ours, paper=paper, details={ours.rows[0]: []}, replay=False)
 
     first, turned = run({"ndcg_list": 0.99}), run({"ndcg_list": 0.7})
     section = Section(first, {"items": 9, "items_with_uncounted_categories": 4}, [], [])
@@ -112,8 +112,8 @@ def test_a_claim_that_all_genres_turn_says_so_in_the_answer_and_beside_its_verdi
         "The claim that MOReGIn loses little accuracy by the paper's own measure is true for no model."
     )
     fair, _, cheap, *_ = verdicts(first)
-    assert not list(caveats.caveats_of(fair, section, turned))
-    caveat = next(caveats.caveats_of(cheap, section, turned))
+    assert not list(caveats.verdict_caveats(fair, section, turned))
+    caveat = next(caveats.verdict_caveats(cheap, section, turned))
     assert "true for no model" in caveat.lead and "ItemKNN 70.0%" in caveat.text
     assert "does not change" in answer.on_claims(section, first)[1].lead
 
@@ -152,8 +152,8 @@ def test_a_cause_is_given_only_where_it_applies(reranker, about, cause):
 
 
 def test_a_table_has_the_printed_cell_the_verdict_and_the_cause():
-    own = results({"OR": {"delta_total": 0.0431}, "CL": {"delta_total": 0.9}})
-    table = metric_table(with_printed_cells(own), "delta_total")
+    ours = results({"OR": {"delta_total": 0.0431}, "CL": {"delta_total": 0.9}})
+    table = metric_table(with_printed_cells(ours), "delta_total")
     assert table.rows[1:] == [
         ["", "paper", "0.0431", "0.0418"],
         ["", "verdict", "exact", "differs (1)"],
@@ -163,7 +163,9 @@ def test_a_table_has_the_printed_cell_the_verdict_and_the_cause():
 
 def test_the_best_epoch_is_marked_beside_the_one_used():
     case = {"title": "t", "model": "BPRMF", "paper": "movies", "used": 3, "k": 10, "seed": 42}
+    case |= {"protocol": "paper", "metrics": [{"name": "ndcg", "settings": {"gain": "elliot"}}]}
     by_epoch = [dict.fromkeys(epochs.SHOWN, 1 - ndcg) | {"ndcg": ndcg} for ndcg in (0.1, 0.3, 0.2)]
-    rows = epochs.table_of(case, by_epoch).rows
-    assert [row[1] for row in rows[:3]] == ["", "best", "used"]
-    assert rows[3] == ["paper", "", "", "0.0539", "0.2892", "0.3204"]
+    table = epochs.epoch_table(case, by_epoch)
+    assert [row[1] for row in table.rows[:3]] == ["", "best", "used"]
+    assert table.rows[3] == ["paper", "", "", "0.0539", "0.2892", "0.3204"]
+    assert "under the paper protocol. The gain of nDCG is Elliot's" in table.note

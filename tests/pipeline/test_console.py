@@ -5,10 +5,12 @@ import logging
 import pytest
 
 from moregin.pipeline.console import BriefConsole
+from moregin.pipeline.job_logs import BRIEF_VARIABLE
 
 
 @pytest.fixture
-def send():
+def send(monkeypatch):
+    monkeypatch.setenv(BRIEF_VARIABLE, "")  # The console sets it for the jobs.
     console = BriefConsole()
 
     def send(event=None, msg="", levelno=logging.INFO, **fields):
@@ -16,6 +18,7 @@ def send():
             logging.makeLogRecord({"event": event, "msg": msg, "levelno": levelno, **fields})
         )
 
+    send("workflow_started")
     return send
 
 

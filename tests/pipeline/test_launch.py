@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from moregin.launch import snakemake_command
-from released.as_a_user import moregin
+from moregin.pipeline.launch import snakemake_command
+from support.commands import moregin
 from support.workflow import ROOT, TINY, read_rows
 
 

@@ -3,9 +3,9 @@
 import pytest
 import yaml
 
-from moregin.errors import InputError
+from moregin.config.plan import Plan
+from moregin.core.errors import InputError
 from moregin.files.store import save_dataset, trained_item_count
-from moregin.pipeline.plan import Plan
 from support import cases
 from support.workflow import ROOT
 

@@ -1,35 +1,30 @@
-"""Seals, reviews and runs, on a workflow of two jobs that copy a file."""
+"""Seals and staging folders, on a workflow of two jobs that copy a file."""
 
 import json
 import os
-import socket
 import time
 from pathlib import Path
 
 import pytest
 
-from moregin.errors import InputError
+from moregin.core.errors import InputError
 from moregin.files import checksums
 from moregin.files.atomic import write_text
-from moregin.pipeline import runs, seals
-from moregin.pipeline.review import Recipe, Review
+from moregin.pipeline import runs
+from moregin.pipeline.seals import Recipe, read_seal
 
-INPUT_OF = {"results/a/first": "data", "results/a/second": "results/a/first"}
-FIRST, SECOND = INPUT_OF
-
-
-def start_run():
-    runs.name_run()
-    runs.end_earlier_runs()
+FIRST = Recipe("copy", {}, ["data"], ["results/a/first"])
+SECOND = Recipe("copy", {}, ["results/a/first"], ["results/a/second"])
+FIRST_FILE, SECOND_FILE = (Path(recipe.outputs[0]) for recipe in (FIRST, SECOND))
 
 
-def job(path, params=()):
-    return seals.sealing("copy", [], params, [INPUT_OF[path]], [path])
+def copy(recipe):
+    with recipe.sealing({}):
+        write_text(recipe.outputs[0], Path(recipe.inputs[0]).read_text())
 
 
-def review(configured=INPUT_OF, named=()):
-    recipes = {path: Recipe(seals.fingerprint("copy", []), [INPUT_OF[path]]) for path in configured}
-    return Review(recipes.get, named)
+def set_aside():
+    return {path.name: path.read_text() for path in Path("set-aside").glob("*/a/*")}
 
 
 @pytest.fixture(autouse=True)
@@ -37,67 +32,69 @@ def finished(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv(runs.RUN_VARIABLE, "")
     Path("data").write_text("1")
-    start_run()
-    for path, source in INPUT_OF.items():
-        with job(path):
-            write_text(path, Path(source).read_text())
+    runs.name_run()
+    copy(FIRST), copy(SECOND)
+
+
+def test_a_seal_holds_for_one_fingerprint_one_set_of_inputs_and_one_content():
+    assert FIRST.is_sealed() and SECOND.is_sealed()
+    assert not Recipe("other", {}, FIRST.inputs, FIRST.outputs).is_sealed()
+    assert not Recipe("copy", {}, [], FIRST.outputs).is_sealed()
+    Path("data").write_text("2")
+    assert not FIRST.is_sealed() and SECOND.is_sealed()
+    copy(FIRST)
+    assert FIRST.is_sealed() and not SECOND.is_sealed()
+    assert not set_aside()
+
+
+def test_a_deleted_result_counts_as_it_was_sealed():
+    FIRST_FILE.unlink()
+    assert FIRST.is_sealed() and SECOND.is_sealed()
+    Path("data").write_text("2")
+    assert not FIRST.is_sealed()
 
 
 def test_a_job_cannot_write_once_a_later_run_has_started():
-    with pytest.raises(InputError, match="a later run has started"), job(FIRST):
+    with pytest.raises(InputError, match="a later run has started"), FIRST.sealing({}):
         earlier = os.environ[runs.RUN_VARIABLE]
-        start_run()
+        runs.name_run(), runs.end_earlier_runs()
         os.environ[runs.RUN_VARIABLE] = earlier
-        write_text(FIRST, "late")
-    assert Path(FIRST).read_text() == "1"
+        write_text(FIRST_FILE, "late")
+    assert FIRST_FILE.read_text() == "1"
+
+
+def test_a_run_is_the_latest_even_if_the_clock_was_set_back(monkeypatch):
+    monkeypatch.setattr(runs.time, "time_ns", lambda: 5)
+    runs.name_run()
+    copy(FIRST)
+    assert os.listdir(runs.STAGING) == [runs.staging_folder().name]
 
 
 @pytest.mark.parametrize("changed", ["data", "code.py"])
 def test_a_job_whose_input_or_code_changes_under_it_seals_nothing(changed):
     Path("code.py").write_text("1")
-    code = seals.Code("digest")
-    code.files = {"code.py": checksums.checksum("code.py")}
-    with pytest.raises(InputError, match=f"{changed}: changed during"), job(FIRST, [code]):
+    code = {"code.py": checksums.checksum("code.py")}
+    with pytest.raises(InputError, match=f"{changed}: changed during"), FIRST.sealing(code):
         Path(changed).write_text("2")
-    assert seals.read_seal(FIRST) is None
+        write_text(FIRST_FILE, "2")
+    assert not FIRST.is_sealed()
 
 
-def test_a_job_refuses_a_result_that_was_edited_after_the_review():
-    Path(FIRST).write_text("2")
-    with pytest.raises(InputError, match="first: changed during"), job(SECOND):
-        pass
+def test_an_edit_is_set_aside_before_it_is_replaced():
+    FIRST_FILE.write_text("mine")
+    assert not FIRST.is_sealed() and not set_aside()
+    copy(FIRST)
+    assert set_aside() == {"first": "mine"} and FIRST_FILE.read_text() == "1"
 
 
-def test_a_result_is_outdated_through_a_deleted_one():
-    Path(FIRST).unlink()
-    assert review().outdated == []
-    Path("data").write_text("2")
-    assert review().outdated == [SECOND]
-
-
-def test_the_notes_say_what_is_replaced_and_where_the_rest_went():
-    Path("data").write_text("2")
-    replaced, rest = review().take_away(remade=[FIRST])
-    assert replaced == "this run replaces 1 file made from other inputs, settings or code"
-    assert rest.endswith(f"is now in cache/outdated/, until a run needs it again: '{SECOND}'")
-    assert Path("cache/outdated/a/second").read_text() == "1" and not Path(FIRST).exists()
-
-
-def test_a_result_that_the_config_names_as_an_input_stays():
-    Path(FIRST).write_text("mine now")
-    review(configured=[SECOND], named=[FIRST]).take_away()
-    assert Path(FIRST).read_text() == "mine now" and not Path(SECOND).exists()
-
-
-@pytest.mark.parametrize(
-    "seal", [json.dumps({"bytes": 1, "crc32": 2212294583, "job": {}}), "{", "7"]
-)
-def test_a_seal_of_another_format_vouches_for_nothing_and_other_files_stay(seal):
-    seals.seal_file(SECOND).write_text(seal)
-    Path("results/notes.txt").write_text("mine")
-    (note,) = review(configured=[FIRST]).take_away()
-    assert SECOND in note and not Path(SECOND).exists() and Path("results/notes.txt").exists()
-    assert [path.read_text() for path in Path("set-aside").glob("*/a/second")] == ["1"]
+@pytest.mark.parametrize("damage", ["{", "7", {"format": 2}, {"format": 4}, {"more": 1}])
+def test_a_seal_of_another_format_vouches_for_nothing(damage):
+    seal = Path("results/.seals/a/second.seal")
+    record = json.loads(seal.read_text())
+    seal.write_text(damage if isinstance(damage, str) else json.dumps(record | damage))
+    assert read_seal(str(SECOND_FILE)) is None and not SECOND.is_sealed()
+    copy(SECOND)
+    assert set_aside() == {"second": "1"}
 
 
 @pytest.mark.parametrize("path", ["folder", "folder/part"])
@@ -112,16 +109,3 @@ def test_a_file_is_read_once_until_it_is_written_again(path, write, monkeypatch)
         part.write_text("2")
         os.utime(part, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert checksums.cached_checksum(path) != before
-
-
-def test_a_lock_is_cleared_only_for_a_run_that_ended_on_this_host(write):
-    write(".snakemake/moregin.alive", "elsewhere")
-    lock = Path(write(".snakemake/locks/0.output.lock", ""))
-    with pytest.raises(InputError, match="a run on elsewhere .* --unlock"):
-        runs.claim_folder()
-    Path(".snakemake/moregin.alive").unlink()  # The attempt above holds it until Python ends.
-    write(".snakemake/moregin.alive", socket.gethostname())
-    runs.claim_folder()
-    assert not lock.exists()
-    with pytest.raises(InputError, match="another run is working"):
-        runs.claim_folder()

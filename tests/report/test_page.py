@@ -1,8 +1,9 @@
 """The report of a made-up run: two datasets, two seeds, several constraints and awkward labels."""
 
-import base64
 import csv
+import html
 import io
+import json
 import re
 import shutil
 import subprocess
@@ -13,11 +14,21 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from moregin.core.targets import compute_targets
 from moregin.metrics.examples import Examples
-from moregin.targets import targets_of
 from support import made_up_run
 from support.browser import OPEN_ALL, needs_chromium, opened
-from support.made_up_run import DATASET, GROUPS, NASTY, SEEDS, K, lists_of
+from support.made_up_run import (
+    DATASET,
+    GROUPS,
+    NASTY,
+    SEEDS,
+    USERS,
+    K,
+    downloads_in,
+    made_up_lists,
+    words_in,
+)
 from support.workflow import read_rows
 
 pytestmark = pytest.mark.slow
@@ -41,37 +52,28 @@ def page(folder, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def files(folder):
-    found = re.findall(
-        r'download="(.*?)" href="data:.*?,(.*?)"', (folder / "both.html").read_text("utf-8")
-    )
-    assert len(dict(found)) == len(found)
-    return {name: base64.b64decode(content) for name, content in found}
+    return downloads_in(folder / "both.html")
 
 
 def table_in(files, name):
     return {row[0]: row for row in csv.reader(io.StringIO(files[name].decode()))}
 
 
-def words_in(path):
-    text = re.sub(
-        "<style>.*?</style>|<pre>.*?</pre>|<.*?>", "", path.read_text("utf-8"), flags=re.S
-    )
-    return " ".join(text.replace("&#39;", "'").split())
-
-
 def ndcg(model, reranker):
     """Every user has six test items of one rating, so the ideal list is all hits."""
-    each = (lists_of(model, seed, reranker) for seed in SEEDS)
+    each = (made_up_lists(model, seed, reranker) for seed in SEEDS)
     hits = [DATASET.test.holds(lists.users, lists.items).reshape(-1, K) for lists in each]
     weights = 1 / np.log2(np.arange(K) + 2)
-    return np.mean(hits @ weights / weights.sum())
+    return np.sum(hits @ weights / weights.sum()) / (USERS * len(SEEDS))
 
 
 def test_own_data_leads_with_the_comparison_and_without_the_paper(folder):
     words = words_in(folder / "own.html")
-    own, before = (sum(ndcg(one, name) for one in ("ItemKNN", "BPRMF")) for name in ("PF", "OR"))
+    after, before = (
+        sum(ndcg(model, name) for model in ("ItemKNN", "BPRMF")) for name in ("PF", "OR")
+    )
     answer = words.partition("Contents")[0]
-    assert f"PF loses {1 - own / before:.1%} of OR's usual nDCG" in answer
+    assert f"PF loses {1 - after / before:.1%} of OR's nDCG" in answer
     assert "Left out, as no better than chance: SVDpp." in answer
     assert "Its largest miss of a constraint is 0." in answer and "It meets" not in answer
     assert "It has lists for 1 of 2 models only." in answer
@@ -82,17 +84,49 @@ def test_own_data_leads_with_the_comparison_and_without_the_paper(folder):
     )
 
 
-def test_lists_for_other_users_are_not_compared_and_every_table_says_so(folder, files):
-    answer = words_in(folder / "own.html").partition("Contents")[0]
-    assert "Half has lists for 30 users, not the model's 60, so its means cannot be" in answer
-    rows = csv.DictReader(io.StringIO(files["own-choice.csv"].decode()))
-    assert {row["change"] for row in rows if row["reranker"] == "Half"} == {""}
-    assert "For BPRMF, Half is measured on 30 users" in files["own-ndcg.tex"].decode()
+def test_a_user_without_a_list_counts_as_a_miss_and_the_caption_says_so(files):
+    rows = csv.DictReader(io.StringIO(files["own-choice-BPRMF.csv"].decode()))
+    half = next(row for row in rows if (row["metric"], row["reranker"]) == ("ndcg", "Half"))
+    assert float(half["value"]) == pytest.approx(ndcg("BPRMF", "Half"))
+    assert float(half["change"]) < -0.3
+    sentence = "For BPRMF, Half has no list for 30 tested users, which counts as the worst one."
+    assert sentence in files["own-ndcg.tex"].decode()
+    assert sentence in files["own-choice-BPRMF.tex"].decode()
 
 
-def test_a_caption_has_the_protocol_and_the_reservations(files):
+@pytest.mark.parametrize(
+    ("dataset", "protocol", "gain"),
+    [("own", "standard", "the rating"), ("printed", "paper", "Elliot's")],
+)
+def test_whatever_shows_ndcg_states_the_protocol_and_the_gain(
+    folder, files, dataset, protocol, gain
+):
+    note = f"under the {protocol} protocol. The gain of nDCG is {gain}"
+    tables = [
+        text.decode()
+        for name, text in files.items()
+        if re.fullmatch(rf"{dataset}-.*\.md", name) and b"nDCG" in text
+    ]
+    assert len(tables) > 10 and all(note in table for table in tables)
+    page = html.unescape((folder / "both.html").read_text("utf-8"))
+    captions = re.findall(r'<figcaption class="quiet">(.*?)<span.*?download="(.*?)"', page, re.S)
+    trade_offs = [text for text, name in captions if name.startswith(f"{dataset}-trade_off")]
+    assert len(trade_offs) == 2 and all(note in text for text in trade_offs)
+
+
+def test_an_unshown_metric_is_measured_but_in_no_comparison_or_test(folder, files):
+    summary = json.loads((folder / "own/BPRMF/1/evaluation.json").read_text())
+    unshown = {"ndcg_list", "precision", "recall"}
+    assert unshown <= summary["rerankers"]["OR"]["metrics"].keys()
+    tested = {(row["dataset"], row["metric"]) for row in read_rows(folder / "tests.csv")}
+    assert ("printed", "ndcg_list") in tested and not {("own", name) for name in unshown} & tested
+    assert unshown.isdisjoint(table_in(files, "own-choice.csv"))
+
+
+def test_a_caption_has_the_split_and_the_reservations(files):
     caption = files["own-delta_genre.md"].decode()
-    assert "The test set is the latest 20% of each user's ratings. Calibration counts" in caption
+    assert "latest 20% of each user's ratings, with equal times in random order. An item" in caption
+    assert "ratings. Calibration counts only" in files["printed-delta_genre.md"].decode()
     assert "SVDpp ranks no better than chance. No setting of Tuned met its tuning rule" in caption
     assert "target is its share of the training ratings" in files["own-delta_total.md"].decode()
     assert "Table 1" in files["printed-delta_total.md"].decode()
@@ -107,10 +141,10 @@ def test_no_warning_is_lost_or_given_another_models_numbers(folder):
 
 def test_the_pairs_that_the_config_names_are_tested_once(folder):
     tests = [row for row in read_rows(folder / "tests.csv") if row["dataset"] == "own"]
-    own = [row for row in tests if (row["model"], row["metric"]) == ("ItemKNN", "ndcg")]
-    pairs = [(row["reranker"], row["against"]) for row in own]
+    of_ndcg = [row for row in tests if (row["model"], row["metric"]) == ("ItemKNN", "ndcg")]
+    pairs = [(row["reranker"], row["against"]) for row in of_ndcg]
     assert [pair for pair in pairs if "Tuned" in pair] == [("Tuned", "OR"), ("Tuned", "Joint")]
-    difference = float(own[pairs.index(("Tuned", "Joint"))]["difference"])
+    difference = float(of_ndcg[pairs.index(("Tuned", "Joint"))]["difference"])
     assert difference == pytest.approx(ndcg("ItemKNN", "Tuned") - ndcg("ItemKNN", "Joint"))
 
 
@@ -124,7 +158,7 @@ def test_a_verdict_has_its_caveats_beside_it(folder):
 
 def test_an_example_user_may_have_no_training_ratings():
     data = replace(DATASET, train=DATASET.train.take(DATASET.train.users >= 20))
-    light, _, heavy = Examples(data, targets_of(data), lists_of("BPRMF", 1, "OR")).users()
+    light, _, heavy = Examples(data, compute_targets(data), made_up_lists("BPRMF", 1, "OR")).users()
     assert (light["ratings"], light["categories"], heavy["ratings"]) == (0, {}, 14)
 
 
@@ -134,11 +168,11 @@ def test_one_models_view_has_the_change_and_its_corrected_test(folder, files):
     tests = [row for row in read_rows(folder / "tests.csv") if row["dataset"] == "own"]
     tests = [row for row in tests if (row["model"], row["metric"]) == ("ItemKNN", "ndcg")]
     words, verdicts = words_in(folder / "own.html"), set()
-    for test in (row for row in tests if row["against"] == "OR" and row["reranker"] != "Half"):
-        cell, own = cells[test["reranker"]], ndcg("ItemKNN", test["reranker"])
-        change, significant = own / ndcg("ItemKNN", "OR") - 1, float(test["p_holm"]) < 0.05
-        assert [float(cell["value"]), float(cell["change"])] == pytest.approx([own, change])
-        shown = re.search(rf"{own:.4f} ±\S+ {re.escape(f'{change:+.1%}')}(, worse)? (\w+)", words)
+    for test in (row for row in tests if row["against"] == "OR"):
+        cell, value = cells[test["reranker"]], ndcg("ItemKNN", test["reranker"])
+        change, significant = value / ndcg("ItemKNN", "OR") - 1, float(test["p_holm"]) < 0.05
+        assert [float(cell["value"]), float(cell["change"])] == pytest.approx([value, change])
+        shown = re.search(rf"{value:.4f} ±\S+ {re.escape(f'{change:+.1%}')}(, worse)? (\w+)", words)
         assert shown[2] == ("significant" if significant else "not")
         assert bool(shown[1]) == (change < -0.05) and cell["p_holm"] == test["p_holm"]
         verdicts.add(significant)
@@ -156,7 +190,7 @@ def test_a_groups_shares_are_a_recount_of_the_lists(files):
         return counts[GROUPS.index("Europe")] / counts.total()
 
     before, after = (
-        np.mean([share(lists_of("BPRMF", seed, name).items) for seed in SEEDS])
+        np.mean([share(made_up_lists("BPRMF", seed, name).items) for seed in SEEDS])
         for name in ("OR", "CL")
     )
     expected = [f"{value:.2%}" for value in (share(DATASET.train.items), before, after)]
@@ -196,7 +230,7 @@ def test_nothing_overflows(page, width):
     page.set_viewport_size({"width": width, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     # On a phone no table may hide a column either.
-    boxes = "img, .lists li" + ", td, .scroll" * (width == 390)
+    boxes = "img, .lists li, td, .scroll" if width == 390 else "img, .lists li"
     cut = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1 || !e.clientWidth).length"
     assert page.locator(boxes).evaluate_all(cut) == 0
 
@@ -245,7 +279,9 @@ def test_every_table_and_figure_has_downloads_that_work(page, folder):
 def test_a_users_lists_have_titles_and_labels_as_text(page):
     user = page.locator("details details:has(.lists)").first
     code = DATASET.user_ids.index(user.locator("summary").text_content()[5:].partition(" 14 ")[0])
-    before, after = (lists_of("ItemKNN", 1, name).items[code * K :][:K] for name in ("OR", "Joint"))
+    before, after = (
+        made_up_lists("ItemKNN", 1, name).items[code * K :][:K] for name in ("OR", "Joint")
+    )
     shown = user.locator(".lists > div").nth(4).locator("li")
     for item, text in zip(after, shown.all_text_contents(), strict=True):
         assert text.startswith(DATASET.item_attributes["Title"][item])

@@ -11,10 +11,10 @@ def test_ties_are_told_from_real_differences():
     def met(elliot, builtin):
         return [row[-1] for row in parity_rows(elliot, [builtin], 3, False, None, "")]
 
-    one, other = cases.lists([[0, 1, 2]]), cases.lists([[0, 2, 1]])
+    first, other = cases.lists([[0, 1, 2]]), cases.lists([[0, 2, 1]])
     tied = np.array([3.0, 1, 1])
-    assert met(replace(one, scores=tied), replace(other, scores=tied)) == ["yes"] * 3
-    assert met(replace(one, scores=tied), other) == ["no"] * 3
+    assert met(replace(first, scores=tied), replace(other, scores=tied)) == ["yes"] * 3
+    assert met(replace(first, scores=tied), other) == ["no"] * 3
 
 
 def test_elliots_padding_is_dropped_and_its_codes_are_undone(write):

@@ -1,11 +1,18 @@
 import pytest
 
-from moregin.targets import targets_of
+from moregin.core.targets import compute_targets
 from support import literal
 from support.cases import random_case, rows_of
 from support.components import reranked
+from support.unlabelled import partly_labelled
 
-SEEDS = range(25)
+SEEDS = range(36)
+
+
+def case_of(seed, **options):
+    """In the last cases, a third of the items lack a group, and a third a category."""
+    dataset, candidates = random_case(seed, **options)
+    return (dataset if seed < 25 else partly_labelled(dataset, 1 / 3, 1 / 3, seed)), candidates
 
 
 @pytest.mark.parametrize("counting", ["first", "split"])
@@ -13,8 +20,8 @@ SEEDS = range(25)
 def test_moregin(counting, variant):
     phases_seen = set()
     for seed in SEEDS:
-        dataset, candidates = random_case(seed, ties=seed % 2)
-        targets, k = targets_of(dataset, category_counting=counting), 3 + seed % 4
+        dataset, candidates = case_of(seed, ties=seed % 2)
+        targets, k = compute_targets(dataset, category_counting=counting), 3 + seed % 4
         result = reranked("MOReGIn", dataset, candidates, k, targets, buckets=variant)
         expected = literal.moregin(literal.Case(dataset, candidates, counting), k, variant)
         assert rows_of(result.lists) == [[item for item, _ in own] for own in expected], seed
@@ -27,9 +34,10 @@ def test_moregin(counting, variant):
 @pytest.mark.parametrize("weight", [0.99, 0.5])
 def test_cl(counting, weight):
     for seed in SEEDS:
-        dataset, candidates = random_case(seed, ties=seed % 2 and counting == "first")
-        targets = targets_of(dataset, category_counting=counting)
-        result = reranked("CL", dataset, candidates, 5, targets, weight=weight)
+        dataset, candidates = case_of(seed, ties=seed % 2 and counting == "first")
+        targets = compute_targets(dataset, category_counting=counting)
+        settings = {"weight": weight, "scores": "raw", "order": "picked"}
+        result = reranked("CL", dataset, candidates, 5, targets, **settings)
         expected = literal.calibrated(literal.Case(dataset, candidates, counting), 5, weight)
         assert rows_of(result.lists) == expected, seed
 
@@ -38,7 +46,7 @@ def test_cl(counting, weight):
 def test_pf(exposure):
     changed = 0
     for seed in SEEDS:
-        dataset, candidates = random_case(seed)
+        dataset, candidates = case_of(seed)
         result = reranked("PF", dataset, candidates, 4, exposure=exposure)
         expected = literal.provider_fair(literal.Case(dataset, candidates, "first"), 4, exposure)
         assert rows_of(result.lists) == expected, seed

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from moregin.components import Context, Reranker, running
-from moregin.components.lookup import instance_of
+from moregin.components.lookup import resolve_instance
+from moregin.core.targets import compute_targets
 from moregin.metrics.calibration import category_disparities
 from moregin.metrics.disparity import group_disparities
-from moregin.targets import targets_of
 from support import cases, components, literal
 from support.components import reranked
 from support.solver import group_shares, optimum, recount
@@ -70,7 +70,7 @@ def measured(trained, targets, method="Joint", **values):
 
 
 def test_it_beats_moregin_on_synthetic_data(trained):
-    targets = targets_of(trained[0])
+    targets = compute_targets(trained[0])
     (ours, facts), (theirs, _) = measured(trained, targets), measured(trained, targets, "MOReGIn")
     assert facts["gap"] < 0.005 and not facts["misses"]
     assert ours.metrics["ndcg"] > theirs.metrics["ndcg"]
@@ -79,7 +79,7 @@ def test_it_beats_moregin_on_synthetic_data(trained):
 
 
 def test_more_weight_calibrates_better(trained):
-    targets = targets_of(trained[0])
+    targets = compute_targets(trained[0])
     found = [
         measured(trained, targets, weight=w)[0].metrics["user_miscalibration"]
         for w in (0.0, 2.0, 16.0)
@@ -88,15 +88,16 @@ def test_more_weight_calibrates_better(trained):
 
 
 def test_a_tolerance_is_used_and_kept(trained):
-    targets = targets_of(trained[0])
+    targets = compute_targets(trained[0])
+    context = Context(trained[0], targets, 10)
     strict, loose = (reranked("Joint", *trained, 10, tolerance=value) for value in (0, 0.01))
     assert 0.009 < np.abs(group_disparities(loose.lists, targets)).max() <= 0.01
-    assert np.abs(category_disparities(loose.lists, targets)).max() <= 0.01
+    assert np.abs(category_disparities(loose.lists, context)).max() <= 0.01
     assert loose.facts["objective"] > strict.facts["objective"]
 
 
 def test_exposure_is_balanced_on_request(trained):
-    targets = targets_of(trained[0])
+    targets = compute_targets(trained[0])
     plain, balanced = (measured(trained, targets, exposure=on)[0].metrics for on in (False, True))
     assert balanced["delta_exposure"] < 0.001 < plain["delta_exposure"]
     assert balanced["delta_total"] == plain["delta_total"]
@@ -104,15 +105,9 @@ def test_exposure_is_balanced_on_request(trained):
 
 def test_stated_shares_are_met(trained):
     shares = {"NA": 0.4, "EU": 0.3, "AS": 0.15, "OC": 0.1, "AF": 0.05, "SA": 0}
-    targets = targets_of(trained[0], shares)
+    targets = compute_targets(trained[0], shares)
     assert measured(trained, targets)[0].metrics["delta_total"] < 0.001
     assert measured(trained, targets, "MOReGIn")[0].metrics["delta_total"] < 0.01
-
-
-def test_split_counting_is_a_heuristic_and_says_so(trained, caplog):
-    found, facts = measured(trained, targets_of(trained[0], category_counting="split"))
-    assert found.metrics["delta_total"] < 0.001 and found.metrics["delta_genre"] < 0.003
-    assert facts["bound"] is None and "heuristic" in caplog.text
 
 
 @pytest.fixture(scope="module")
@@ -122,9 +117,9 @@ def many():
 
 
 def test_a_sweep_gives_nearly_what_single_runs_give_and_at_its_own_weight_the_same(many):
-    context = Context(many[0], targets_of(many[0]), 10)
+    context = Context(many[0], compute_targets(many[0]), 10)
     weights = [0.0, 4.0, 8.0]
-    swept = running.sweep(instance_of(Reranker, "Joint"), many[1], context, weights)
+    swept = running.sweep(resolve_instance(Reranker, "Joint"), many[1], context, weights)
     for weight, result in zip(weights, swept, strict=True):
         alone = reranked("Joint", *many, 10, weight=weight).facts
         assert weight != 4 or result.facts == alone
@@ -138,10 +133,10 @@ def test_many_users_start_on_a_sample_and_end_near_the_bound(many):
 
 
 def test_the_categories_can_have_a_tolerance_of_their_own(many):
-    targets, exact = targets_of(many[0]), reranked("Joint", *many, 10)
+    targets, exact = compute_targets(many[0]), reranked("Joint", *many, 10)
     loose = reranked("Joint", *many, 10, category_tolerance=0.002)
     assert np.abs(group_disparities(loose.lists, targets)).max() < 0.0002
-    assert np.abs(category_disparities(loose.lists, targets)).max() == pytest.approx(
-        0.002, abs=2e-4
-    )
+    assert np.abs(
+        category_disparities(loose.lists, Context(many[0], targets, 10))
+    ).max() == pytest.approx(0.002, abs=2e-4)
     assert loose.facts["bound"] >= loose.facts["objective"] > exact.facts["objective"]

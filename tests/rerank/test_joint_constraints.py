@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from moregin.targets import targets_of
+from moregin.core.targets import compute_targets
 from support import cases, literal
 from support.components import reranked
 from support.solver import Share, group_shares, optimum, recount, scaled
@@ -37,7 +37,7 @@ def attributed(seed, n_users=14):
     return replace(dataset, **attributes), candidates
 
 
-def shares_of(entry, dataset):
+def recorded_shares(entry, dataset):
     """Read an entry as docs/fairness.md does, with no code of ours."""
     cells = dataset.item_columns()[entry["attribute"]]
     labels = [cell.split("|") if cell else [] for cell in cells]
@@ -59,14 +59,14 @@ def shares_of(entry, dataset):
 @pytest.mark.parametrize("seed", range(3))
 def test_each_kind_is_met_and_near_the_optimum(seed, kind, calibrate):
     (dataset, candidates), tolerance = attributed(seed), 0.03 * (seed or kind == "together")
-    targets, weight = targets_of(dataset, fairness=KINDS[kind]), 1.0 * calibrate
+    targets, weight = compute_targets(dataset, fairness=KINDS[kind]), 1.0 * calibrate
     settings = {"weight": 1.0, "calibrate": calibrate, "tolerance": tolerance}
     result = reranked("Joint", dataset, candidates, K, targets, **settings)
     case, rows = literal.Case(dataset, candidates, "first"), cases.rows_of(result.lists)
     objective, category_gaps = recount(case, rows, weight)
     assert result.facts["objective"] == pytest.approx(objective)
 
-    shares = [share for entry in KINDS[kind] for share in shares_of(entry, dataset)]
+    shares = [share for entry in KINDS[kind] for share in recorded_shares(entry, dataset)]
     gaps = np.abs([share.disparity(rows) for share in shares])
     one_item = [(share.low == share.high) / (K * len(share.users)) for share in shares]
     assert (gaps <= np.maximum(tolerance, one_item) + 1e-9).all()
@@ -82,13 +82,13 @@ def test_each_kind_is_met_and_near_the_optimum(seed, kind, calibrate):
 @pytest.mark.parametrize("seed", range(3))
 def test_keep_holds_for_every_user_and_the_bound_stays_valid(seed, keep, kind):
     dataset, candidates = attributed(seed)
-    targets = targets_of(dataset, fairness=KINDS[kind])
+    targets = compute_targets(dataset, fairness=KINDS[kind])
     result = reranked("Joint", dataset, candidates, K, targets, keep=keep, tolerance=0.03)
     case, rows = literal.Case(dataset, candidates, "first"), cases.rows_of(result.lists)
     for own, row in zip(case.candidates, rows, strict=True):
         values = scaled(own)
         assert sum(map(values.get, row)) >= keep * sum(list(values.values())[:K]) - 1e-9
-    shares = list(shares_of(KINDS[kind][0], dataset))
+    shares = list(recorded_shares(KINDS[kind][0], dataset))
     objective, category_gaps = recount(case, rows, 4)
     slacks = [
         np.maximum(np.abs(gaps), 0.03) + 1e-9
@@ -113,7 +113,7 @@ def test_without_keep_some_user_loses_more():
 def test_exposure_takes_part_in_choosing_the_items():
     # No order of anybody's first two gives B any exposure.
     dataset = cases.dataset("AAABAB", "xxxxxx", [(user, 4 + user % 2, 1) for user in range(10)])
-    targets = targets_of(dataset, fairness=[{"attribute": "groups", "measure": "exposure"}])
+    targets = compute_targets(dataset, fairness=[{"attribute": "groups", "measure": "exposure"}])
     lists = reranked("Joint", dataset, cases.lists([range(4)] * 10), 2, targets).lists
     case = literal.Case(dataset, lists, "first")
     assert abs(group_shares(case, True)[1].disparity(cases.rows_of(lists))) <= 0.5 / 20
@@ -124,7 +124,7 @@ def test_earlier_entries_come_first_and_the_rest_are_named(order, caplog):
     # Each floor can be met, but any two of them cannot.
     dataset = cases.dataset("AAAABBBBCCCCA", "x" * 13, [(user, 12, 1) for user in range(10)])
     fairness = [{"attribute": "groups", "at_least": {"ABC"[at]: 0.7}} for at in order]
-    targets = targets_of(dataset, fairness=fairness)
+    targets = compute_targets(dataset, fairness=fairness)
     result = reranked("Joint", dataset, cases.lists([range(12)] * 10), 4, targets)
     counts = np.bincount(result.lists.items // 4, minlength=3)
     assert counts[list(order)].tolist() == [28, 12, 0]
@@ -136,7 +136,7 @@ def test_earlier_entries_come_first_and_the_rest_are_named(order, caplog):
 def test_two_entries_on_one_share_are_both_reported():
     dataset = cases.dataset("ABBA", "xxxx", [(0, 3, 1)])
     fairness = [{"attribute": "groups", "at_least": {"A": floor}} for floor in (0.9, 0.55)]
-    targets = targets_of(dataset, fairness=fairness)
+    targets = compute_targets(dataset, fairness=fairness)
     facts = reranked("Joint", dataset, cases.lists([range(3)]), 2, targets).facts
     assert facts["misses"] == pytest.approx({"group 'A'": -0.4, "group 'A' (2)": -0.05})
 
@@ -147,7 +147,7 @@ def test_an_impossible_share_is_not_evaded_through_items_without_a_value(exact):
     train = [(user, item, 1) for user in range(40) for item in (12, 13, 14)]
     styles = [*["p", "q", ""] * 4, "p", "q", "r"]
     dataset = replace(cases.dataset("A" * 15, "x" * 15, train), item_attributes={"style": styles})
-    targets = targets_of(dataset, fairness=[{"attribute": "style", "targets": exact}])
+    targets = compute_targets(dataset, fairness=[{"attribute": "style", "targets": exact}])
     result = reranked("Joint", dataset, cases.lists([range(12)] * 40), 3, targets)
     assert np.mean(result.lists.items % 3 != 2) >= 0.8 * 2 / 3
     assert result.facts["misses"]["style 'r'"] == pytest.approx(-1 / 3)
@@ -155,6 +155,6 @@ def test_an_impossible_share_is_not_evaded_through_items_without_a_value(exact):
 
 def test_with_no_constraint_and_no_calibration_it_is_the_original_list():
     dataset, candidates = cases.random_case(1)
-    targets = targets_of(dataset, fairness=[])
+    targets = compute_targets(dataset, fairness=[])
     result = reranked("Joint", dataset, candidates, 4, targets, calibrate=False)
     assert cases.rows_of(result.lists) == cases.rows_of(candidates.head(4))

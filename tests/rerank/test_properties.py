@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from moregin.core.targets import compute_targets
 from moregin.rerank import buckets
 from moregin.rerank.queue import BATCH_SIZE, swap_cheapest_first
-from moregin.targets import targets_of
 from support import cases
 from support.components import RERANKERS, reranked
 
@@ -34,7 +34,7 @@ def test_lists_are_distinct_unseen_and_full(
     method, values, seed, n_users, k, ties, group_targets, counting
 ):
     dataset, candidates = cases.random_case(seed, n_users, ties=ties)
-    targets = targets_of(dataset, group_targets, counting)
+    targets = compute_targets(dataset, group_targets, counting)
     lists = reranked(method, dataset, candidates, k, targets, **values).lists
     for own, available in zip(cases.rows_of(lists), cases.rows_of(candidates), strict=True):
         assert len(set(own)) == len(own) == min(k, len(available))

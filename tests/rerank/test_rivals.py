@@ -8,8 +8,8 @@ import pytest
 from scipy.optimize import minimize
 
 from moregin import api
+from moregin.core.targets import compute_targets
 from moregin.rerank import fa_ir, max_min
-from moregin.targets import targets_of
 from support import cases, literal, literal_rivals
 from support.cases import rows_of
 from support.components import reranked, trained
@@ -24,7 +24,7 @@ def tagged_case(seed, **fairness):
     tags = np.random.default_rng(seed).permutation(["0", "0", "0", "1", "2", "0|2", "1|2", ""] * 4)
     dataset = replace(dataset, item_attributes={"tag": tags[:30].tolist()})
     labels = [{int(tag) for tag in cell.split("|") if tag} for cell in tags]
-    targets = targets_of(dataset, fairness=[{"attribute": "tag", **fairness}])
+    targets = compute_targets(dataset, fairness=[{"attribute": "tag", **fairness}])
     plain = literal.Case(dataset, candidates, "first").candidates
     return dataset, candidates, targets, plain, labels
 
@@ -79,7 +79,7 @@ def test_pmmf_projects_as_a_solver_does_with_a_constraint_for_every_set_of_label
     ],
 )
 def test_pmmf_meets_its_entry_and_fair_comes_nearer(entry, larger):
-    targets = targets_of(larger[0], fairness=[entry])
+    targets = compute_targets(larger[0], fairness=[entry])
     results = [reranked(method, *larger, 10, targets) for method in ("OR", "FAIR", "PMMF")]
     original, fair, pmmf = (
         np.abs(targets.fairness[0].disparities(one.lists, 10)[0]).sum(axis=1).max()
@@ -91,19 +91,41 @@ def test_pmmf_meets_its_entry_and_fair_comes_nearer(entry, larger):
         assert rows_of(results[2].lists)[3::4] == rows_of(results[0].lists)[3::4]
 
 
+@pytest.mark.parametrize(("top_n", "n_users"), [(300, 600), (60, 600), (60, 150)])
+def test_pmmf_finds_a_step_that_no_other_beats_on_both_counts(top_n, n_users, larger):
+    dataset, candidates = larger[0], larger[1].head(top_n).only(np.arange(n_users))
+    targets = compute_targets(dataset, fairness=[{"attribute": "popularity"}])
+
+    def run(**settings):
+        result = reranked("PMMF", dataset, candidates, 10, targets, **settings)
+        disparity = targets.fairness[0].summed_disparity(result.lists, 10)
+        scale = [literal_rivals.scaled(own) if own else {} for own in plain]
+        rows = zip(scale, rows_of(result.lists), strict=True)
+        return result, disparity, sum(values[item] for values, own in rows for item in own)
+
+    plain = literal.Case(dataset, candidates, "first").candidates
+    found, disparity, score = run()
+    others = {lr: run(lr=lr) for lr in (0.003, 0.03, 0.3)}
+    for _, other_disparity, other_score in others.values():
+        assert disparity < other_disparity + 0.0011
+        assert score >= other_score or disparity < other_disparity
+    assert score > 1.01 * others[0.003][2] or disparity < others[0.003][1] / 2
+    assert rows_of(run(lr=found.facts["lr"])[0].lists) == rows_of(found.lists)
+
+
 @pytest.mark.parametrize(("measure", "count"), [("visibility", 5), ("exposure", 4)])
 def test_pmmf_spends_a_budget_in_the_unit_of_its_measure(measure, count):
     # Of ten ranks, the first three have 47% of the exposure, and the first four 56%.
     dataset = cases.dataset("A" * 10 + "B" * 11, "x" * 21, [(0, 20, 1)])
     entry = {"attribute": "groups", "measure": measure, "targets": {"A": 0.5, "B": 0.5}}
-    targets = targets_of(dataset, fairness=[entry])
+    targets = compute_targets(dataset, fairness=[entry])
     result = reranked("PMMF", dataset, cases.lists([range(20)]), 10, targets)
     assert rows_of(result.lists) == [[*range(count), *range(10, 20 - count)]]
 
 
 def test_pmmf_lists_a_label_with_a_share_of_0_only_for_want_of_others():
     dataset = cases.dataset("AABBA", "xxxxx", [(0, 4, 1), (1, 4, 1)])
-    targets = targets_of(dataset, {"A": 1, "B": 0})
+    targets = compute_targets(dataset, {"A": 1, "B": 0})
     result = reranked("PMMF", dataset, cases.lists([[2, 3, 1, 0], [2, 3, 0]]), 2, targets)
     assert rows_of(result.lists) == [[1, 0], [2, 0]]
 
@@ -145,7 +167,7 @@ def test_fair_equals_its_literal_version(p):
 )
 def test_fair_finds_the_protected_labels_and_p_from_its_entry(bounds, protected, expected):
     dataset = cases.dataset("AAAABCBA", "x" * 8, [(0, 7, 1)])
-    targets = targets_of(dataset, fairness=[{"attribute": "groups", **bounds}])
+    targets = compute_targets(dataset, fairness=[{"attribute": "groups", **bounds}])
     result = reranked("FAIR", dataset, cases.lists([range(7)]), 4, targets)
     assert result.facts["protected"] == protected and set(result.lists.items) == expected
     assert not result.facts["misses"]
@@ -167,7 +189,7 @@ def test_xquad_equals_its_literal_version(variant, classes):
     for seed in SEEDS:
         dataset, candidates, targets, plain, labels = tagged_case(seed)
         if classes == "two":
-            labels = [{2 in own} for own in labels]
+            labels = [own and {2 in own} for own in labels]
         rated = [dataset.train.items[dataset.train.users == user] for user in range(12)]
         weight = [0.4, 0.7, 1][seed % 3]
         settings = {"weight": weight, "variant": variant, "classes": classes}
@@ -178,7 +200,7 @@ def test_xquad_equals_its_literal_version(variant, classes):
 
 
 def test_xquad_on_popularity_favours_the_tail(larger):
-    tail = targets_of(larger[0], fairness=[{"attribute": "popularity"}]).fairness[0]
+    tail = compute_targets(larger[0], fairness=[{"attribute": "popularity"}]).fairness[0]
     result = reranked("xQuAD", *larger, 10, attribute="popularity")
     assert result.facts["protected"] == ["tail"]
     assert tail.counts(result.lists, 10)[0, 2] > 1.5 * tail.counts(larger[1].head(10), 10)[0, 2]

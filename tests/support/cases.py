@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from moregin.core import Dataset, Interactions, Labels, Lists, offsets_of
+from moregin.core.types import Dataset, Interactions, Labels, Lists, start_offsets
 from moregin.datasets import split, synthetic
 
 
 def labels(held):
     names = sorted({name for own in held for name in own})
     codes = np.array([names.index(name) for own in held for name in own], np.int32)
-    return Labels(names, offsets_of(np.array([len(own) for own in held])), codes)
+    return Labels(names, start_offsets(np.array([len(own) for own in held])), codes)
 
 
 def interactions(rows):
@@ -36,7 +36,7 @@ def lists(rows):
     """From each user's items, best first."""
     items = np.array([item for row in rows for item in row], np.int32)
     scores = np.array([float(len(row) - rank) for row in rows for rank in range(len(row))])
-    return Lists(offsets_of(np.array([len(row) for row in rows])), items, scores)
+    return Lists(start_offsets(np.array([len(row) for row in rows])), items, scores)
 
 
 def rows_of(lists):

@@ -23,6 +23,16 @@ class Case:
         self.P = [
             self.category_shares(dataset.train.items[dataset.train.users == u]) for u in self.users
         ]
+        known = [own for own in self.P if own]
+        names = {category for own in known for category in own}
+        mean = {name: sum(own.get(name, 0) for own in known) / len(known) for name in names}
+        self.P = [own or defaultdict(Fraction, mean) for own in self.P]
+
+    def uncategorised(self, user, k):
+        """Return the items without a category that stay in a calibrated list."""
+        first = [item for item, _ in self.candidates[user][:k]]
+        found = [item for item in first if not self.categories[item]]
+        return found[:-1] if found == first else found
 
     def group_shares(self, weighted_items):
         counts = [0] * self.n_groups
@@ -32,7 +42,7 @@ class Case:
         return [count / sum(counts) for count in counts]
 
     def category_shares(self, items):
-        shares = defaultdict(Fraction)
+        shares, items = defaultdict(Fraction), [item for item in items if self.categories[item]]
         for item in items:
             for category in self.categories[item]:
                 shares[category] += Fraction(1, len(self.categories[item]) * len(items))
@@ -51,48 +61,58 @@ def calibrated(case, k, weight=0.99):
 
     lists = []
     for user in case.users:
-        chosen, left = [], list(case.candidates[user])
+        chosen, left = [], [one for one in case.candidates[user] if case.categories[one[0]]]
         while left and len(chosen) < k:
             best = max(left, key=lambda candidate: objective(user, [*chosen, candidate]))
             chosen.append(best)
             left.remove(best)
-        lists.append([item for item, _ in chosen])
+        picks, kept = (item for item, _ in chosen), case.uncategorised(user, k)
+        first = [item for item, _ in case.candidates[user][:k]]
+        lists.append([item if item in kept else next(picks, item) for item in first])
     return lists
 
 
 def moregin(case, k, buckets):
     """Return each user's (item, phase) pairs as MOReGIn takes them, in score order."""
     if buckets == "sets":
-        rated = Counter(case.groups[item] for item in case.rated)
-        shares = {own: rated[own] / len(case.rated) for own in sorted(set(case.groups))}
+        rated = Counter(case.groups[item] for item in case.rated if case.groups[item])
+        shares = {own: rated[own] / rated.total() for own in sorted(set(case.groups)) if own}
     else:
         shares = dict(enumerate(case.R))
-    slots = sum(min(k, len(own)) for own in case.candidates)
+    taken = [{item: 1 for item, _ in own[:k] if not case.groups[item]} for own in case.candidates]
+    slots = sum(min(k, len(own)) for own in case.candidates) - sum(map(len, taken))
     quota = {bucket: round(share * slots) for bucket, share in shares.items()}
     quota[max(shares, key=shares.get)] += max(slots - sum(quota.values()), 0)
     while sum(quota.values()) > slots:
         quota[max((bucket for bucket in shares if quota[bucket]), key=shares.get)] -= 1
     records = sorted(
-        (shares[bucket], case.P[user][category], -score, user, rank, bucket, item)
+        (shares[bucket], liking, -score, user, rank, bucket, item)
         for user in case.users
         for rank, (item, score) in enumerate(case.candidates[user])
-        for category in case.categories[item]
+        for liking in [case.P[user][g] for g in case.categories[item]] or [math.inf]
         for bucket in ([case.groups[item]] if buckets == "sets" else case.groups[item])
+        if case.groups[item]
     )
-    taken, used = [{} for _ in case.users], defaultdict(Fraction)
-    for phase in (1, 2):
+
+    def visit(phase, admits):
         for *_, user, _, bucket, item in records:
-            if item in taken[user] or len(taken[user]) == k or quota[bucket] <= 0:
-                continue
-            part = Fraction(1, len(case.categories[item]))
-            if phase == 1 and any(
-                used[user, g] + part > round(case.P[user][g] * k) for g in case.categories[item]
-            ):
-                continue
-            taken[user][item] = phase
-            quota[bucket] -= 1
-            for category in case.categories[item]:
-                used[user, category] += part
+            is_open = item not in taken[user] and len(taken[user]) < k and quota[bucket] > 0
+            if is_open and admits(user, item):
+                taken[user][item] = phase
+                quota[bucket] -= 1
+
+    def fits_categories(user, item):
+        listed = [case.categories[one] for one in [*taken[user], item]]
+        places = k - listed.count([])
+        return case.categories[item] and all(
+            sum(Fraction(1, len(own)) for own in listed if g in own)
+            <= round(case.P[user][g] * places)
+            for g in case.categories[item]
+        )
+
+    visit(1, lambda user, item: item in case.uncategorised(user, k))
+    visit(1, fits_categories)
+    visit(2, lambda user, item: True)
     for user in case.users:
         for item, _ in case.candidates[user]:
             if len(taken[user]) < k:
@@ -148,6 +168,8 @@ def provider_fair(case, k, exposure=True):
         def best_swap(user):
             now, useful = disparities(lists, weight), []
             for down, up, changed in swaps(user):
+                if not (case.groups[down[0]] and case.groups[up[0]]):
+                    continue
                 over, under = (
                     sum(now[group] for group in case.groups[item]) for item, _ in (down, up)
                 )

@@ -15,6 +15,12 @@ def scaled(own):
     return {item: (score - bottom) / (top - bottom) if top > bottom else 0 for item, score in own}
 
 
+def around_unlabelled(chosen, first, labels):
+    """Replace each labelled item of the first k with the next chosen one."""
+    chosen = iter(chosen)
+    return [next(chosen) if labels[item] else item for item, _ in first]
+
+
 def projected(values, radius):
     """Return the nearest values whose negative ones sum to -radius or more, by bisection."""
     low, high = 0, max(0, -min(values))
@@ -43,14 +49,14 @@ def pmmf(candidates, labels, shares, rank_weights, lr, momentum, weight, slack):
     for served, user in enumerate(users):
         total, used = counts(lists).total(), counts(lists[:user])
         left = [(1 + slack) * shares[p] * total - used[p] for p in providers]
-        scores, chosen = scaled(candidates[user]), []
-        for _ in lists[user]:
+        scores, chosen = scaled(candidates[user]), [one for one in lists[user] if not labels[one]]
+        while len(chosen) < len(lists[user]):
             so_far = counts([[item for item in scores if item in chosen]])
             spent = {p for p in providers if left[p] - so_far[p] <= 1e-9}
             costs = {
                 item: (len(labels[item] & spent), sum(duals[p] for p in labels[item]) - score)
                 for item, score in scores.items()
-                if item not in chosen
+                if labels[item] and item not in chosen
             }
             chosen.append(min(costs, key=costs.get))
         lists[user] = [item for item in scores if item in chosen]
@@ -94,14 +100,14 @@ def fair_minimums(k, p, alpha, adjust):
 def fair(candidates, labels, protected, minimums):
     lists = []
     for own in candidates:
-        left, chosen = [item for item, _ in own], []
-        for least in minimums[: len(own)]:
+        left, chosen = [item for item, _ in own if labels[item]], []
+        for least in minimums[: len(left)]:
             due = sum(bool(labels[item] & protected) for item in chosen) < least
             chosen.append(
                 next((item for item in left if due and labels[item] & protected), left[0])
             )
             left.remove(chosen[-1])
-        lists.append(chosen)
+        lists.append(around_unlabelled(chosen, own[: len(minimums)], labels))
     return lists
 
 
@@ -128,10 +134,10 @@ def xquad(candidates, classes, rated, k, weight, variant):
 
     lists = []
     for own, history in zip(candidates, histories, strict=True):
-        left, chosen = scaled(own) if own else {}, []
+        left, chosen = {item: scaled(own)[item] for item, _ in own if classes[item]}, []
         while left and len(chosen) < k:
             gains = {item: gain(item, score, history, chosen) for item, score in left.items()}
             chosen.append(max(gains, key=gains.get))
             del left[chosen[-1]]
-        lists.append(chosen)
+        lists.append(around_unlabelled(chosen, own[:k], classes))
     return lists

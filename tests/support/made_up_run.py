@@ -1,7 +1,9 @@
 """A run of made-up lists, put through the real scripts from `evaluate` on, without Snakemake."""
 
+import base64
 import contextlib
 import json
+import re
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,13 +12,14 @@ from unittest import mock
 import numpy as np
 
 from moregin.components import builtin
-from moregin.core import Dataset, Interactions, Labels, Lists, offsets_of
+from moregin.config.plan import load_plan
+from moregin.config.tuning_rule import Rule
+from moregin.core.types import Dataset, Interactions, Labels, Lists, start_offsets
 from moregin.files.atomic import write_json, write_text
 from moregin.files.output import list_columns, write_columns
 from moregin.files.store import save_candidates, save_dataset
-from moregin.pipeline.headings import figure_files, heading_of
-from moregin.pipeline.plan import plan_of
-from moregin.pipeline.tuning import Rule
+from moregin.paper.variants import with_all_genres
+from moregin.pipeline.headings import build_heading, figure_files
 from support.workflow import ROOT
 
 NASTY = '=</td><script>alert(1)</script>"><img src=x> $x_{ 100% \\input{y} & #'
@@ -39,7 +42,7 @@ CONFIG = {
     "run": ["own", "printed"],
     "datasets": {
         "own": FILES | {"title": NASTY + LONG[:70], "fairness": FAIRNESS},
-        "printed": FILES | {"paper": "movies"},
+        "printed": FILES | {"paper": "movies", "protocol": "paper"},
     },
     "models": list(MODELS),
     "rerankers": RERANKERS,
@@ -54,9 +57,9 @@ TUNING = {"settings": {"weight": 0.25}, "rule": str(Rule("ndcg", "higher")), "me
 
 
 def _labels(names, rng):
-    own = [rng.permutation(len(names))[: rng.integers(1, 3)] for _ in range(ITEMS)]
-    own[: len(names)] = np.arange(len(names))[:, None]
-    return Labels(names, offsets_of(np.array(list(map(len, own)))), np.concatenate(own))
+    codes = [rng.permutation(len(names))[: rng.integers(1, 3)] for _ in range(ITEMS)]
+    codes[: len(names)] = np.arange(len(names))[:, None]
+    return Labels(names, start_offsets(np.array(list(map(len, codes)))), np.concatenate(codes))
 
 
 def _dataset():
@@ -85,11 +88,11 @@ def _dataset():
 DATASET = _dataset()
 
 
-def lists_of(model, seed, reranker):
+def made_up_lists(model, seed, reranker):
     """Each later re-ranker adds more noise to the model's scores. `Half` omits half of OR's lists."""
     if reranker == "Half":
-        own, users = lists_of(model, seed, "OR"), np.arange(USERS // 2 * K) // K
-        return Lists.by_score(users, own.items[: len(users)], own.scores[: len(users)], USERS)
+        whole, users = made_up_lists(model, seed, "OR"), np.arange(USERS // 2 * K) // K
+        return Lists.by_score(users, whole.items[: len(users)], whole.scores[: len(users)], USERS)
     rng = np.random.default_rng([list(MODELS).index(model), seed])
     scores, noise = rng.normal(size=(2, USERS, ITEMS))
     scores += 0.3 * RERANKERS.index(reranker) * noise
@@ -99,10 +102,10 @@ def lists_of(model, seed, reranker):
     return Lists.by_score(users, items, scores.ravel(), USERS).head(K)
 
 
-class _Files(list):
-    def __init__(self, *paths, **named):
-        super().__init__(paths)
-        vars(self).update(named)
+class _Files(SimpleNamespace):
+    def __iter__(self):
+        """Provenance follows the seals of a job's inputs, and made-up files have none."""
+        return iter(())
 
 
 class _Wildcards(dict):
@@ -124,17 +127,22 @@ def _evaluate(experiment, model, seed):
     facts["Joint"] = {"misses": {NASTY: -0.1}, "shortfall": 0.1, "notes": [f"{LONG} is short"]}
     facts["PF"] = {"notes": ["off by 1", "off by 2", f"{MODELS[model] > 0:d} ties"]}
     for name in names:
-        columns = list_columns(DATASET, lists_of(model, seed, name), {})
+        columns = list_columns(DATASET, made_up_lists(model, seed, name), {})
         write_columns(f"{folder}/{name}.tsv", columns)
         write_json(f"{folder}/{name}.json", {"notes": []} | facts.get(name, {}))
-    save_candidates(f"{folder}/candidates.npz", lists_of(model, seed, "OR"), {"notes": []})
+    save_candidates(f"{folder}/candidates.npz", made_up_lists(model, seed, "OR"), {"notes": []})
     given = _Files(split="split.npz", candidates=f"{folder}/candidates.npz")
     given.lists, given.facts = (
-        [f"{folder}/{one}.{end}" for one in names] for end in ("tsv", "json")
+        [f"{folder}/{name}.{end}" for name in names] for end in ("tsv", "json")
     )
     made = _Files(summary=f"{folder}/evaluation.json", per_user=f"{folder}/per_user.parquet")
-    params = {"accuracy": builtin.ACCURACY, "k": K, "targets": experiment.targets}
-    params |= {"rerankers": names, "metrics": [one.spec for one in experiment.metrics.values()]}
+    params = {
+        "accuracy": builtin.ACCURACY,
+        "k": K,
+        "targets": experiment.targets,
+        "rerankers": names,
+    }
+    params["metrics"] = [metric.spec for metric in experiment.metrics.values()]
     place = {"experiment": experiment.name, "engine": "builtin", "model": model, "seed": str(seed)}
     _script("evaluate", given, made, params, **place)
     return made.summary
@@ -150,8 +158,8 @@ def _sweeps():
         "Joint": [{"weight": at, "settings": {"weight": at}} for at in range(4)],
         "Tuned": [{"settings": {"weight": at // 2, "depth": at % 2}} for at in range(4)],
     }
-    for name, own in settings.items():
-        points = [one | other for one, other in zip(own, values, strict=True)]
+    for name, grid in settings.items():
+        points = [point | measured for point, measured in zip(grid, values, strict=True)]
         about = {"engine": "builtin", "model": "ItemKNN", "reranker": name}
         write_json(f"{name}.sweep.json", about | {"points": points})
     return [f"{name}.sweep.json" for name in settings]
@@ -161,33 +169,51 @@ def _measure_and_draw(experiment):
     name, figures = experiment.name, figure_files(experiment)
     summaries = [_evaluate(experiment, model, seed) for model in MODELS for seed in SEEDS]
     made = _Files(description=f"{name}/description.json", title=f"{name}/title.txt")
-    _script("describe", _Files("split.npz"), made, {"targets": experiment.targets, "title": name})
+    _script(
+        "describe", _Files(split="split.npz"), made, {"targets": experiment.targets, "title": name}
+    )
     given = _Files(summaries=summaries, description=made.description, sweeps=_sweeps())
-    params = {"headings": [heading_of(experiment)], "names": figures}
+    params = {"headings": [build_heading(experiment)], "names": figures}
     _script("figures", given, _Files(svg=[f"figures/{name}/any.svg"]), params)
     return summaries
 
 
-def write_reports(folder):
-    """Write `own.html`, of the user's dataset alone, and `both.html`."""
+def write_reports(folder, **changes):
+    """Write `own.html`, of the user's dataset alone, and `both.html`, with these keys changed."""
+    config = CONFIG | changes
     with contextlib.chdir(folder):
         Path("ratings.csv").write_text("user,item,rating,timestamp\n")
         Path("items.csv").write_text("item,groups,categories,maker\n")
         Path("users.csv").write_text("user,age\n")
-        Path("own.yaml").write_text(json.dumps(CONFIG))
-        plan = plan_of(ROOT / "config.yaml", CONFIG, [Path("own.yaml")], {})
-        save_dataset("split.npz", DATASET, {"notes": [NASTY + LONG]})
-        summaries = [path for one in plan.datasets for path in _measure_and_draw(one)]
-        headings = [heading_of(experiment) for experiment in plan.datasets]
+        Path("own.yaml").write_text(json.dumps(config))
+        plan = load_plan(ROOT / "config.yaml", config, [Path("own.yaml")], {})
+        save_dataset("split.npz", DATASET, {"notes": [NASTY + LONG], "share_changes": {}})
+        summaries = [path for experiment in plan.datasets for path in _measure_and_draw(experiment)]
+        headings = [build_heading(experiment) for experiment in plan.datasets]
         made = _Files(csv="tests.csv", json="tests.json")
         _script("paired_tests", _Files(summaries=summaries), made, {"headings": headings})
         write_text(COMBINED, "Any table")
-        variant = plan.all_genres["printed"]
-        all_genres = [_evaluate(variant, model, SEEDS[0]) for model in MODELS]
-        for page, own in (("own", headings[:1]), ("both", headings)):
-            given = _Files(combined=[COMBINED], summaries=summaries, tests=made.json)
-            given.descriptions = [f"{one['name']}/description.json" for one in own]
-            given.figures = sorted(map(str, Path("figures").glob("*/*")))
-            params = {"headings": own, "config": plan.resolved(), "with_curves": CONFIG["run"]}
-            given.all_genres, params["all_genres"] = all_genres, {"printed": heading_of(variant)}
-            _script("write_report", given, _Files(page=f"{page}.html", provenance="p.json"), params)
+        given = _Files(combined=[COMBINED], summaries=summaries, tests=made.json, all_genres=[])
+        given.figures = sorted(map(str, Path("figures").glob("*/*")))
+        params = {"config": plan.resolved(), "with_curves": config["run"], "all_genres": {}}
+        if variant := with_all_genres(plan.datasets[1]):
+            given.all_genres = [_evaluate(variant, model, SEEDS[0]) for model in MODELS]
+            params["all_genres"] = {"printed": build_heading(variant)}
+        for page, shown in (("own", headings[:1]), ("both", headings)):
+            given.descriptions = [f"{heading['name']}/description.json" for heading in shown]
+            output = _Files(page=f"{page}.html", provenance="p.json")
+            _script("write_report", given, output, params | {"headings": shown})
+
+
+def words_in(path):
+    """Return a page's text."""
+    markup = "<style>.*?</style>|<pre>.*?</pre>|<.*?>"
+    text = re.sub(markup, "", path.read_text("utf-8"), flags=re.S)
+    return " ".join(text.replace("&#39;", "'").split())
+
+
+def downloads_in(path):
+    """Return the files that a page offers, by their names, which must differ."""
+    found = re.findall(r'download="(.*?)" href="data:.*?,(.*?)"', path.read_text("utf-8"))
+    assert len(dict(found)) == len(found)
+    return {name: base64.b64decode(content) for name, content in found}

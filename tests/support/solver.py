@@ -58,11 +58,12 @@ def recount(case, rows, weight):
     return score - weight * np.abs(gaps).sum(), gaps.mean(axis=0)
 
 
-def optimum(case, k, weight, shares, slacks, category_slack, keep=0):
+def optimum(case, k, weight, shares, slacks, category_slack, keep=0, counted=None):
     """Solve the problem as an integer program, and return None if it is infeasible.
 
     There is a 0/1 variable for each candidate (and rank, if exposure counts), and a distance for
-    each user and category. Each share may lie its slack beyond its bounds.
+    each user and category. Each share may lie its slack beyond its bounds. `counted` gives the
+    number of items with a category in each user's list, where some have none.
     """
     listed = [user for user in case.users if case.candidates[user]]
     length = {user: min(k, len(case.candidates[user])) for user in listed}
@@ -76,8 +77,12 @@ def optimum(case, k, weight, shares, slacks, category_slack, keep=0):
     users, items, ranks, values = map(np.array, zip(*picks, strict=True))
     categories = sorted({category for own in case.categories for category in own})
     cells = [(user, category) for user in listed for category in categories]
-    first = np.array([own[0] for own in case.categories])[items]
-    found = np.array([(users == user) * (first == g) / length[user] for user, g in cells])
+    counted = counted or length
+    parts = {
+        g: np.array([(g in own) / max(len(own), 1) for own in case.categories])[items]
+        for g in categories
+    }
+    found = np.array([(users == user) * parts[g] / counted[user] for user, g in cells])
     wanted = np.array([float(case.P[user][g]) for user, g in cells])
     mean = np.array([[g == category for _, g in cells] for category in categories]) / len(listed)
 
@@ -92,6 +97,9 @@ def optimum(case, k, weight, shares, slacks, category_slack, keep=0):
     for user in listed:
         own, top = users == user, sum(list(scaled(case.candidates[user]).values())[:k])
         constraints.append(on_picks([own], length[user], length[user]))
+        constraints.append(
+            on_picks([own * sum(parts.values()).round()], counted[user], counted[user])
+        )
         constraints.append(on_picks([own * values], keep * top - 1e-9, np.inf))
         if ranked:
             constraints.append(on_picks([own & (ranks == r) for r in range(length[user])], 1, 1))

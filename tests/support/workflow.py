@@ -1,6 +1,7 @@
 """Real Snakemake, in a folder of its own."""
 
 import csv
+import gc
 import json
 import multiprocessing
 import os
@@ -19,7 +20,7 @@ TINY = {
 }
 # Importing Snakemake takes half of a short run, so most runs are forks of a process that has done it.
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["snakemake.cli"])
+FORKS.set_forkserver_preload(["snakemake.cli", "snakemake.report", "pydantic.main", "filelock"])
 
 
 def command(folder, config, *options, root=ROOT):
@@ -58,6 +59,7 @@ def _as_a_command(arguments, folder, environment, output):
     os.environ.clear(), os.environ.update(environment)
     sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     sys.argv = arguments
+    gc.disable()  # Collecting would copy every page that the fork shares.
     runpy.run_module(arguments[0], run_name="__main__")
 
 

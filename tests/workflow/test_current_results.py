@@ -1,16 +1,18 @@
 """A result belongs to the inputs, settings and code that made it."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from moregin.datasets import synthetic
-from support.workflow import ROOT, command, read_rows, rules_to_run, snakemake
+from support.workflow import TINY, command, read_rows, rules_to_run, snakemake
 
 pytestmark = pytest.mark.slow
 
@@ -21,6 +23,7 @@ CONFIG = {
     "datasets": {"mine": {"ratings": "data.csv"}},
     "models": ["ItemKNN"],
     "rerankers": ["OR"],
+    "protocol": "paper",
     "sweep_weights": [1],
 }
 # It waits for a line on the named pipe, if there is one.
@@ -57,8 +60,9 @@ def save_data(folder):
 
 
 def results_in(folder):
-    files = (path.relative_to(folder) for path in folder.glob("results/**/*") if path.is_file())
-    return {str(path) for path in files if not path.parts[1].startswith(".")}
+    files = (path.relative_to(folder) for path in folder.glob("results/[!.]*/**/*"))
+    files = [*files, *(path.relative_to(folder) for path in folder.glob("results/*.*"))]
+    return {str(path): (folder / path).read_bytes() for path in files if (folder / path).is_file()}
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +101,7 @@ def test_a_job_that_outlives_its_run_reaches_no_later_one(tmp_path, write):
 def test_a_cluster_job_of_an_earlier_run_touches_nothing(finished):
     before = (finished / LISTS).read_bytes()
     as_a_job = LISTS, "--mode=remote", "--force", "--nolock"
-    printed = snakemake(finished, CONFIG | {"k": 3}, *as_a_job, fails=True, MOREGIN_RUN="earlier")
+    printed = snakemake(finished, CONFIG | {"k": 3}, *as_a_job, fails=True, MOREGIN_RUN="1")
     assert "a later run has started" in printed and (finished / LISTS).read_bytes() == before
 
 
@@ -114,57 +118,85 @@ def test_content_decides_and_not_size_or_time(finished):
     assert {"join", "train", "tables"} <= rules_to_run(finished, CONFIG, METRICS)
 
 
-def test_other_targets_keep_no_numbers_of_an_earlier_config(finished):
-    before = results_in(finished)
-    assert "after a real run" in snakemake(finished, CONFIG | {"k": 3}, LISTS, "--dry-run")
-    assert results_in(finished) == before
-    snakemake(finished, CONFIG | {"k": 3}, LISTS)
-    remaining = {path.rpartition("/")[2] for path in results_in(finished)}
-    assert remaining == {"joined.npz", "split.npz", "candidates.npz", "OR.tsv", "OR.facts.json"}
+def test_a_copy_without_snakemakes_records_reruns_nothing(original, tmp_path):
+    folder = shutil.copytree(original, tmp_path / "copy", copy_function=shutil.copy)
+    shutil.rmtree(folder / ".snakemake")
+    assert "Nothing to be done" in snakemake(folder, CONFIG, METRICS, SWEEP)
 
 
-def test_a_forced_job_that_gives_other_numbers_outdates_other_targets(tmp_path, write):
+def test_a_change_reaches_a_target_through_deleted_and_future_files(finished):
+    (finished / LISTS).unlink()
+    os.utime(finished / METRICS, (2**31, 2**31))
+    snakemake(finished, CONFIG | {"k": 3}, METRICS)
+    assert {row["rank"] for row in read_rows(finished / LISTS, "\t")} == set("123")
+    assert not rules_to_run(finished, CONFIG | {"k": 3}, METRICS)
+    assert "trade_off" in rules_to_run(finished, CONFIG | {"k": 3}, SWEEP)
+
+
+def test_a_forced_job_passes_its_other_numbers_on(tmp_path, write):
     save_data(tmp_path), write("m.py", MODEL)
     write("helper.py", HELPER.replace("score=score", "score=int(open('score').read())"))
     config = CONFIG | {"models": ["Mine"], "settings": {"Mine": {"use": "m.py:mine"}}}
-    folder = "results/mine/builtin/Mine/seed42"
+    lists = LISTS.replace("ItemKNN", "Mine")
+    candidates = lists.replace("OR.tsv", "candidates.npz")
     write("score", "1")
-    snakemake(tmp_path, config, f"{folder}/OR.tsv")
+    snakemake(tmp_path, config, lists)
+    (tmp_path / candidates).touch()
     write("score", "2")
-    snakemake(tmp_path, config, f"{folder}/candidates.npz", "--force")
-    assert os.listdir(tmp_path / folder) == ["candidates.npz"]
+    snakemake(tmp_path, config, lists, "--forcerun", "train")
+    assert {float(row["score"]) for row in read_rows(tmp_path / lists, "\t")} == {2}
+    write("score", "3")
+    snakemake(tmp_path, config, candidates, "--force")
+    assert rules_to_run(tmp_path, config, lists) == {"rerank"}
 
 
-def test_results_leave_with_their_config_and_return_with_it(finished):
-    before, split = results_in(finished), "results/mine/data/split.npz"
-    other = CONFIG | {"models": ["UserKNN"]}
-    assert "Nothing to be done" in snakemake(finished, other, split)
-    assert results_in(finished) == {split, "results/mine/data/joined.npz"}
-    snakemake(finished, CONFIG | {"run": ["demo"]}, "results/demo/data/joined.npz")
-    assert not (finished / "results/mine").exists()
+def test_a_slip_in_the_config_and_a_run_of_another_dataset_delete_nothing(finished, write):
+    write("copy/results/notes.txt", "mine")
+    before = results_in(finished)
+    printed = snakemake(finished, CONFIG | {"min_ratings": {"user": 5000}}, METRICS, fails=True)
+    assert "min_ratings" in printed and results_in(finished) == before
+    snakemake(finished, CONFIG | TINY, "results/demo/data/joined.npz")
+    assert results_in(finished).items() > before.items()
     assert "Nothing to be done" in snakemake(finished, CONFIG, METRICS, SWEEP)
-    assert results_in(finished) == before
 
 
 def test_an_edited_table_is_kept_and_made_again(finished):
     table = finished / "results/tables/table1.tex"
     written = table.read_text()
     table.write_text(f"{written}% mine")
-    snakemake(finished, CONFIG, "--unlock")
-    assert table.read_text().endswith("% mine")
+    assert rules_to_run(finished, CONFIG, METRICS) == {"tables"}
+    assert table.read_text().endswith("% mine") and not (finished / "set-aside").exists()
     printed = snakemake(finished, CONFIG, METRICS)
     (kept,) = finished.glob("set-aside/*/tables/table1.tex")
     assert "table1.tex was edited" in printed and kept.parts[-3] in printed
     assert kept.read_text().endswith("% mine") and table.read_text() == written
 
 
-def test_deleting_all_output_keeps_an_edit_and_a_report_takes_no_old_numbers(finished):
-    printed = snakemake(finished, CONFIG | {"k": 2}, "--report", "all.html", fails=True)
-    assert "did not come from the present" in printed and not (finished / "all.html").exists()
-    (finished / "results/tables/table1.tex").write_text("% mine")
-    snakemake(finished, CONFIG, "--delete-all-output")
-    (kept,) = finished.glob("set-aside/*/tables/table1.tex")
-    assert kept.read_text() == "% mine" and not (finished / METRICS).exists()
+def test_summary_touch_and_delete_all_output_do_as_snakemakes_manual_says(finished):
+    def plans(config):
+        rows = [line.split("\t") for line in snakemake(finished, config, METRICS, "-S").split("\n")]
+        return {row[0]: row[-1] for row in rows if row[0].startswith("results/")}
+
+    before, changed = results_in(finished), CONFIG | {"k": 3}
+    assert set(plans(CONFIG).values()) == {"no update"}
+    assert plans(changed)[LISTS] == "update pending"
+    assert plans(changed)["results/mine/data/split.npz"] == "no update"
+    snakemake(finished, changed, METRICS, "--touch")
+    assert results_in(finished) == before and not rules_to_run(finished, changed, METRICS)
+    (finished / "results/notes.txt").write_text("mine")
+    snakemake(finished, CONFIG, METRICS, SWEEP, "--delete-all-output")
+    assert results_in(finished).keys() == {"results/notes.txt"}
+
+
+def test_results_under_earlier_seals_are_made_again_and_kept(finished, write):
+    for seal in finished.glob("results/.seals/**/*.seal"):
+        seal.write_text(json.dumps(json.loads(seal.read_text()) | {"format": 2}))
+    waiting = Path(write("copy/cache/outdated/other/data/split.npz", "kept"))
+    (finished / LISTS).write_text("earlier")
+    snakemake(finished, CONFIG, LISTS)
+    (kept,) = finished.glob(f"set-aside/*/{LISTS.removeprefix('results/')}")
+    assert (kept.read_text(), waiting.read_text()) == ("earlier", "kept")
+    assert read_rows(finished / LISTS, "\t")
 
 
 def test_elliot_reruns_for_its_own_settings_and_not_for_other_code(finished, write, tmp_path):
@@ -178,7 +210,9 @@ def test_elliot_reruns_for_its_own_settings_and_not_for_other_code(finished, wri
         write(f"home/{name}-1.dist-info/METADATA", f"Name: {name}\nVersion: 1\n")
     config = CONFIG | {"elliot": {"home": f"{tmp_path}/home", "python": f"{tmp_path}/home/python"}}
     candidates = "results/mine/elliot/ItemKNN/unseeded/candidates.npz"
-    snakemake(finished, config, candidates)
+    snakemake(finished, config, timed := "results/tables/time_and_memory.csv")
+    training = read_rows(finished / timed)[0]
+    assert training["engine"] == "elliot" and training["processor"] and int(training["peak_mb"])
     write("matplotlib-99.dist-info/METADATA", "Name: matplotlib\nVersion: 99\n")
     more = config | {"models": ["ItemKNN", "UserKNN"], "settings": {"BPRMF": {"epochs": 1}}}
     printed = snakemake(finished, more, candidates, PYTHONPATH=str(tmp_path))
@@ -190,7 +224,7 @@ def test_elliot_reruns_for_its_own_settings_and_not_for_other_code(finished, wri
 def test_every_job_has_its_resources_before_its_inputs_exist(tmp_path):
     """Otherwise a cluster's job group would reserve nothing for it."""
     save_data(tmp_path)
-    printed = snakemake(tmp_path, CONFIG, "--dry-run", "--snakefile", ROOT / "workflow/Snakefile")
+    printed = snakemake(tmp_path, CONFIG, "--dry-run")
     memory = dict(re.findall(r"rule (\w+):\n(?: .*\n)*? .*\bmem_mb=([^,]+)", printed))
     assert {"split", "evaluate", "write_report"} <= memory.keys()
     assert all(map(str.isdigit, memory.values())) and int(memory["split"]) > 300, memory

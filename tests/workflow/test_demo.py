@@ -27,7 +27,7 @@ def demo(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def own(tmp_path_factory):
+def users_files(tmp_path_factory):
     """Two datasets from files, two seeds, a grid search and an outside model."""
     folder = tmp_path_factory.mktemp("own")
     ratings, items = map(pd.DataFrame, synthetic.generate(synthetic.Settings(60, 80, 1200)))
@@ -78,10 +78,11 @@ def test_every_cell_is_filled_and_labelled_synthetic(demo):
     assert len(read_rows(demo / "results/tables/trade_off.csv")) == 5 * 6
 
 
-def test_the_command_line_agrees_with_the_workflow(demo):
+def test_the_api_agrees_with_the_workflow(demo):
     data, lists = demo / "results/demo/data", demo / "results/demo/builtin/NeuMF/seed42/CL.tsv"
     assert lists.read_text().startswith("user\titem\tscore")
-    recounted = api.evaluate(data / "train.tsv", data / "test.tsv", data / "items.tsv", lists)
+    split = (data / f"{name}.tsv" for name in ("train", "test", "items"))
+    recounted = api.evaluate(*split, lists, protocol="paper")
     rows = read_rows(demo / "results/metrics.csv")
     kept = [
         float(row["value"]) for row in rows if (row["model"], row["reranker"]) == ("NeuMF", "CL")
@@ -109,11 +110,11 @@ def test_the_last_epoch_has_the_cells_of_the_tables(demo):
         if row["reranker"] == "OR"
     }
     for model in ("BPRMF", "SVDpp", "NeuMF"):
-        own = [row for row in rows if row["model"] == model]
-        assert [row["used"] for row in own] == ["False"] * 9 + ["True"]
-        assert all(own[-1][name] == cells[model, name] for name in ("ndcg", "delta_total"))
-        best = max(own, key=lambda row: float(row["ndcg"]))
-        assert [row for row in own if row["best"] == "True"] == [best]
+        epochs = [row for row in rows if row["model"] == model]
+        assert [row["used"] for row in epochs] == ["False"] * 9 + ["True"]
+        assert all(epochs[-1][name] == cells[model, name] for name in ("ndcg", "delta_total"))
+        best = max(epochs, key=lambda row: float(row["ndcg"]))
+        assert [row for row in epochs if row["best"] == "True"] == [best]
 
 
 def test_snakemakes_own_report(demo):
@@ -121,10 +122,10 @@ def test_snakemakes_own_report(demo):
     assert "figure2_disparity.svg" in (demo / "snakemake.html").read_text()
 
 
-def test_own_datasets(own):
+def test_own_datasets(users_files):
     cells = {
         (row["dataset"], row["engine"], row["model"]): row
-        for row in read_rows(own / "results/tables/ndcg.csv")
+        for row in read_rows(users_files / "results/tables/ndcg.csv")
     }
     assert (
         float(cells["mine", "builtin", "BPRMF"]["sd"])
@@ -134,29 +135,30 @@ def test_own_datasets(own):
     assert ("implicit", "builtin", "BPRMF") in cells and cells["mine", "builtin", "BPRMF"][
         "title"
     ] == f"'{NASTY}"
-    assert read_rows(own / "results/mine/builtin/BPRMF/seed2/OR.tsv", "\t")[0]["user"] == 'u "1'
-
-
-def test_the_grid_chooses_on_validation_and_provenance_records_it(own):
     assert (
-        json.loads((own / "results/mine/builtin/BPRMF/grid.json").read_text())["chosen"]["lr"]
-        == 0.1
+        read_rows(users_files / "results/mine/builtin/BPRMF/seed2/OR.tsv", "\t")[0]["user"]
+        == 'u "1'
     )
-    grid = json.loads((own / "results/mine/builtin/BPRMF/grid.json").read_text())
+
+
+def test_the_grid_chooses_on_validation_and_provenance_records_it(users_files):
+    grid = json.loads((users_files / "results/mine/builtin/BPRMF/grid.json").read_text())
+    assert grid["chosen"]["lr"] == 0.1
+    assert [trial["settings"]["lr"] for trial in grid["trials"]] == [0, 0.1, 0.0001]
     first, chosen, last = (trial["ndcg"] for trial in grid["trials"])
     assert first < chosen > last
-    seals = list(own.glob("results/.seals/mine/builtin/BPRMF/trial-*/*"))
+    seals = list(users_files.glob("results/.seals/mine/builtin/BPRMF/trial-*/candidates*"))
     assert len(seals) == 3
     for seal in seals:
         assert list(json.loads(seal.read_text())["inputs"]) == ["results/mine/data/validation.npz"]
-    provenance = json.loads((own / "results/provenance.json").read_text())
+    provenance = json.loads((users_files / "results/provenance.json").read_text())
     assert provenance["stages"]["train"]["jobs"] == 3 + 2 + 2 and provenance["seeds"] == [1, 2]
     assert {job["processor"] for job in provenance["jobs"]} == {provenance["processor"]} != {""}
-    assert provenance["sha256"]["popular.csv"] == checksum(own / "popular.csv")
+    assert provenance["sha256"]["popular.csv"] == checksum(users_files / "popular.csv")
 
 
 @needs_chromium
-@pytest.mark.parametrize(("run", "shown"), [("demo", "demo (synthetic)"), ("own", NASTY)])
+@pytest.mark.parametrize(("run", "shown"), [("demo", "demo (synthetic)"), ("users_files", NASTY)])
 def test_the_report_in_a_browser(run, shown, request):
     with opened(request.getfixturevalue(run) / "results/report.html") as page:
         page.set_viewport_size({"width": 375, "height": 800})
@@ -164,7 +166,7 @@ def test_the_report_in_a_browser(run, shown, request):
         assert page.inner_text("h2") == shown
         words = page.inner_text("body")
         assert ("This data is made up" in words) == (run == "demo") and "claim" not in words
-        assert ("over seeds" in words) == ("deviation" in words) == (run == "own")
+        assert ("over seeds" in words) == ("deviation" in words) == (run != "demo")
         assert page.evaluate(
             "document.images.length >= 6 && [...document.images].every(i => i.naturalWidth)"
         )
@@ -172,7 +174,7 @@ def test_the_report_in_a_browser(run, shown, request):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
-@pytest.mark.parametrize("run", ["demo", "own"])
+@pytest.mark.parametrize("run", ["demo", "users_files"])
 def test_the_latex_tables_compile(run, request, tmp_path):
     tables = [
         shutil.copy(path, tmp_path)

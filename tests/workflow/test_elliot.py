@@ -2,10 +2,11 @@ import json
 import os
 import venv
 
+import numpy as np
 import pytest
 
+from moregin.core.errors import InputError
 from moregin.elliot.checkout import REQUIRED_MODULES, check_checkout
-from moregin.errors import InputError
 from support.workflow import ROOT, TINY, read_rows, rules_to_run, snakemake
 
 pytestmark = pytest.mark.slow
@@ -76,7 +77,7 @@ def test_a_grid_search(tmp_path, config):
     grid = "results/demo/elliot/ItemKNN/grid.json"
     config |= {"settings": {"ItemKNN": {"neighbors": [1, 30, 2]}}}
     snakemake(tmp_path, config, grid)
-    assert json.loads((tmp_path / grid).read_text())["chosen"] == {"neighbors": 30}
+    assert json.loads((tmp_path / grid).read_text())["chosen"]["neighbors"] == 30
     (tmp_path / "moved").symlink_to(ROOT)
     assert not rules_to_run(tmp_path, config, grid, root=tmp_path / "moved")
 
@@ -89,3 +90,17 @@ def test_models_that_only_elliot_has(tmp_path, config):
     assert {row["model"] for row in read_rows(tmp_path / "results/metrics.csv")} == set(settings)
     passed = tmp_path / "results/demo/elliot/RP3beta/seed42/exchange/experiment.json"
     assert json.loads(passed.read_text())["experiment"]["models"]["RP3beta"]["neighborhood"] == 20
+
+
+@pytest.mark.elliot
+def test_both_engines_learn_from_the_same_feedback(tmp_path, config, write):
+    random = np.random.default_rng(0)
+    pairs = np.argwhere(random.random((60, 40)) < 0.4)
+    rows = [f"{user},{item},{random.integers(-20, 500)}\n" for user, item in pairs]
+    own = {"ratings": write("plays.csv", "".join(["user,item,rating\n", *rows]))}
+    settings = {"ItemKNN": {"neighbors": 40, "feedback": "log"}, "BPRMF": {"epochs": 2}}
+    config |= {"run": ["own"], "datasets": {"own": own | {"split": {"method": "random"}}}}
+    config |= {"models": list(settings), "settings": settings, "rerankers": ["OR"]}
+    snakemake(tmp_path, config, "parity")
+    parity = read_rows(tmp_path / "results/tables/parity.csv")
+    assert [row["Met"] for row in parity if row["Check"] == "top-10 lists"] == ["yes"] * 2

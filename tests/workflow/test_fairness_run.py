@@ -1,4 +1,4 @@
-"""These tests take `fairness`, and items without categories, through real Snakemake."""
+"""`fairness`, and items without categories, through real Snakemake."""
 
 import html
 
@@ -20,7 +20,7 @@ CONFIG = {
     "datasets": {"own": {name: f"{name}.csv" for name in ("ratings", "items", "users")}},
     "models": ["ItemKNN"],
     "rerankers": ["PF", "Joint"],
-    "settings": {"Joint": {"calibrate": False}},
+    "settings": {"ItemKNN": {"neighbors": 50, "feedback": "binary"}, "Joint": {"calibrate": False}},
     "sweep_weights": [],
     "fairness": FAIRNESS,
 }
@@ -41,7 +41,8 @@ def test_the_tables_agree_with_the_api(folder):
     results = folder / "results"
     split = [results / f"own/data/{name}.tsv" for name in ("train", "test", "items")]
     lists = results / "own/builtin/ItemKNN/seed42/Joint.tsv"
-    found = api.evaluate(*split, lists, users=folder / "users.csv", fairness=FAIRNESS)
+    options = {"users": folder / "users.csv", "fairness": FAIRNESS}
+    found = api.evaluate(*split, lists, metrics=["precision", "recall"], **options)
     written = pd.read_csv(results / "metrics.csv").query("reranker == 'Joint'")
     assert list(written["metric"]) == list(found["metric"])
     assert list(written["value"]) == pytest.approx(list(found["value"]))

@@ -1,12 +1,14 @@
 """Reruns after damage, a kill or a change."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
 
 import pandas as pd
 import pytest
+from filelock import FileLock
 
 from moregin.datasets import synthetic
 from support.workflow import ROOT, TINY, command, lists_in, read_rows, rules_to_run, snakemake
@@ -38,15 +40,28 @@ def finished(undisturbed, tmp_path):
 
 
 def test_a_kill_leaves_nothing_that_a_plain_rerun_trips_on(undisturbed, tmp_path):
-    # The job has begun once it speaks, and Snakemake holds its lock and its mark on the output.
+    # The job has begun once it speaks, and the run holds its lock and Snakemake's mark on the output.
     with subprocess.Popen(
         command(tmp_path, TINY, METRICS), stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as run:
         assert any("[join demo]" in line for line in run.stderr)
         os.killpg(run.pid, signal.SIGKILL)
-    assert list(tmp_path.glob(".snakemake/locks/*"))
     snakemake(tmp_path, TINY, METRICS)
     assert outcome(tmp_path) == outcome(undisturbed)
+
+
+def test_a_second_run_in_a_folder_is_refused(finished):
+    with FileLock(finished / ".snakemake/moregin/lock"):
+        printed = snakemake(finished, TINY | {"k": 3}, METRICS, fails=True)
+    assert "another run is working" in printed and not rules_to_run(finished, TINY, METRICS)
+
+
+def test_a_retry_doubles_memory_and_time(finished):
+    def reserved(attempt):
+        printed = snakemake(finished, TINY | {"k": 3}, LISTS, "--dry-run", f"--attempt={attempt}")
+        return [int(re.search(rf"\b{name}=(\d+)", printed)[1]) for name in ("mem_mb", "runtime")]
+
+    assert reserved(3) == pytest.approx([4 * amount for amount in reserved(1)], abs=4)
 
 
 def test_damaged_results_are_named_and_made_again(finished, undisturbed):
@@ -78,6 +93,9 @@ def test_changed_code_reruns_what_imports_it_and_no_more(finished, tmp_path):
         return rules_to_run(finished, TINY, METRICS, root=root)
 
     assert after_changing("datasets/omdb/client.py") == set()
+    errors = root / "src/moregin/core/errors.py"
+    errors.write_text(errors.read_text().replace('"""', '"""Reworded. ', 1) + "# A comment.\n")
+    assert not rules_to_run(finished, TINY, METRICS, root=root)
     # A new built-in re-ranker is one file and one line, and an upgraded plotting library trains nothing.
     (root / "src/moregin/rerank/last.py").write_text(NEW_RERANKER)
     table = root / "src/moregin/components/builtin.py"
@@ -133,7 +151,16 @@ def test_sensitivity_of_an_outside_model_alone(tmp_path):
     config = {"run": ["mine"], "datasets": {"mine": mine}, "models": [], "rerankers": ["OR"]}
     snakemake(tmp_path, config, "sensitivity")
     rows = read_rows(tmp_path / "results/tables/sensitivity.csv")
-    assert {row["reading"] for row in rows} == {"as configured", "genres_split"}
+    assert {row["reading"] for row in rows} == {"as configured", "genres_first"}
+
+
+def test_a_curves_missing_column_and_a_future_date_are_refused_before_any_job(tmp_path, write):
+    ratings = write("ratings.csv", "user,item,timestamp\n1,1,1\n1,2,2\n")
+    config = {"run": ["a"], "datasets": {"a": {"ratings": ratings}}, "rerankers": ["OR"]}
+    assert "Joint" in snakemake(tmp_path, config, "sweep", "--dry-run", fails=True)
+    assert "join" in rules_to_run(tmp_path, config, "splits")
+    os.utime(ratings, (2**32, 2**32))
+    assert "its date lies in the future" in snakemake(tmp_path, config, "splits", fails=True)
 
 
 def test_a_config_as_windows_saves_it_and_faults_before_any_job(tmp_path):

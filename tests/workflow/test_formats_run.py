@@ -1,4 +1,4 @@
-"""This test takes other formats, and the settings for reading them, through the workflow."""
+"""Other formats, and the settings for reading them, through the workflow."""
 
 import gzip
 
@@ -19,7 +19,7 @@ def test_formats_settings_and_popularity_reach_a_trec_run(tmp_path, write):
     write("own.item", "item_id:token\tclass:token_seq\na\tX Y\né\tX\nc\tY\n".encode("cp1252"))
     write("users/0.parquet", pd.DataFrame({"user": ["u", "v"], "age": [20, 30]}).to_parquet())
     write("theirs.run", "u Q0 c 2 0.1 x\nu Q0 é 1 0.9 x\n".encode("utf-16"))
-    own = {
+    entry = {
         "ratings": "ratings.dat.gz",
         "items": "own.item",
         "users": "users",
@@ -30,7 +30,7 @@ def test_formats_settings_and_popularity_reach_a_trec_run(tmp_path, write):
     }
     snakemake(
         tmp_path,
-        {"run": ["own"], "datasets": {"own": own}, "models": [], "rerankers": ["OR"]},
+        {"run": ["own"], "datasets": {"own": entry}, "models": [], "rerankers": ["OR"]},
         "trec",
     )
     run = tmp_path / "results/own/external/Theirs/seed42/OR.trec"

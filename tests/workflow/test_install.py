@@ -22,7 +22,7 @@ pytestmark = pytest.mark.slow
 BLOCKS = re.findall(
     r"```(?:python|yaml)\n(.*?)```", (ROOT / "docs/own-methods.md").read_text(), re.S
 )
-METHODS, CONFIG, CONTRACT = BLOCKS
+METHODS, CONFIG, *_, CONTRACT = BLOCKS
 METRICS = "results/metrics.csv"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 PINNED = re.findall(r"^\w.*", (ROOT / "envs/requirements.txt").read_text(), re.M)

@@ -1,4 +1,4 @@
-"""This test runs the workflow on a user's own files, with the faults that such files have."""
+"""The workflow on a user's own files, with the faults that such files have."""
 
 import pytest
 
@@ -16,7 +16,7 @@ RATINGS = table(
 CANDIDATES = table(
     "user item score rank",
     *[("u", "b", 1, 2), ("u", "d", 1, 1), ("u", "-1", -3.4028235e38, 3)],
-    *[("v", "e", 2, 2), ("v", "c", 1, 1)],
+    *[("v", "e", 2, 2), ("v", "c", 1, 1), ("v", "f", 0, 3)],
 )
 
 
@@ -26,7 +26,7 @@ def test_ranks_padding_labels_thresholds_and_users_reach_the_results(tmp_path, w
     users = table("user age", ("u", 20), ("v", 30))
     flags(tmp_path, ratings=RATINGS, items=items, users=users, candidates=CANDIDATES)
     write("ages.py", "def age(lists, data, k):\n    return data.users['age'].mean()\n")
-    own = {name: f"{name}.csv" for name in ("ratings", "items", "users")}
+    files = {name: f"{name}.csv" for name in ("ratings", "items", "users")}
     strict = {
         "like": "own",
         "relevant_from": 4,
@@ -35,12 +35,13 @@ def test_ranks_padding_labels_thresholds_and_users_reach_the_results(tmp_path, w
     }
     config = {
         "run": ["own", "strict"],
-        "datasets": {"own": own | {"candidates": {"Theirs": "candidates.csv"}}, "strict": strict},
+        "datasets": {"own": files | {"candidates": {"Theirs": "candidates.csv"}}, "strict": strict},
         "models": [],
         "rerankers": ["OR"],
         "metrics": ["ndcg_linear", "Age"],
         "settings": {"Age": {"use": "ages.py:age"}},
         "k": 1,
+        "protocol": "paper",
         "sweep_weights": [1],
     }
     snakemake(tmp_path, config, "results/metrics.csv", "results/tables/trade_off.csv")

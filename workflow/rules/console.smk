@@ -1,43 +1,39 @@
-# What a run prints. `moregin run` asks for the brief console, and plain Snakemake keeps its own.
+# What a run prints at its end.
 
-from snakemake.logging import logger
+from moregin.pipeline import console
 
-from moregin.pipeline.console import BriefConsole, say
-from moregin.pipeline.job_logs import BRIEF_VARIABLE
-
-
-def execute_and_sum_up(*arguments, execute=workflow.execute, **options):
-    """Commands such as --dag and --report never come here."""
-    chosen = workflow.output_settings
-    if not workflow.is_main_process or chosen.dryrun:
-        return execute(*arguments, **options)
-    consoles = [one for one in logger.handlers if one.name == "DefaultStreamHandler"]
-    # Whoever gives one of Snakemake's options for its output gets that output.
-    flags = ("verbose", "quiet", "printshellcmds", "debug_dag", "show_failed_logs")
-    if any(getattr(chosen, flag) for flag in flags) or not consoles:
-        os.environ[BRIEF_VARIABLE] = ""
-    if os.environ.get(BRIEF_VARIABLE):
-        consoles[0].addFilter(BriefConsole())
-    execute(*arguments, **options)
-    if not workflow.remote_execution_settings.immediate_submit:
-        say("\n".join([*headline(), where_the_results_are()]))
+PLACES = {
+    "all": (
+        "Tables:  results/tables/table{1,2,3}.{md,csv,tex}, and the other metrics beside them\n"
+        "         results/tables/{side_by_side,settings,time_and_memory}.{md,csv,tex}\n"
+        "Numbers: results/metrics.csv\n"
+        "Report:  results/report.html"
+    ),
+    "sweep": "results/tables/trade_off.csv",
+    "splits": "results/DATASET/data/*.tsv",
+    "trec": "results/DATASET/ENGINE/MODEL/seedN/RERANKER.trec",
+    "sensitivity": "results/tables/sensitivity.{md,csv,tex}",
+    "epochs": "results/tables/epochs.{md,csv,tex}",
+    "parity": "results/tables/parity.{md,csv,tex}",
+}
 
 
-def headline():
-    """Return the first dataset's table, if the run was asked for it and its files are there."""
-    dataset = plan[JUDGED[0]]
-    asked = "all" in (workflow.dag_settings.targets or ["all"])
-    summaries, tests = in_seed_folders("evaluation.json", [dataset]), rules.paired_tests.output.json
-    if not (asked and all(map(os.path.exists, [*summaries, tests, *rules.combined_tables.output]))):
-        return []
-    from moregin.files.atomic import read_json
-    from moregin.report.combined import Combined
-    from moregin.report.results import load_results
-
-    (results,) = load_results(headings([dataset]), summaries)
-    table = Combined(results, read_json(tests))
-    return ["", table.headline(), f"In full: results/tables/combined/{dataset.name}.{{md,csv,tex}}"]
+def summary():
+    """Return the first dataset's table, and where the targets that were asked for have written."""
+    headline = Path(rules.combined_tables.output.headline)
+    lines = [
+        f"\nDone, in {Path.cwd()}",
+        *(f"Dataset: {dataset.title}" for dataset in plan.datasets),
+    ]
+    if "all" in asked_targets() and headline.is_file() and is_current(str(headline)):
+        lines[:0] = ["", headline.read_text(encoding="utf-8")]
+    return "\n".join([*lines, *(PLACES[name] for name in asked_targets() if name in PLACES)])
 
 
-# `onsuccess` is skipped if no job is due.
-workflow.execute = execute_and_sum_up
+# Snakemake skips `onsuccess` if no job is due, so the brief console asks for the summary itself.
+console.BriefConsole.summary = staticmethod(summary)
+
+
+onsuccess:
+    if not os.environ.get(console.BRIEF_VARIABLE):
+        console.say(summary())

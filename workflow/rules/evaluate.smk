@@ -1,16 +1,33 @@
+def metrics(wildcards):
+    return experiment(wildcards).metrics.values()
+
+
+def compared_methods(wildcards):
+    return experiment(wildcards).rerankers_for(wildcards.model)
+
+
+def lists_files(ending):
+    return lambda wildcards: [
+        f"{SEED_FOLDER.format(**vars(wildcards))}/{name}{ending}"
+        for name in compared_methods(wildcards)
+    ]
+
+
 rule evaluate:
     """Recount every metric from the written lists."""
     input:
-        split=split_of,
-        candidates=candidates_of,
-        lists=lambda wildcards: lists_of(wildcards, ".tsv"),
-        facts=lambda wildcards: lists_of(wildcards, ".facts.json"),
+        sealed(
+            "evaluate",
+            split=split_file,
+            candidates=candidates_file,
+            lists=lists_files(".tsv"),
+            facts=lists_files(".facts.json"),
+        ),
     output:
-        summary="results/{experiment}/{engine}/{model}/seed{seed}/evaluation.json",
-        per_user="results/{experiment}/{engine}/{model}/seed{seed}/per_user.parquet",
+        summary=update(SEED_FOLDER + "/evaluation.json"),
+        per_user=update(SEED_FOLDER + "/per_user.parquet"),
     log:
-        "logs/{experiment}/{engine}/{model}/seed{seed}/evaluate.log",
-    threads: 1
+        SEED_LOGS + "/evaluate.log",
     resources:
         mem_mb=grows(400, 4),
         runtime=grows(5, 0.02),
@@ -18,9 +35,9 @@ rule evaluate:
         accuracy=builtin.ACCURACY,
         k=setting("k"),
         targets=setting("targets"),
-        rerankers=rerankers_of,
-        metrics=lambda wildcards: [one.spec for one in experiment_of(wildcards).metrics.values()],
-        code=code("evaluate", lambda wildcards: experiment_of(wildcards).metrics.values()),
+        rerankers=compared_methods,
+        metrics=specs(metrics),
+        fingerprint=fingerprint("evaluate", metrics),
     script:
         "../../scripts/evaluate.py"
 
@@ -28,20 +45,22 @@ rule evaluate:
 rule describe:
     """Record a dataset's sizes, shares and notes."""
     input:
-        "results/{dataset}/data/split.npz",
+        sealed(
+            "describe",
+            split="results/{dataset}/data/split.npz",
+        ),
     output:
-        description="results/{dataset}/data/description.json",
+        description=update("results/{dataset}/data/description.json"),
         # The title travels with the lists, since it says if they are synthetic or a replay.
-        title="results/{dataset}/data/title.txt",
+        title=update("results/{dataset}/data/title.txt"),
     log:
         "logs/{dataset}/describe.log",
-    threads: 1
     resources:
         mem_mb=grows(300, 6),
         runtime=grows(5, 0.01),
     params:
         targets=setting("targets"),
         title=setting("title"),
-        code=code("describe"),
+        fingerprint=fingerprint("describe"),
     script:
         "../../scripts/describe.py"

@@ -8,7 +8,6 @@ rule download:
         name=NAME_PATTERN,
     retries: 0
     localrule: True
-    threads: 1
     resources:
         mem_mb=grows(300),
         runtime=grows(30),

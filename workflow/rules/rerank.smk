@@ -1,25 +1,16 @@
-def grid_of_reranker(wildcards):
-    return experiment_of(wildcards).rerankers[wildcards.reranker]
+def reranker_grid(wildcards):
+    return experiment(wildcards).rerankers[wildcards.reranker]
 
 
-def curve_of(wildcards):
-    return experiment_of(wildcards).curves[wildcards.reranker]
+def curve(wildcards):
+    return experiment(wildcards).curves[wildcards.reranker]
 
 
 def tuning_metrics(wildcards):
-    return experiment_of(wildcards).tuning_metrics
+    return experiment(wildcards).tuning_metrics
 
 
-def any_of(names):
-    """Make a wildcard's pattern that matches just these names, or nothing if there are none."""
-    return "|".join(map(re.escape, names)) or "(?!)"
-
-
-def specs(instances_of):
-    return lambda wildcards: [instance.spec for instance in instances_of(wildcards)]
-
-
-def choices_of(wildcards, rerankers):
+def choice_files(wildcards, rerankers):
     folder = f"results/{wildcards.experiment}/{wildcards.engine}/{wildcards.model}"
     return [f"{folder}/{name}.grid.json" for name in rerankers]
 
@@ -27,18 +18,20 @@ def choices_of(wildcards, rerankers):
 rule tune_reranker:
     """Measure a re-ranker's grid on the validation split, and choose a point by the config's rule."""
     input:
-        split=lambda wildcards: paths.split(wildcards.experiment, VALIDATION),
-        candidates=lambda wildcards: paths.candidates(
-            wildcards.experiment, wildcards.engine, wildcards.model, VALIDATION
-        ),
-        references=lambda wildcards: choices_of(
-            wildcards, experiment_of(wildcards).rule(wildcards.reranker).references
+        sealed(
+            "tune_reranker",
+            split=lambda wildcards: paths.split(wildcards.experiment, VALIDATION),
+            candidates=lambda wildcards: paths.candidates(
+                wildcards.experiment, wildcards.engine, wildcards.model, VALIDATION
+            ),
+            references=lambda wildcards: choice_files(
+                wildcards, experiment(wildcards).rule(wildcards.reranker).references
+            ),
         ),
     output:
-        "results/{experiment}/{engine}/{model}/{reranker}.grid.json",
+        update("results/{experiment}/{engine}/{model}/{reranker}.grid.json"),
     log:
         "logs/{experiment}/{engine}/{model}/tune/{reranker}.log",
-    threads: 1
     resources:
         mem_mb=grows(400, 8),
         runtime=grows(10, 0.2),
@@ -46,13 +39,13 @@ rule tune_reranker:
         k=setting("k"),
         top_n=setting("top_n"),
         targets=setting("targets"),
-        seed=plan.seeds[0],
-        rule=lambda wildcards: asdict(experiment_of(wildcards).rule(wildcards.reranker)),
-        grid=specs(grid_of_reranker),
+        seed=lambda wildcards: experiment(wildcards).seeds[0],
+        rule=lambda wildcards: asdict(experiment(wildcards).rule(wildcards.reranker)),
+        grid=specs(reranker_grid),
         metrics=specs(tuning_metrics),
-        code=code(
+        fingerprint=fingerprint(
             "tune_reranker",
-            lambda wildcards: [grid_of_reranker(wildcards)[0], *tuning_metrics(wildcards)],
+            lambda wildcards: [reranker_grid(wildcards)[0], *tuning_metrics(wildcards)],
         ),
     script:
         "../../scripts/tune_reranker.py"
@@ -61,19 +54,22 @@ rule tune_reranker:
 rule rerank:
     """Write the final lists, and what the re-ranker has to say about them."""
     input:
-        split=split_of,
-        candidates=candidates_of,
-        choice=lambda wildcards: choices_of(
-            wildcards, experiment_of(wildcards).rules.keys() & {wildcards.reranker}
+        sealed(
+            "rerank",
+            split=split_file,
+            candidates=candidates_file,
+            choice=lambda wildcards: choice_files(
+                wildcards, experiment(wildcards).rules.keys() & {wildcards.reranker}
+            ),
         ),
     output:
-        lists="results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.tsv",
-        facts="results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.facts.json",
+        lists=update(SEED_FOLDER + "/{reranker}.tsv"),
+        facts=update(SEED_FOLDER + "/{reranker}.facts.json"),
+        usage=update(SEED_FOLDER + "/{reranker}.usage.json"),
     log:
-        "logs/{experiment}/{engine}/{model}/seed{seed}/rerank/{reranker}.log",
+        SEED_LOGS + "/rerank/{reranker}.log",
     wildcard_constraints:
-        reranker=any_of(plan.rerankers),
-    threads: 1
+        reranker=one_of(plan.rerankers),
     resources:
         mem_mb=grows(400, 8),
         runtime=grows(5, 0.02),
@@ -81,8 +77,8 @@ rule rerank:
         k=setting("k"),
         top_n=setting("top_n"),
         targets=setting("targets"),
-        grid=specs(grid_of_reranker),
-        code=code("rerank", lambda wildcards: grid_of_reranker(wildcards)[:1]),
+        grid=specs(reranker_grid),
+        fingerprint=fingerprint("rerank", lambda wildcards: reranker_grid(wildcards)[:1]),
     script:
         "../../scripts/rerank.py"
 
@@ -90,18 +86,20 @@ rule rerank:
 rule read_lists:
     """Read another tool's finished lists, which stand in the tables as a re-ranker's."""
     input:
-        split=split_of,
-        lists=lambda wildcards: experiment_of(wildcards).outside_lists[wildcards.reranker][
-            wildcards.model
-        ],
+        sealed(
+            "read_lists",
+            split=split_file,
+            lists=lambda wildcards: experiment(wildcards).outside_lists[wildcards.reranker][
+                wildcards.model
+            ],
+        ),
     output:
-        lists="results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.tsv",
-        facts="results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.facts.json",
+        lists=update(SEED_FOLDER + "/{reranker}.tsv"),
+        facts=update(SEED_FOLDER + "/{reranker}.facts.json"),
     log:
-        "logs/{experiment}/{engine}/{model}/seed{seed}/rerank/{reranker}.log",
+        SEED_LOGS + "/rerank/{reranker}.log",
     wildcard_constraints:
-        reranker=any_of(name for dataset in plan.datasets for name in dataset.outside_lists),
-    threads: 1
+        reranker=one_of(name for dataset in plan.datasets for name in dataset.outside_lists),
     resources:
         mem_mb=grows(400, 20),
         runtime=grows(5, 0.05),
@@ -109,7 +107,8 @@ rule read_lists:
         k=setting("k"),
         columns=setting("columns"),
         reading=setting("reading"),
-        code=code("read_lists"),
+        order=setting("order"),
+        fingerprint=fingerprint("read_lists"),
     script:
         "../../scripts/read_lists.py"
 
@@ -117,18 +116,20 @@ rule read_lists:
 rule export_trec:
     """Write final lists as a TREC run."""
     input:
-        split=split_of,
-        lists="results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.tsv",
+        sealed(
+            "export_trec",
+            split=split_file,
+            lists=SEED_FOLDER + "/{reranker}.tsv",
+        ),
     output:
-        "results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.trec",
+        update(SEED_FOLDER + "/{reranker}.trec"),
     log:
-        "logs/{experiment}/{engine}/{model}/seed{seed}/export_trec/{reranker}.log",
-    threads: 1
+        SEED_LOGS + "/export_trec/{reranker}.log",
     resources:
         mem_mb=grows(400, 8),
         runtime=grows(5, 0.02),
     params:
-        code=code("export_trec"),
+        fingerprint=fingerprint("export_trec"),
     script:
         "../../scripts/export_trec.py"
 
@@ -136,13 +137,15 @@ rule export_trec:
 rule sweep_weights:
     """Run a re-ranker along its grid or `sweep_weights`, for its trade-off curve."""
     input:
-        split=split_of,
-        candidates=candidates_of,
+        sealed(
+            "sweep_weights",
+            split=split_file,
+            candidates=candidates_file,
+        ),
     output:
-        "results/{experiment}/{engine}/{model}/seed{seed}/{reranker}.sweep.json",
+        update(SEED_FOLDER + "/{reranker}.sweep.json"),
     log:
-        "logs/{experiment}/{engine}/{model}/seed{seed}/sweep/{reranker}.log",
-    threads: 1
+        SEED_LOGS + "/sweep/{reranker}.log",
     resources:
         mem_mb=grows(400, 8),
         runtime=grows(10, 0.2),
@@ -150,9 +153,11 @@ rule sweep_weights:
         k=setting("k"),
         top_n=setting("top_n"),
         targets=setting("targets"),
-        weights=lambda wildcards: experiment_of(wildcards).weights_along(wildcards.reranker),
-        grid=specs(curve_of),
+        weights=lambda wildcards: experiment(wildcards).weights_along(wildcards.reranker),
+        grid=specs(curve),
         metrics=specs(tuning_metrics),
-        code=code("sweep", lambda wildcards: [curve_of(wildcards)[0], *tuning_metrics(wildcards)]),
+        fingerprint=fingerprint(
+            "sweep_weights", lambda wildcards: [curve(wildcards)[0], *tuning_metrics(wildcards)]
+        ),
     script:
-        "../../scripts/sweep.py"
+        "../../scripts/sweep_weights.py"

@@ -1,30 +1,61 @@
+def model(wildcards):
+    return experiment(wildcards).models[wildcards.model][0]
+
+
+def training(wildcards):
+    return paths.training(wildcards.experiment, wildcards.model, wildcards.fit)
+
+
+def grid_choice(engine):
+    return lambda wildcards: paths.grid_choice(
+        wildcards.experiment, engine, wildcards.model, wildcards.fit
+    )
+
+
+def trial_files(wildcards):
+    folder = f"results/{wildcards.experiment}/{wildcards.engine}/{wildcards.model}"
+    return [
+        f"{folder}/{trial}/candidates.npz"
+        for trial in experiment(wildcards).trials(wildcards.model)
+    ]
+
+
 def training_memory(wildcards, input, attempt):
     """Add what a model declares for the number of items in its split."""
-    memory, usual = model_of(wildcards).component.memory, grows(600, 20)(wildcards, input, attempt)
+    memory, usual = model(wildcards).component.memory, grows(600, 20)(wildcards, input, attempt)
     if not memory:
         return usual
     from moregin.files.store import trained_item_count
 
-    return usual + memory(trained_item_count(input.split)) // 2**20
+    n_items, grid = trained_item_count(input.split), experiment(wildcards).models[wildcards.model]
+    return usual + max(memory(n_items, point.settings) for point in grid) // 2**20
+
+
+def primary_metric(wildcards):
+    return experiment(wildcards).metrics[experiment(wildcards).primary_metric]
 
 
 rule train:
     """Train a model of the built-in engine, or a user's own."""
     input:
-        split=split_of,
-        grid=grid_of("builtin"),
+        sealed(
+            "train",
+            split=split_file,
+            grid=grid_choice("builtin"),
+        ),
     output:
-        "results/{experiment}/builtin/{model}/{fit}/candidates.npz",
+        candidates=update("results/{experiment}/builtin/{model}/{fit}/candidates.npz"),
+        usage=update("results/{experiment}/builtin/{model}/{fit}/usage.json"),
     log:
         "logs/{experiment}/builtin/{model}/{fit}/train.log",
     priority: 1
-    threads: lambda wildcards: model_of(wildcards).component.threads
+    threads: lambda wildcards: model(wildcards).component.threads
     resources:
         mem_mb=training_memory,
         runtime=grows(10, 0.2),
     params:
-        training=training_of,
-        code=code("train", lambda wildcards: [model_of(wildcards)]),
+        training=training,
+        fingerprint=fingerprint("train", lambda wildcards: [model(wildcards)]),
     script:
         "../../scripts/train.py"
 
@@ -32,14 +63,16 @@ rule train:
 rule train_by_epoch:
     """Train once, and keep each user's best k items after every epoch."""
     input:
-        split=split_of,
-        grid=grid_of("builtin"),
+        sealed(
+            "train_by_epoch",
+            split=split_file,
+            grid=grid_choice("builtin"),
+        ),
     output:
-        "results/{experiment}/builtin/{model}/{fit}/epochs.npz",
+        update("results/{experiment}/builtin/{model}/{fit}/epochs.npz"),
     log:
         "logs/{experiment}/builtin/{model}/{fit}/train_by_epoch.log",
     priority: 1
-    threads: 1
     resources:
         mem_mb=grows(600, 20),
         runtime=grows(20, 1),
@@ -47,7 +80,7 @@ rule train_by_epoch:
         training=lambda wildcards: paths.training_by_epoch(
             wildcards.experiment, wildcards.model, wildcards.fit
         ),
-        code=code("train_by_epoch", lambda wildcards: [model_of(wildcards)]),
+        fingerprint=fingerprint("train_by_epoch", lambda wildcards: [model(wildcards)]),
     script:
         "../../scripts/train_by_epoch.py"
 
@@ -55,46 +88,69 @@ rule train_by_epoch:
 rule choose_settings:
     """End a grid search with the trial that did best on the validation split."""
     input:
-        validation="results/{experiment}/data/validation.npz",
-        trials=lambda wildcards: expand(
-            "results/{{experiment}}/{{engine}}/{{model}}/{trial}/candidates.npz",
-            trial=plan[wildcards.experiment].trials(wildcards.model),
+        sealed(
+            "choose_settings",
+            validation="results/{experiment}/data/validation.npz",
+            trials=trial_files,
         ),
     output:
-        "results/{experiment}/{engine}/{model}/grid.json",
+        update("results/{experiment}/{engine}/{model}/grid.json"),
     log:
         "logs/{experiment}/{engine}/{model}/choose_settings.log",
-    threads: 1
     resources:
         mem_mb=grows(300, 4),
         runtime=grows(5, 0.02),
     params:
-        k=setting("k"),
-        metric=lambda wildcards: experiment_of(wildcards).metrics[builtin.ACCURACY].spec,
-        code=code(
-            "choose_settings",
-            lambda wildcards: [experiment_of(wildcards).metrics[builtin.ACCURACY]],
-        ),
+        tuning=setting("model_tuning"),
+        fingerprint=fingerprint("choose_settings", lambda wildcards: [primary_metric(wildcards)]),
     script:
         "../../scripts/choose_settings.py"
+
+
+def outside_validation(wildcards):
+    if wildcards.model not in experiment(wildcards).outside_validation:
+        return []
+    return [paths.candidates(wildcards.dataset, "external", wildcards.model, VALIDATION)]
 
 
 rule read_candidates:
     """Read an outside model's candidates from the user's file."""
     input:
-        split="results/{dataset}/data/split.npz",
-        candidates=lambda wildcards: plan[wildcards.dataset].outside_models[wildcards.model],
+        sealed(
+            "read_candidates",
+            split="results/{dataset}/data/split.npz",
+            candidates=lambda wildcards: experiment(wildcards).outside_models[wildcards.model],
+            validation=outside_validation,
+        ),
     output:
-        "results/{dataset}/external/{model}/unseeded/candidates.npz",
+        update("results/{dataset}/external/{model}/unseeded/candidates.npz"),
     log:
         "logs/{dataset}/external/{model}/read_candidates.log",
-    threads: 1
     resources:
         mem_mb=grows(600, 20),
         runtime=grows(5, 0.05),
     params:
         columns=setting("columns"),
         reading=setting("reading"),
-        code=code("read_candidates"),
+        for_validation=False,
+        fingerprint=fingerprint("read_candidates"),
     script:
         "../../scripts/read_candidates.py"
+
+
+use rule read_candidates as read_validation_candidates with:
+    input:
+        sealed(
+            "read_validation_candidates",
+            split="results/{dataset}/data/validation.npz",
+            candidates=lambda wildcards: experiment(wildcards).outside_validation[wildcards.model],
+        ),
+    output:
+        update("results/{dataset}/external/{model}/validation/candidates.npz"),
+    log:
+        "logs/{dataset}/external/{model}/read_validation_candidates.log",
+    params:
+        columns=setting("columns"),
+        reading=setting("reading"),
+        for_validation=True,
+        fingerprint=fingerprint("read_validation_candidates", script="read_candidates"),

@@ -5,7 +5,6 @@ address, and `running` calls it and checks what it returns.
 """
 
 from moregin.components.kinds import (
-    Between,
     Context,
     ElliotModel,
     Metric,
@@ -14,6 +13,7 @@ from moregin.components.kinds import (
     Reranking,
     declare,
 )
+from moregin.core.bounds import Between
 
 __all__ = [
     "Between",

@@ -1,4 +1,4 @@
-"""This module names the built-in components. A new one is its own file and one line here.
+"""The names of the built-in components. A new one is its own file and one line here.
 
 No job imports this module, so a new line reruns nothing.
 """
@@ -49,9 +49,18 @@ ADDRESSES: dict[type[Component], dict[str, str]] = {
     },
 }
 
-PAPER_MODELS = tuple(ADDRESSES[Model])[:5]  # No outside model may have one of these names.
-STANDARD_METRICS = tuple(ADDRESSES[Metric])[:6]  # Every run measures these.
-ACCURACY = "ndcg"  # This chooses among a grid's trials, and is an axis of the trade-off figures.
-CALIBRATION, FAIRNESS = "user_miscalibration", "delta_total"  # These are their other axes.
+# No outside model may have one of these names.
+PAPER_MODELS = ("ItemKNN", "UserKNN", "BPRMF", "SVDpp", "NeuMF")
+# Every run measures these.
+STANDARD_METRICS = (
+    "delta_total",
+    "delta_genre",
+    "ndcg_list",
+    "ndcg",
+    "user_miscalibration",
+    "delta_exposure",
+)
+ACCURACY = "ndcg"  # Chooses among a grid's trials, and is an axis of the trade-off figures.
+CALIBRATION, FAIRNESS = "user_miscalibration", "delta_total"  # Their other axes.
 BASELINE = "OR"  # Every other re-ranker is tested against this one.
 DEFAULT_RERANKER = "Joint"  # `api.rerank` uses this one unless told otherwise.

@@ -1,14 +1,14 @@
-"""This module checks what components return, so that a fault cannot become a number."""
+"""Checks of what components return, so that a fault cannot become a number."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from moregin.core import Array, Dataset, Lists
+from moregin.core.types import Array, Dataset, Lists
 
 
 class BadResult(Exception):
-    """This says what a component wrongly returned. `running` adds which component it was."""
+    """What a component wrongly returned. `running` adds which component it was."""
 
 
 def check_candidates(lists: Lists, data: Dataset) -> None:
@@ -27,7 +27,7 @@ def check_candidates(lists: Lists, data: Dataset) -> None:
 
 def checked_final_lists(lists: Lists, candidates: Lists, data: Dataset) -> Lists:
     """Refuse a re-ranker's lists unless they hold distinct candidates, and give them their scores."""
-    positions = candidates.positions_of(lists.users, lists.items)
+    positions = candidates.find_positions(lists.users, lists.items)
     # Candidates are unseen, so the slower check is needed only to name a fault.
     if not len(positions) or positions.min() < 0 or not np.diff(np.sort(positions)).all():
         _check_distinct_and_unseen(lists, data)
@@ -56,7 +56,7 @@ def _check_distinct_and_unseen(lists: Lists, data: Dataset) -> None:
     if not len(lists.items):
         raise BadResult("no rows")
     _refuse(lists.repeats(), lists, data, "item {item} twice for user {user}")
-    positions = lists.positions_of(data.train.users, data.train.items)
+    positions = lists.find_positions(data.train.users, data.train.items)
     seen = np.zeros(len(lists.items), bool)
     seen[positions[positions >= 0]] = True
     _refuse(seen, lists, data, "item {item} for user {user}, who rated it in training")

@@ -1,12 +1,12 @@
-"""This module gives any metric a cut-off of its own in place of k, as in `recall@5`."""
+"""A metric's own cut-off in place of k, as in `recall@5`."""
 
 import re
 from dataclasses import replace
 
-from moregin import limits
 from moregin.components.kinds import Metric
 from moregin.components.loading import Instance
-from moregin.errors import InputError
+from moregin.core import limits
+from moregin.core.errors import InputError
 
 
 def split_cutoff(text: str) -> tuple[str, int | None]:
@@ -26,7 +26,8 @@ def at_cutoff(metric: Instance[Metric], cutoff: int | None) -> Instance[Metric]:
     """Return the metric at a cut-off, which its name, its title and its label then show."""
     if cutoff is None:
         return metric
-    own = metric.component
-    title, label = own.title and f"{own.title}, at {cutoff}", own.label and f"{own.label}@{cutoff}"
-    component = replace(own, title=title, label=label)
+    plain = metric.component
+    title = plain.title and f"{plain.title}, at {cutoff}"
+    label = plain.label and f"{plain.label}@{cutoff}"
+    component = replace(plain, title=title, label=label)
     return replace(metric, name=f"{metric.name}@{cutoff}", component=component, cutoff=cutoff)

@@ -1,4 +1,4 @@
-"""This module makes a component of a user's plain function on pandas frames."""
+"""Components made of users' plain functions on pandas frames."""
 
 import inspect
 from collections.abc import Callable
@@ -8,8 +8,8 @@ from functools import partial
 from typing import Annotated, Any
 
 from moregin.components import frames
+from moregin.components.data import MetricData, ModelData, RerankerData
 from moregin.components.kinds import (
-    Between,
     Component,
     Context,
     Direction,
@@ -20,8 +20,9 @@ from moregin.components.kinds import (
 )
 from moregin.components.settings import validated
 from moregin.components.user_code import UserCode
-from moregin.core import Array, Dataset, Lists
-from moregin.errors import InputError, KeyedError, call_users_code, unknown
+from moregin.core.bounds import Between
+from moregin.core.errors import InputError, KeyedError, call_users_code, unknown
+from moregin.core.types import Array, Dataset, Lists
 
 Call = Callable[..., Any]
 
@@ -32,7 +33,7 @@ ARGUMENTS: dict[type[Component], tuple[str, ...]] = {
 }
 
 
-def component_of(kind: type[Component], use: str | Call) -> Any:
+def wrap_function(kind: type[Component], use: str | Call) -> Any:
     """Return the component of a function, or of the one at an address."""
     if isinstance(use, str):
         code = UserCode(use)
@@ -42,10 +43,10 @@ def component_of(kind: type[Component], use: str | Call) -> Any:
         call = partial(call_users_code, name)
     if isinstance(function, Component):
         held = vars(function).items()
-        own: Any = {
+        wrapped: Any = {
             key: partial(call, code) for key, code in held if key != "settings" and callable(code)
         }
-        return replace(function, **own)
+        return replace(function, **wrapped)
     if not callable(function):
         raise InputError(f"{name} is a {type(function).__name__}, not a function")
     parameters = _keyword_parameters(kind, function, name)
@@ -64,14 +65,16 @@ def component_of(kind: type[Component], use: str | Call) -> Any:
 
 
 class _Settings:
-    """This stands for the settings of a function, as a dataclass does for a built-in component."""
+    """The settings of a function, in the place that a built-in component's dataclass has."""
 
     def __init__(self, parameters: dict[str, inspect.Parameter], taken: list[str]) -> None:
         self.__signature__, self._taken = inspect.Signature(list(parameters.values())), taken
 
     def __call__(self, /, **values: Any) -> dict[str, Any]:
-        for name in values.keys() & self._taken:
-            raise KeyedError([name], "the function is given this by moregin, so it is no setting")
+        if taken := [name for name in values if name in self._taken]:
+            raise KeyedError(
+                taken[:1], "the function is given this by moregin, so it is no setting"
+            )
         return validated(self, values)
 
 
@@ -86,9 +89,8 @@ def _keyword_parameters(
     if given is None or "seed" in given:
         form = ", ".join([*arguments, *(["seed"] if kind is Model else [])])
         raise InputError(f"{name} is no {kind.noun}, whose parameters are ({form}, **settings)")
-    if all(
-        one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD) for one in signature.parameters.values()
-    ):
+    parameters = signature.parameters.values()
+    if all(key.kind in (key.VAR_POSITIONAL, key.VAR_KEYWORD) for key in parameters):
         raise InputError(
             f"{name} hides its parameters, so its seed and settings are unknown. If it is decorated, "
             "use functools.wraps in the decorator"
@@ -98,9 +100,9 @@ def _keyword_parameters(
         defined if inspect.isroutine(defined) else type(defined).__call__, "__globals__", {}
     )
     return {
-        one.name: one.replace(annotation=_evaluated(one.annotation, namespace))
-        for one in signature.parameters.values()
-        if one.name not in given and one.kind is not one.VAR_POSITIONAL
+        key.name: key.replace(annotation=_evaluated(key.annotation, namespace))
+        for key in parameters
+        if key.name not in given and key.kind is not key.VAR_POSITIONAL
     }
 
 
@@ -122,8 +124,8 @@ def _declared_facts(kind: type[Component], function: Call, name: str) -> dict[st
             for holder in (_without_partial(function), function)
             for fact, value in getattr(holder, "declared_facts", {}).items()
         }
-        for fact in facts.keys() - _FACTS[kind]:
-            raise KeyedError([], unknown(f"fact about a {kind.noun}", fact, _FACTS[kind]))
+        if strangers := [fact for fact in facts if fact not in _FACTS[kind]]:
+            raise KeyedError([], unknown(f"fact about a {kind.noun}", strangers[0], _FACTS[kind]))
         return validated(_facts, facts)
     except KeyedError as error:
         raise InputError(f"{name}, in @declare: {error}") from None
@@ -138,26 +140,34 @@ def _facts(
     title: str = "",
     label: str = "",
 ) -> None:
-    """This signature gives the type of each fact that a function may declare."""
+    """The type of each fact that a function may declare, as a signature."""
 
 
 def _recommend(run: Call, data: Dataset, settings: Any, seed: int, top_n: int, _: int) -> Lists:
-    returned = run((frames.Data(data), top_n), seed, settings)
-    return frames.candidates_of(returned, data)
+    returned = run((ModelData(data), top_n), seed, settings)
+    return frames.parse_candidates(returned, data)
 
 
 def _rerank(run: Call, candidates: Lists, context: Context, settings: Any) -> Reranking:
-    data = frames.Data(context.data, candidates)
-    returned = run(
-        (frames.frame_of(candidates, context.data), data, context.k), context.seed, settings
+    data = RerankerData(context, candidates)
+    frame = frames.lists_frame(candidates, context.data)
+    returned = run((frame, data, context.k), context.seed, settings)
+    lists, facts = frames.parse_reranking(returned, candidates, context.data)
+    targets, was_read = context.targets, vars(data)  # A frame is cached there once it is read.
+    return Reranking(
+        lists,
+        facts=facts,
+        aims=targets.fairness,
+        calibrated="user_shares" in was_read and bool(targets.categories.names),
+        warns_of_misses="targets" in was_read or targets.fairness_is_stated,
     )
-    return Reranking(frames.final_lists_of(returned, candidates, context.data))
 
 
 def _measure(run: Call, lists: Lists, context: Context, settings: Any) -> float | Array:
-    data = frames.DataWithTest(context.data, lists)
-    returned = run((frames.frame_of(lists, context.data), data, context.k), context.seed, settings)
-    return frames.measurement_of(returned, context.data)
+    data = MetricData(context, lists)
+    frame = frames.lists_frame(lists, context.data)
+    returned = run((frame, data, context.k), context.seed, settings)
+    return frames.parse_measurement(returned, context.data)
 
 
 _ADAPTERS: dict[type[Component], Call] = {Model: _recommend, Reranker: _rerank, Metric: _measure}

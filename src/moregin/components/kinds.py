@@ -1,4 +1,4 @@
-"""This module defines the three kinds of component, and what they take and return."""
+"""The three kinds of component, and what they take and return."""
 
 from __future__ import annotations
 
@@ -7,31 +7,23 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 if TYPE_CHECKING:
-    from moregin.constraints import Constraint
-    from moregin.core import Array, Dataset, Lists
-    from moregin.fairness import Entry
-    from moregin.targets import Targets
+    from moregin.core.constraints import Constraint
+    from moregin.core.fairness import Entry
+    from moregin.core.targets import Targets
+    from moregin.core.types import Array, Dataset, Lists
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Direction = Literal["higher", "lower"]
 
 
 @dataclass(frozen=True)
-class Between:
-    """This bounds a numeric setting, ends included: `Annotated[float, Between(0, 1)]`."""
-
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
 class NoSettings:
-    """These are the settings of a component that has none."""
+    """The settings of a component that has none."""
 
 
 @dataclass(frozen=True)
 class Context:
-    """This is what a re-ranker or a metric knows beside the lists.
+    """What a re-ranker or a metric knows beside the lists.
 
     Only a metric's `data` holds test ratings.
     """
@@ -44,14 +36,14 @@ class Context:
 
 @dataclass(frozen=True)
 class Reranking:
-    """This is what a re-ranker returns.
+    """What a re-ranker returns.
 
     Attributes:
-        lists: These are the final lists.
-        columns: These hold more about each listed item.
-        facts: These are about the whole result, and fit for JSON.
-        aims: The re-ranker tried to meet these constraints, which are then recounted.
+        columns: More about each listed item.
+        facts: Facts about the whole result, fit for JSON.
+        aims: The constraints that the re-ranker tried to meet, which are then recounted.
         calibrated: It tried to give each list its user's category shares, which is recounted too.
+        warns_of_misses: Missed aims are warned of, and not only recorded.
     """
 
     lists: Lists
@@ -59,18 +51,19 @@ class Reranking:
     facts: dict[str, Any] = field(default_factory=dict)
     aims: Sequence[Constraint] = ()
     calibrated: bool = False
+    warns_of_misses: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
 class Component:
-    """Every kind of component declares these facts.
+    """The facts that every kind of component declares.
 
     Attributes:
-        settings: This makes the settings from keywords. Its signature gives their names, types
+        settings: Makes the settings from keywords. Its signature gives their names, types
             and defaults, so it is usually a frozen dataclass.
-        needs: These columns of the ratings, the items or the users must exist. A function
+        needs: Columns of the ratings, the items or the users that must exist. A function
             may name them, from the settings and the entries of `fairness`.
-        summary: This sentence tells a reader of the report what it does.
+        summary: A sentence that tells a reader of the report what it does.
     """
 
     noun: ClassVar[str]
@@ -81,11 +74,11 @@ class Component:
 
 @dataclass(frozen=True)
 class ElliotModel:
-    """This says how Elliot trains a model.
+    """How Elliot trains a model.
 
     Attributes:
-        name: Elliot's config calls the model so.
-        renamed: Elliot has these other names for some settings.
+        name: The model's name in Elliot's config.
+        renamed: Elliot's other names for some settings.
         fixed: Elliot lacks these settings, and behaves as if they had these values.
         draws_unrated: Its sampler searches for unrated items, and never ends if a user has none.
         same_lists: The two engines give the same lists, and not only alike ones.
@@ -103,13 +96,13 @@ class Model(Component):
     """A model turns training ratings into each user's candidates.
 
     Attributes:
-        recommend: This is called with the data, the settings, the seed, `top_n` and the threads.
+        recommend: Called with the data, the settings, the seed, `top_n` and the threads.
             It is None for a model that only Elliot can train.
-        each_epoch: This is called likewise, and returns the candidates after every epoch.
+        each_epoch: Called likewise, and returns the candidates after every epoch.
         seeded: The result depends on the seed, so the model is trained once for each.
         threads: A job gains from up to this many threads.
         elliot: Elliot can train the model.
-        memory: From the number of items in training, this gives the bytes that a job needs beyond
+        memory: From the number of trained items and the settings, the bytes that a job needs beyond
             those that grow with the ratings.
     """
 
@@ -119,7 +112,7 @@ class Model(Component):
     seeded: bool = False
     threads: int = 1
     elliot: ElliotModel | None = None
-    memory: Callable[[int], int] | None = None
+    memory: Callable[[int, Any], int] | None = None
 
 
 @dataclass(frozen=True)
@@ -127,12 +120,12 @@ class Reranker(Component):
     """A re-ranker chooses and orders k of each user's candidates.
 
     Attributes:
-        rerank: This is called with the candidates, the context and the settings.
+        rerank: Called with the candidates, the context and the settings.
         seeded: The result depends on the context's seed.
-        swept: This setting takes the values of `sweep_weights` along a trade-off curve.
-        sweep: This is called like `rerank`, and with those values. It yields a result for each, and
+        swept: The setting that takes the values of `sweep_weights` along a trade-off curve.
+        sweep: Called like `rerank`, and with those values. It yields a result for each, and
             can share work among them. Without it, `rerank` is called for each value.
-        fit: This is called like `rerank`, and returns what can make further lists one by one,
+        fit: Called like `rerank`, and returns what can make further lists one by one,
             beside what `rerank` returns.
     """
 
@@ -149,11 +142,11 @@ class Metric(Component):
     """A metric measures final lists.
 
     Attributes:
-        measure: This is called with the lists, the context and the settings. It returns one
+        measure: Called with the lists, the context and the settings. It returns one
             number, or an array with a value for each user and NaN for those not measured.
-        better: This says which way is better, where one is.
-        title: A table of the metric has this title.
-        label: Running text and the axes of figures call the metric so.
+        better: Which way is better, where one is.
+        title: The title of the metric's table.
+        label: Its name in running text and on the axes of figures.
     """
 
     noun = "metric"

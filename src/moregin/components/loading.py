@@ -1,4 +1,4 @@
-"""This module finds a component by its address, `MODULE:NAME` or `FILE.py:NAME`."""
+"""Components by their address, `MODULE:NAME` or `FILE.py:NAME`, and their instances."""
 
 import importlib
 from collections.abc import Callable, Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from moregin.components.kinds import Component
-from moregin.errors import InputError
+from moregin.core.errors import InputError
 
 Kind = TypeVar("Kind", bound=Component)
 
@@ -16,7 +16,7 @@ USERS_FUNCTIONS = "moregin.components.functions"
 
 @dataclass(frozen=True)
 class Instance(Generic[Kind]):
-    """An instance is a component under a name, with values for its settings.
+    """A component under a name, with values for its settings.
 
     A metric with a `cutoff` measures that many items of each list, in place of k.
     """
@@ -40,13 +40,13 @@ class Instance(Generic[Kind]):
 
     @property
     def spec(self) -> dict[str, Any]:
-        """These plain values are what a job is given, and what provenance records."""
+        """The plain values that a job is given, and that provenance records."""
         cutoff = {"cutoff": self.cutoff} if self.cutoff else {}
         return {"name": self.name, "use": self.use, "settings": dict(self.values), **cutoff}
 
     @property
     def settings(self) -> Any:
-        """This is the object that the component's code takes as its settings."""
+        """The object that the component's code takes as its settings."""
         return self.component.settings(**self.values)
 
     def needs(self, entries: Sequence[Any] = ()) -> Sequence[str]:
@@ -73,7 +73,7 @@ def load(kind: type[Kind], use: str | Callable[..., Any]) -> Kind:
         except (ModuleNotFoundError, AttributeError):
             raise InputError(f"{use}: moregin has no such component") from None
     else:
-        found = importlib.import_module(USERS_FUNCTIONS).component_of(kind, use)
+        found = importlib.import_module(USERS_FUNCTIONS).wrap_function(kind, use)
     if not isinstance(found, kind):
         raise InputError(f"{use} is not a {kind.noun}")
     return found

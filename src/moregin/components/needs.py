@@ -1,10 +1,10 @@
-"""This module finds the columns that a run needs, so that their absence stops it at the start."""
+"""The columns that a run needs, so that their absence stops it at the start."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from moregin.components.loading import Instance
-from moregin.fairness import GroupTargets, entries_of
+from moregin.core.fairness import GroupTargets, parse_entries
 
 
 def needed_columns(
@@ -13,7 +13,7 @@ def needed_columns(
     group_targets: GroupTargets = "training",
 ) -> dict[str, str]:
     """Map each needed column to the words for something that needs it."""
-    entries = entries_of(fairness)
+    entries = parse_entries(fairness)
     needed = {name: str(instance) for instance in instances for name in instance.needs(entries)}
     if fairness is not None:
         needed |= {entry.attribute: "an entry of `fairness`" for entry in entries}

@@ -1,4 +1,4 @@
-"""This module calls components. It withholds the test set, and checks what comes back."""
+"""Calls of components, with the test set withheld and the result checked."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,10 @@ import numpy as np
 from moregin.components import aims, checks
 from moregin.components.kinds import Context, Metric, Model, Reranker, Reranking
 from moregin.components.loading import Instance
-from moregin.core import Array, Dataset, Lists, ranks_of
-from moregin.errors import InputError, quoted
+from moregin.core.attributes import ACTIVITY, POPULARITY
+from moregin.core.errors import InputError, quoted
+from moregin.core.outline import Outline
+from moregin.core.types import Array, Dataset, Lists, ranks_in_rows
 
 log = logging.getLogger(__name__)
 
@@ -25,13 +27,14 @@ def recommend(
     if model.component.recommend is None:
         raise InputError(f"only Elliot can train {model}")
     with _calling(model, data):
-        lists = model.component.recommend(data, model.settings, seed, top_n, threads)
+        depth = dataset.depth_for(top_n)
+        lists = model.component.recommend(data, model.settings, seed, depth, threads)
         checks.check_candidates(lists, data)
     rated = np.bincount(data.train.users, minlength=lists.n_users)
     listable = (rated > 0) & (rated < np.count_nonzero(np.bincount(data.train.items)))
     if missing := int((listable & (lists.lengths == 0)).sum()):
-        log.warning(f"{missing:,} users get no candidates from {model}, and count for no metric")
-    return lists.head(top_n)
+        log.warning(f"{missing:,} users get no candidates from {model}, and so count as misses")
+    return dataset.eligible(lists).head(top_n)
 
 
 def recommend_at_each_epoch(
@@ -41,10 +44,11 @@ def recommend_at_each_epoch(
     data = dataset.without_test()
     assert model.component.each_epoch
     with _calling(model, data):
-        by_epoch = model.component.each_epoch(data, model.settings, seed, top_n, 1)
+        depth = dataset.depth_for(top_n)
+        by_epoch = model.component.each_epoch(data, model.settings, seed, depth, 1)
         for lists in by_epoch:
             checks.check_candidates(lists, data)
-    return by_epoch
+    return [dataset.eligible(lists).head(top_n) for lists in by_epoch]
 
 
 def rerank(reranker: Instance[Reranker], candidates: Lists, context: Context) -> Reranking:
@@ -77,7 +81,7 @@ def fit(reranker: Instance[Reranker], candidates: Lists, context: Context) -> An
     context = replace(context, data=context.data.without_test())
     with _calling(reranker, context.data, context.targets.entries):
         fitted, result = reranker.component.fit(candidates, context, reranker.settings)
-        _checked(reranker, result, candidates, context)  # This warns of what the sample misses.
+        _checked(reranker, result, candidates, context)  # Warns of what the sample misses.
     return fitted
 
 
@@ -90,13 +94,13 @@ def _checked(
     if missing := int((too_short & (lists.lengths == 0)).sum()):
         log.warning(
             f"{missing:,} of {np.count_nonzero(candidates.lengths):,} users get no list from "
-            f"{reranker}, and count for no metric. Its means cannot be compared with other methods'"
+            f"{reranker}, which counts as the worst list"
         )
     if short := int((too_short & (lists.lengths > 0)).sum()):
         log.warning(
             f"{short:,} users get fewer than {k} items from {reranker}, though they have more candidates"
         )
-    kept = ranks_of(lists.offsets) < k
+    kept = ranks_in_rows(lists.offsets) < k
     columns = {name: column[kept] for name, column in result.columns.items()}
     result = replace(result, lists=lists.head(k), columns=columns)
     return replace(result, facts=result.facts | aims.recount(reranker.name, result, context))
@@ -112,10 +116,11 @@ def measure(metric: Instance[Metric], lists: Lists, context: Context) -> float |
 
 @contextmanager
 def _calling(instance: Instance[Any], data: Dataset, entries: Sequence[Any] = ()) -> Iterator[None]:
-    if missing := [name for name in instance.needs(entries) if name not in data.column_names]:
+    columns = list(dict.fromkeys([*Outline.of(data).column_names, POPULARITY, ACTIVITY]))
+    if missing := [name for name in instance.needs(entries) if name not in columns]:
         raise InputError(
             f"{instance} needs the column {quoted(missing)}, but the data has only "
-            f"{quoted(data.column_names, 30)}"
+            f"{quoted(columns, 30)}"
         )
     try:
         yield

@@ -1,42 +1,42 @@
-"""This module checks settings with pydantic, from the signature of whatever takes them.
+"""Settings, checked by pydantic against the signature of whatever takes them.
 
-Settings are plain dataclasses or functions, so that a job need not import pydantic.
+That is a plain dataclass or a function, so that a job need not import pydantic.
 """
 
 import dataclasses
 import inspect
-import math
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from numbers import Real
 from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, Union, get_args, get_origin
 
 import pydantic
 from pydantic import BeforeValidator, Field
 
-from moregin.components.kinds import Between
-from moregin.errors import KeyedError, quoted, unknown
+from moregin.core.errors import KeyedError, quoted, unknown
 
 
 class StrictModel(pydantic.BaseModel):
-    """A strict model refuses a key that it does not know, and names the nearest known one."""
+    """A model that refuses a key that it does not know, and names the nearest known one."""
 
     model_config = pydantic.ConfigDict(extra="forbid", arbitrary_types_allowed=True)
+    noun: ClassVar[str] = "key"
 
     @pydantic.model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
         known = [field.alias or name for name, field in cls.model_fields.items()]
-        if isinstance(given, Mapping) and cls.model_config["extra"] == "forbid":
-            for key in given:
-                if key not in known:
-                    what = "setting" if cls.__name__ == "Settings" else "key"
-                    raise KeyedError([key], unknown(what, key, known))
+        is_closed = isinstance(given, Mapping) and cls.model_config["extra"] == "forbid"
+        if is_closed and (strangers := [key for key in given if key not in known]):
+            raise KeyedError(strangers[:1], unknown(cls.noun, strangers[0], known))
         return given
+
+
+class _Settings(StrictModel, coerce_numbers_to_str=True):
+    noun = "setting"
 
 
 def validated(settings: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, Any]:
@@ -44,14 +44,13 @@ def validated(settings: Callable[..., Any], values: Mapping[str, Any]) -> dict[s
 
     A dataclass's defaults are filled in. A function's stay with the function.
     """
-    checked = checked_model(model_of(settings), values)
-    fields = type(checked).model_fields
-    own = {
-        str(fields[name].alias): getattr(checked, name)
-        for name in fields
+    checked = checked_model(settings_model(settings), values)
+    typed = {
+        field.alias: getattr(checked, name)
+        for name, field in type(checked).model_fields.items()
         if name in checked.model_fields_set or dataclasses.is_dataclass(settings)
     }
-    return own | (checked.model_extra or {})
+    return typed | (checked.model_extra or {})
 
 
 def checked_model(model: type[pydantic.BaseModel], given: Any) -> Any:
@@ -60,39 +59,57 @@ def checked_model(model: type[pydantic.BaseModel], given: Any) -> Any:
         return model.model_validate(given)
     except pydantic.ValidationError as errors:
         error = errors.errors()[0]
-    keys, own = [key for key in error["loc"] if key != "[key]"], error.get("ctx", {}).get("error")
-    if isinstance(own, KeyedError):
-        raise KeyedError([*keys, *own.keys], own.cause)
+    keys, raised = (
+        [key for key in error["loc"] if not str(key).startswith(("[key]", "function-"))],
+        error.get("ctx", {}).get("error"),
+    )
+    if isinstance(raised, KeyedError):
+        raise KeyedError([*keys, *raised.keys], raised.cause)
     if error["type"] == "missing":
         raise KeyedError(keys, "it has no default, so it needs a value")
     if error["type"] == "model_type":
         raise KeyedError(keys, f"{error['input']!r} should be a mapping of keys to values")
-    raise KeyedError(keys, str(own or f"{error['input']!r} {error['msg'].partition(' ')[2]}"))
+    raise KeyedError(keys, str(raised or f"{error['input']!r} {error['msg'].partition(' ')[2]}"))
 
 
 @cache
-def model_of(settings: Callable[..., Any]) -> type[pydantic.BaseModel]:
-    """Make the pydantic model of a signature. With `**settings` it takes any further key."""
+def settings_model(settings: Callable[..., Any]) -> type[pydantic.BaseModel]:
+    """Make the pydantic model of a signature. With `**settings` it takes any further key.
+
+    Unlike a dataclass, a model remembers which keys were given, as the config's layers need.
+    """
     parameters = inspect.signature(settings).parameters.values()
+    descriptions = attribute_descriptions(settings)
     # Fields go by alias, since a setting may be called `copy` or `model_size`.
     fields: dict[str, Any] = {
-        f"setting_{one.name}": (
-            field_type(one.annotation, one.default),
-            Field(... if one.default is one.empty else one.default, alias=one.name),
+        f"setting_{key.name}": (
+            _type_like(key.default) if key.annotation is key.empty else field_type(key.annotation),
+            Field(
+                ... if key.default is key.empty else key.default,
+                alias=key.name,
+                description=descriptions.get(key.name),
+            ),
         )
-        for one in parameters
-        if one.kind is not one.VAR_KEYWORD
+        for key in parameters
+        if key.kind is not key.VAR_KEYWORD
     }
-    open_ended = len(fields) < len(parameters)
     return pydantic.create_model(
-        "Settings",
-        __base__=StrictModel,
-        __cls_kwargs__={
-            "extra": "allow" if open_ended else "forbid",
-            "coerce_numbers_to_str": True,
-        },
+        getattr(settings, "__name__", "Settings"),
+        __module__=settings.__module__,
+        __base__=_Settings,
+        __cls_kwargs__={"extra": "allow" if len(fields) < len(parameters) else "forbid"},
         **fields,
     )
+
+
+def attribute_descriptions(holder: Any) -> dict[str, str]:
+    """Read the `Attributes:` section of a class's docstring, and of its bases'."""
+    sections = (
+        inspect.cleandoc(base.__doc__ or "").partition("Attributes:")[2]
+        for base in reversed(getattr(holder, "__mro__", ()))
+    )
+    described = re.findall(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", "\n".join(sections), re.MULTILINE)
+    return {name: " ".join(text.split()) for name, text in described}
 
 
 def takes_list(settings: Callable[..., Any], name: str) -> bool:
@@ -104,47 +121,28 @@ def takes_list(settings: Callable[..., Any], name: str) -> bool:
     return any((get_origin(option) or option) in (list, tuple, set, Sequence) for option in options)
 
 
-def field_type(annotation: Any, default: Any = None) -> Any:
-    """Return the type that pydantic checks, from a parameter's annotation or else its default."""
-    base, *notes = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
-    bounds = next((note for note in notes if isinstance(note, Between)), None)
-    if bounds:
-        limits = Field(json_schema_extra={"minimum": bounds.low, "maximum": bounds.high})
-        return Annotated[base, limits, BeforeValidator(_number(base is int, bounds))]
-    if get_origin(base) is Literal:
-        return Annotated[base, BeforeValidator(_choice(get_args(base)))]
-    if base is annotation and get_origin(base) in (Union, UnionType):
-        return reduce(operator.or_, map(field_type, get_args(base)))
-    if base is not inspect.Parameter.empty:
-        return annotation
+def field_type(annotation: Any) -> Any:
+    """Return the type that pydantic checks, in which a choice may be in any letter case."""
+    if get_origin(annotation) is Literal:
+        return Annotated[annotation, BeforeValidator(partial(_choice, get_args(annotation)))]
+    if get_origin(annotation) in (Union, UnionType):
+        return reduce(operator.or_, map(field_type, get_args(annotation)))
+    return annotation
+
+
+def _choice(options: tuple[Any, ...], value: Any) -> Any:
+    for option in options:
+        if str(option).lower() == str(value).lower():
+            return option
+    raise ValueError(f"{value!r} is not one of {quoted(options)}")
+
+
+def _type_like(default: Any) -> Any:
     if isinstance(default, bool):
         return bool
     if isinstance(default, int | float):
         return Annotated[Any, BeforeValidator(_any_number)]
     return tuple if isinstance(default, tuple) else Any
-
-
-def _number(whole: bool, bounds: Between) -> Callable[[Any], float]:
-    def checked(value: Any) -> float:
-        amount = math.nan
-        with suppress(ValueError):
-            amount = float(str(value))  # Through text, so that `true` is no number.
-        if not bounds.low <= amount <= bounds.high or (whole and not amount.is_integer()):
-            wanted = "a whole number" if whole else "a number"
-            raise ValueError(f"{value!r} is not {wanted} from {bounds.low} to {bounds.high}")
-        return int(amount) if whole else amount
-
-    return checked
-
-
-def _choice(options: tuple[Any, ...]) -> Callable[[Any], Any]:
-    def checked(value: Any) -> Any:
-        for option in options:
-            if str(option).lower() == str(value).lower():
-                return option
-        raise ValueError(f"{value!r} is not one of {quoted(options)}")
-
-    return checked
 
 
 def _any_number(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""This module imports and calls a user's own code."""
+"""A user's own code, imported and called apart from all other."""
 
 import importlib
 import re
@@ -11,11 +11,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from moregin.errors import InputError, call_users_code, unknown
+from moregin.core.errors import InputError, call_users_code, unknown
 
 
 class UserCode:
-    """This is the file or module behind an address, with the modules that lie beside it.
+    """The file or module behind an address, with the modules that lie beside it.
 
     Its folders are on Python's path, and its neighbours are in `sys.modules`, only while its code
     runs. So two folders may each have a `helper.py`, and an edited helper is read afresh.
@@ -27,7 +27,7 @@ class UserCode:
         self.file = Path(self.source).resolve() if self.source.endswith(".py") else None
         self.module, root = self.source, Path.cwd()
         if self.file:
-            root = next(one for one in self.file.parents if not (one / "__init__.py").is_file())
+            root = next(up for up in self.file.parents if not (up / "__init__.py").is_file())
             self.module = ".".join(self.file.relative_to(root).with_suffix("").parts)
         self.folders = tuple(
             dict.fromkeys([root, *self.file.parents[:1], Path.cwd()] if self.file else [root])
@@ -48,12 +48,12 @@ class UserCode:
                 raise InputError(f"no module {error.name!r} is installed, or lies here") from None
             raise
         if not hasattr(module, self._name):
-            own = [
+            defined = [
                 name
                 for name, value in vars(module).items()
                 if getattr(value, "__module__", None) == module.__name__
             ]
-            raise InputError(f"{self.source}: {unknown('function', self._name, own)}")
+            raise InputError(f"{self.source}: {unknown('function', self._name, defined)}")
         return getattr(module, self._name)
 
     def call(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -69,19 +69,17 @@ class UserCode:
             sys.dont_write_bytecode = wrote_bytecode
             for folder in self.folders:
                 sys.path.remove(str(folder))
-            own = [name for name in set(sys.modules) - before if self._is_neighbour(name)]
-            self._neighbours |= {name: sys.modules.pop(name) for name in own}
+            imported = [name for name in set(sys.modules) - before if self._is_neighbour(name)]
+            self._neighbours |= {name: sys.modules.pop(name) for name in imported}
 
     def _import(self) -> ModuleType:
         importlib.invalidate_caches()
         # Worker processes and numba's cache find a function by its module's real name.
-        if not self.file or self._has_own_name(self.file):
+        if not self.file or self._is_importable(self.file):
             return self.call(importlib.import_module, self.module)
         # Otherwise the folder stands in as a package, so that `from .helper import ...` works too.
-        package, path = (
-            module_from_spec(ModuleSpec(self._package, None, is_package=True)),
-            self.file,
-        )
+        package = module_from_spec(ModuleSpec(self._package, None, is_package=True))
+        path = self.file
         package.__path__.append(str(path.parent))
         spec = spec_from_file_location(f"{self._package}.{path.stem.replace('.', '_')}", path)
         assert spec and spec.loader
@@ -90,7 +88,7 @@ class UserCode:
         self.call(spec.loader.exec_module, module)
         return module
 
-    def _has_own_name(self, file: Path) -> bool:
+    def _is_importable(self, file: Path) -> bool:
         """Tell whether Python's own `import` would find the file, and could run it."""
         top, in_package = self.module.partition(".")[0], file.parent != self.folders[0]
         taken = top in sys.modules or top in sys.stdlib_module_names

@@ -1,1 +1,1 @@
-"""This package turns the files that users hold into a split `Dataset`."""
+"""From the files that users hold to a split `Dataset`."""

@@ -1,46 +1,36 @@
-"""This source reads AMBAR (Gómez, Contreras, Boratto and Salamó), ratings of tracks by artists."""
+"""AMBAR (Gómez, Contreras, Boratto and Salamó): ratings of tracks by artists."""
 
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
-from moregin.core import LABEL_ROLES, Dataset
+from moregin.core.errors import quoted
+from moregin.core.outline import Outline
+from moregin.core.types import LABEL_ROLES, Dataset
 from moregin.datasets.dataset_files import DatasetFiles
 from moregin.datasets.item_tables import other_texts, text_column
 from moregin.datasets.providers import PREFIX
-from moregin.datasets.source import DOWNLOADED, DOWNLOADS, GIT_BLOB, Download, Inputs, Source
+from moregin.datasets.ratings import STANDARD, Cleaning
+from moregin.datasets.source import DOWNLOADED, Folder, Inputs, Source
 from moregin.datasets.users import with_user_attributes
-from moregin.errors import KeyedError, quoted
 from moregin.files import cells
 from moregin.files.columns import ColumnNames
 from moregin.files.table import Table
-from moregin.outline import Outline
 
 log = logging.getLogger(__name__)
 
-ADDRESS = (
-    "https://raw.githubusercontent.com/davidcontrerasaguilar/AMBAR/"
-    "511bb75c2f700000c58d555ad999bf7ebc0ea375/data/AMBAR"
+FOLDER = Folder(
+    "AMBAR",
+    {"": "davidcontrerasaguilar/AMBAR/511bb75c2f700000c58d555ad999bf7ebc0ea375/data/AMBAR"},
+    {
+        "ratings": ("ratings_info.csv", "5a85c1ae15e8b5455439a7b49bb1851b46ec59aa"),
+        "items": ("tracks_info.csv", "124eb6b4e76e019bea6e7aee1557449780de4c83"),
+        "providers": ("artists_info.csv", "b844fca0a53d53ed3b10ba5b6f3d03d32d3202de"),
+        "users": ("users_info.csv", "679e3788be251e124e639b34f6ea7ae79d4133c0"),
+    },
 )
-NAMES = {
-    "ratings": "ratings_info.csv",
-    "items": "tracks_info.csv",
-    "providers": "artists_info.csv",
-    "users": "users_info.csv",
-}
-BLOBS = {
-    "ratings": "5a85c1ae15e8b5455439a7b49bb1851b46ec59aa",
-    "items": "124eb6b4e76e019bea6e7aee1557449780de4c83",
-    "providers": "b844fca0a53d53ed3b10ba5b6f3d03d32d3202de",
-    "users": "679e3788be251e124e639b34f6ea7ae79d4133c0",
-}
-PUBLIC_FILES = {
-    f"ambar-{name}": Download(f"{ADDRESS}/{name}", GIT_BLOB, BLOBS[role], 2 * 10**8, "folder")
-    for role, name in NAMES.items()
-}
 COLUMNS = {
     "item": "track_id",
     "provider": "artist_id",
@@ -63,27 +53,22 @@ class Keys:
 
 def inputs(keys: Keys, _: str) -> Inputs:
     """Return the paths of the ratings, the tracks, the artists and the users."""
-    if keys.folder == DOWNLOADED:
-        return Inputs({role: f"{DOWNLOADS}/ambar-{name}" for role, name in NAMES.items()})
-    if absent := [name for name in NAMES.values() if not Path(keys.folder, name).is_file()]:
-        raise KeyedError(["folder"], f"{keys.folder} is not AMBAR's: it lacks {quoted(absent)}")
-    return Inputs({role: str(Path(keys.folder, name)) for role, name in NAMES.items()})
+    return Inputs(FOLDER.paths(keys.folder))
 
 
-def read(files: Mapping[str, str], columns: ColumnNames) -> Dataset:
+def read(files: Mapping[str, str], columns: ColumnNames, cleaning: Cleaning = STANDARD) -> Dataset:
     """Join the ratings to the tracks, their artists and the users."""
-    own = DatasetFiles(files, {**COLUMNS, **columns})
-    return with_user_attributes(own.dataset(own.ratings()), _mended(own.users()))
+    tables = DatasetFiles(files, {**COLUMNS, **columns})
+    return with_user_attributes(tables.dataset(tables.ratings(), cleaning), _mended(tables.users()))
 
 
 def _mended(users: Table) -> Table:
     """Empty the cells that say nothing, and those in which the rows of one id disagree."""
     ids = cells.ids(users, "user")
-    _, first_rows = np.unique(ids.codes, return_index=True)
     others, disputed = {}, np.zeros(len(users), bool)
     for name, texts in other_texts(users, "|").items():
         values = ["", *("" if text == UNKNOWN else text for text in texts.values)]
-        differs = np.isin(ids.codes, ids.codes[texts.codes != texts.codes[first_rows][ids.codes]])
+        differs = np.isin(ids.codes, ids.codes[ids.disagreeing(texts.codes)])
         others[name] = text_column(values, np.where(differs, 0, texts.codes + 1))
         disputed |= differs
     if names := [ids.values[code] for code in np.unique(ids.codes[disputed])]:
@@ -96,7 +81,7 @@ def _mended(users: Table) -> Table:
 
 def outline(*_: object) -> Outline:
     """Name the columns, which are fixed. Their labels depend on the filter."""
-    return Outline(dict.fromkeys(ITEM_COLUMNS), dict.fromkeys(USER_ATTRIBUTES))
+    return Outline(dict.fromkeys(ITEM_COLUMNS), dict.fromkeys(USER_ATTRIBUTES), timed=False)
 
 
 SOURCE = Source(
@@ -105,6 +90,6 @@ SOURCE = Source(
     read,
     outline,
     path_keys={"folder": (DOWNLOADED,)},
-    downloads=PUBLIC_FILES,
+    downloads=FOLDER.downloads,
     caveat="random split",
 )

@@ -1,8 +1,8 @@
-"""This module lays a split out as plain tables, for training an outside model on the same data."""
+"""A split as plain tables, for training an outside model on the same data."""
 
 import numpy as np
 
-from moregin.core import Array, Dataset, Interactions
+from moregin.core.types import Array, Dataset, Interactions
 
 
 def rating_columns(dataset: Dataset, part: Interactions) -> dict[str, Array]:

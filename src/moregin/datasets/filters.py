@@ -1,4 +1,4 @@
-"""This module leaves out the users and the items that have few ratings, before the split."""
+"""The filters that leave out users and items with few ratings, before the split."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -7,17 +7,17 @@ from typing import Annotated
 
 import numpy as np
 
-from moregin import limits
-from moregin.components import Between
-from moregin.core import Array, Dataset, Interactions, Labels, offsets_of, pair_keys, rows_of
-from moregin.errors import InputError
+from moregin.core import limits
+from moregin.core.bounds import Between
+from moregin.core.errors import InputError
+from moregin.core.types import Array, Dataset, Interactions
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class MinRatings:
-    """These are the fewest ratings that a user and an item must have to stay."""
+    """The fewest ratings that a user and an item must have to stay."""
 
     user: Annotated[int, Between(0, limits.ROWS)] = 0
     item: Annotated[int, Between(0, limits.ROWS)] = 0
@@ -33,9 +33,8 @@ def filtered(dataset: Dataset, least: MinRatings, max_items: int | None = None) 
         return dataset
     held = {"train": dataset.train, "validation": dataset.validation, "test": dataset.test}
     parts = {name: part for name, part in held.items() if part is not None}
-    # A rating that is in two parts counts once.
-    pairs = np.unique(np.concatenate([pair_keys(one.users, one.items) for one in parts.values()]))
-    users, items = pairs >> 32, pairs & (2**32 - 1)
+    users = np.concatenate([part.users for part in parts.values()])
+    items = np.concatenate([part.items for part in parts.values()])
     n_users, n_items = len(dataset.user_ids), len(dataset.item_ids)
     most_rated = np.zeros(n_items, bool)
     most_rated[np.argsort(-np.bincount(items, minlength=n_items), kind="stable")[:max_items]] = True
@@ -48,25 +47,25 @@ def filtered(dataset: Dataset, least: MinRatings, max_items: int | None = None) 
             break
 
     rule = _in_words(least, max_items)
-    kept = {name: _ratings_of(part, kept_users, kept_items) for name, part in parts.items()}
-    for name in (name for name in parts if len(parts[name]) and not len(kept[name])):
-        which = f"rating of `{name}`" if len(dataset.test) else "rating"
-        raise InputError(f"no {which} is left by {rule}; loosen that in the dataset's entry")
+    kept = {name: _kept_ratings(part, kept_users, kept_items) for name, part in parts.items()}
+    if emptied := [name for name in parts if len(parts[name]) and not len(kept[name])]:
+        which = f"rating of `{emptied[0]}`" if len(dataset.test) else "rating"
+        raise InputError(f"no {which} is left by {rule}; loosen that")
     log.warning(
-        f"The filter ({rule}) keeps {len(users):,} of {len(pairs):,} ratings, "
+        f"The filter ({rule}) keeps {len(users):,} of {sum(map(len, parts.values())):,} ratings, "
         f"{kept_users.sum():,} of {n_users:,} users and {kept_items.sum():,} of {n_items:,} items"
     )
     return replace(
         dataset,
         user_ids=list(compress(dataset.user_ids, kept_users)),
         item_ids=list(compress(dataset.item_ids, kept_items)),
-        groups=_labels_of(dataset.groups, kept_items),
-        categories=_labels_of(dataset.categories, kept_items),
+        groups=dataset.groups.take(np.flatnonzero(kept_items)),
+        categories=dataset.categories.take(np.flatnonzero(kept_items)),
         train=kept["train"],
         validation=kept.get("validation"),
         test=kept["test"],
-        item_attributes=_cells_of(dataset.item_attributes, kept_items),
-        user_attributes=_cells_of(dataset.user_attributes, kept_users),
+        item_attributes=_kept_cells(dataset.item_attributes, kept_items),
+        user_attributes=_kept_cells(dataset.user_attributes, kept_users),
     )
 
 
@@ -81,18 +80,10 @@ def _new_codes(kept: Array) -> Array:
     return (np.cumsum(kept) - 1).astype(np.int32)
 
 
-def _ratings_of(rated: Interactions, users: Array, items: Array) -> Interactions:
+def _kept_ratings(rated: Interactions, users: Array, items: Array) -> Interactions:
     kept = rated.take(users[rated.users] & items[rated.items])
     return replace(kept, users=_new_codes(users)[kept.users], items=_new_codes(items)[kept.items])
 
 
-def _labels_of(labels: Labels, items: Array) -> Labels:
-    """Return the kept items' labels, without the names that none of them has."""
-    codes = labels.codes[items[rows_of(labels.offsets)]]
-    used = np.bincount(codes, minlength=len(labels.names)) > 0
-    offsets = offsets_of(np.diff(labels.offsets)[items])
-    return Labels(list(compress(labels.names, used)), offsets, _new_codes(used)[codes])
-
-
-def _cells_of(columns: dict[str, list[str]], kept: Array) -> dict[str, list[str]]:
+def _kept_cells(columns: dict[str, list[str]], kept: Array) -> dict[str, list[str]]:
     return {name: list(compress(cells, kept)) for name, cells in columns.items()}

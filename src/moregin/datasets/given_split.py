@@ -1,4 +1,4 @@
-"""This module takes a split that a dataset brings along, and reports where its parts overlap."""
+"""The parts of a split that comes as files, made disjoint."""
 
 import logging
 from collections.abc import Mapping
@@ -7,48 +7,42 @@ from itertools import combinations
 
 import numpy as np
 
-from moregin.core import Dataset, Interactions
-from moregin.datasets.catalogue import Catalogue
-from moregin.datasets.ratings import dataset_of
-from moregin.errors import InputError, quoted
-from moregin.files import cells
-from moregin.files.columns import ColumnNames
-from moregin.files.table import Table
+from moregin.core.errors import InputError, quoted
+from moregin.core.types import Dataset, Interactions
 
 log = logging.getLogger(__name__)
 
-PARTS = ("train", "validation", "test")
-EFFECTS_OF_OVERLAP = {
-    "train": "a model that leaves out what a user has rated cannot find them",
-    "validation": "a grid search chooses on ratings that are tested too",
-}
 
+def with_held_out(
+    dataset: Dataset, parts: Mapping[str, Interactions], sources: Mapping[str, str]
+) -> Dataset:
+    """Add the validation and test sets. A pair that is in several parts stays in the earliest.
 
-def given_split(catalogue: Catalogue, tables: Mapping[str, Table], names: ColumnNames) -> Dataset:
-    """Build a dataset from the tables of `PARTS`, without moving a rating or dropping a user."""
-    users = [user for table in tables.values() for user in cells.ids(table, "user").values]
-    alone = {
-        part: dataset_of(catalogue, table, more_users=users, names=names)
-        for part, table in tables.items()
-    }
-    parts = {part: dataset.train for part, dataset in alone.items()}
-    dataset = alone["train"]
+    `parts` and `sources`, which name them in messages, are in the order train, validation, test.
+    """
+    parts = dict(parts)
     for earlier, later in combinations(parts, 2):
         rated = parts[later]
-        if (shared := np.flatnonzero(parts[earlier].holds(rated.users, rated.items))).size:
-            user, item = rated.users[shared[0]], rated.items[shared[0]]
+        shared = parts[earlier].holds(rated.users, rated.items)
+        if shared.all():
+            raise InputError(f"{sources[later]}: all its ratings are in {sources[earlier]} too")
+        if shared.any():
+            user, item = rated.users[shared][0], rated.items[shared][0]
             log.warning(
-                f"{tables[later].source}: {len(shared):,} of its {len(rated):,} ratings overlap "
-                f"with {tables[earlier].source}, such as user {dataset.user_ids[user]!r} and item "
-                f"{dataset.item_ids[item]!r}. They stay, and {EFFECTS_OF_OVERLAP[earlier]}"
+                f"{sources[later]}: {shared.sum():,} of its {len(rated):,} ratings overlap with "
+                f"{sources[earlier]}, such as user {dataset.user_ids[user]!r} and item "
+                f"{dataset.item_ids[item]!r}. They count only there"
             )
+            parts[later] = rated.take(~shared)
     for part in list(parts)[1:]:
-        _report_untrained(dataset, parts[part], tables[part].source, tables["train"].source)
+        _report_untrained_users(dataset, parts[part], sources[part], sources["train"])
     return replace(dataset, test=parts["test"], validation=parts.get("validation"))
 
 
-def _report_untrained(dataset: Dataset, held_out: Interactions, source: str, train: str) -> None:
-    """Count the users and the items that are held out, and have no training rating."""
+def _report_untrained_users(
+    dataset: Dataset, held_out: Interactions, source: str, train: str
+) -> None:
+    """Count the users who are held out and have no training rating, and refuse if all are."""
     users = np.unique(held_out.users)
     new_users = [dataset.user_ids[user] for user in users[~dataset.has_history()[users]]]
     if len(new_users) == len(users):
@@ -58,10 +52,16 @@ def _report_untrained(dataset: Dataset, held_out: Interactions, source: str, tra
     if new_users:
         log.warning(
             f"{source}: {len(new_users):,} of its {len(users):,} users are not in {train}: "
-            f"{quoted(new_users, 3)}. A user who gets no list is left out of the metrics"
+            f"{quoted(new_users, 3)}. No model can know them, so they count for no method's accuracy"
         )
-    if new_items := int((~np.isin(held_out.items, dataset.train.items)).sum()):
-        log.warning(
-            f"{source}: {new_items:,} of its {len(held_out):,} ratings are of items that are not "
-            f"in {train}. They stay, though the built-in models list no such item"
-        )
+
+
+def report_untrained_items(dataset: Dataset, sources: Mapping[str, str]) -> None:
+    """Count the held-out ratings that a model of the training set cannot find."""
+    for part in list(sources)[1:]:
+        held_out = getattr(dataset, part)
+        if count := int((~np.isin(held_out.items, dataset.train.items)).sum()):
+            log.warning(
+                f"{sources[part]}: {count:,} of its {len(held_out):,} ratings are of items that are "
+                f"not in {sources['train']}. They stay, though the built-in models list no such item"
+            )

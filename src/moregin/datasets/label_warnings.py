@@ -1,4 +1,4 @@
-"""This module warns of labels and ids that look misread. Each could be meant, so none is refused."""
+"""Warnings of labels and ids that look misread. Each could be meant, so none is refused."""
 
 import logging
 import shlex
@@ -9,10 +9,11 @@ from unicodedata import normalize
 
 import numpy as np
 
-from moregin.constraints import Constraint
-from moregin.core import LABEL_ROLES, Array, Dataset, Labels
-from moregin.errors import quoted
-from moregin.spellings import canonical_spellings
+from moregin.core.constraints import Constraint
+from moregin.core.errors import quoted
+from moregin.core.spellings import canonical_spellings
+from moregin.core.targets import Targets
+from moregin.core.types import LABEL_ROLES, Array, Dataset
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,8 @@ def warn_of_misread_labels(
 
 def warn_of_similar_ids(source: str, role: str, ids: Sequence[str]) -> None:
     """Warn of ids that differ only as the spellings of one label do, such as `Ann` and `ann.`."""
-    spelling = canonical_spellings(name for name in ids if not (name.isascii() and name.isdigit()))
+    are_numbers = all(name.isascii() and name.isdigit() for name in ids)
+    spelling = {} if are_numbers else canonical_spellings(ids)
     if similar := [name for name in spelling if spelling[name] != normalize("NFC", name)]:
         log.warning(
             f"{source}: {len(similar):,} {role} ids differ from another only in case, spacing, "
@@ -58,30 +60,40 @@ def warn_of_similar_ids(source: str, role: str, ids: Sequence[str]) -> None:
 
 
 def warn_if_one_label_counts(
-    dataset: Dataset, category_counting: str, *listed: Array, roles: Collection[str] = LABEL_ROLES
+    dataset: Dataset, targets: Targets, *listed: Array, roles: Collection[str] = LABEL_ROLES
 ) -> None:
-    """Warn if the rated and the `listed` items do not differ in their groups, or their categories.
+    """Warn if the rated and the `listed` items hardly differ in the labels that are counted.
 
     Only the columns in `roles` are looked at.
     """
-    used = np.zeros(len(dataset.item_ids), bool)
-    for items in (dataset.train.items, dataset.test.items, *listed):
-        used[items] = True
+    used = np.concatenate([dataset.train.items, dataset.test.items, *listed])
     for role in (role for role in dataset.labels if role in roles):
-        labels, (noun, aim) = dataset.labels[role], NOUN_AND_AIM[role]
-        if shared := _labels_of_all(labels, used):
+        counted, (noun, aim) = getattr(targets, role), NOUN_AND_AIM[role]
+        sizes = np.diff(dataset.labels[role].offsets)
+        items = np.flatnonzero((np.bincount(used, minlength=len(sizes)) > 0) & (sizes > 0))
+        commonest = counted.tally(items).argmax()
+        alike = items[counted.of_item[items] == commonest]
+        names = "|".join(counted.names[code] for code in counted.table[commonest] if code >= 0)
+        if (
+            len(alike) >= NEARLY_ALL * len(items)
+            and (sizes[alike] > counted.sizes[commonest]).any()
+        ):
             log.warning(
-                f"Only one {noun} is counted: every item has {'|'.join(shared)!r}, so {aim} is "
-                f"0 for any lists. Check `separator`, or name another column for the {role} under "
-                "`columns` (--column)"
+                f"Only one category is counted for {len(alike):,} of {len(items):,} items: "
+                f"{names!r} is their first, so miscalibration says next to nothing. Set "
+                "`category_counting: split` (--category-counting split), or remove that label"
             )
-        elif role == "categories" and category_counting == "first":
-            _warn_if_one_comes_first(labels, used)
+        elif len(alike) == len(items):
+            log.warning(
+                f"Only one {noun} is counted: every item has {names!r}, so {aim} is 0 for any "
+                f"lists. Check `separator`, or name another column for the {role} under `columns` "
+                "(--column)"
+            )
 
 
 def warn_of_attributes(constraints: Sequence[Constraint], separator: str) -> None:
     """Warn if a further attribute that `fairness` names lacks values, or looks misread."""
-    for attribute, labels in {one.attribute: one.labels for one in constraints}.items():
+    for attribute, labels in {entry.attribute: entry.labels for entry in constraints}.items():
         if attribute in LABEL_ROLES:
             continue
         occurring = labels.table[np.unique(labels.of_item)]
@@ -119,44 +131,24 @@ def _warn_of_separator(where: str, item_labels: Collection[Sequence[str]], separ
         )
 
 
-def _labels_of_all(labels: Labels, used: Array) -> list[str]:
-    """Return the labels of the used items if all of them have the same, and otherwise none."""
-    counts = np.bincount(labels.codes[np.repeat(used, np.diff(labels.offsets))])
-    held = np.flatnonzero(counts)
-    return [labels.names[code] for code in held] if (counts[held] == used.sum()).all() else []
-
-
-def _warn_if_one_comes_first(categories: Labels, used: Array) -> None:
-    firsts = categories.codes[categories.offsets[:-1]][used]
-    commonest = np.bincount(firsts).argmax()
-    leads = firsts == commonest
-    if leads.mean() >= NEARLY_ALL and (np.diff(categories.offsets)[used][leads] > 1).any():
-        log.warning(
-            f"Only one category is counted for {leads.sum():,} of {len(leads):,} items: "
-            f"{categories.names[commonest]!r} is their first, so miscalibration says next to "
-            "nothing. Set `category_counting: split` (--category-counting split), or remove that "
-            "label"
-        )
-
-
 def _joined_labels(names: set[str], joiner: str, least_share: float) -> list[str]:
     """Return the labels that seem joined from others, unless they are too few to be a pattern."""
     parts = {name: tuple(part.strip() for part in name.split(joiner)) for name in names}
     alone = set(parts.values())
 
-    def is_joined(own: tuple[str, ...]) -> bool:
+    def is_joined(pieces: tuple[str, ...]) -> bool:
         ends = [0]  # A run of labels that occur alone can end at each of these parts.
-        for stop in range(1, len(own) + 1):
-            if any(own[start:stop] in alone for start in ends if stop - start < len(own)):
+        for stop in range(1, len(pieces) + 1):
+            if any(pieces[start:stop] in alone for start in ends if stop - start < len(pieces)):
                 ends.append(stop)
-        return ends[-1] == len(own)
+        return ends[-1] == len(pieces)
 
     several = sorted(name for name in names if len(parts[name]) > 1)
     joined = [name for name in several if is_joined(parts[name])]
     if len(joined) >= least_share * len(names):
         return joined
     # Values that never occur alone still show, as many labels made of few words.
-    words = {part for own in alone for part in own}
+    words = {part for pieces in alone for part in pieces}
     return several if 2 * len(words) <= len(several) else []
 
 

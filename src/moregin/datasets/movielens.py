@@ -1,8 +1,7 @@
-"""This source reads MovieLens-1M (Harper and Konstan 2015), and joins it to a table of continents."""
+"""MovieLens-1M (Harper and Konstan 2015), joined to a table of continents."""
 
 import hashlib
 import logging
-import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,19 +9,20 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from moregin.core import Dataset
-from moregin.datasets.catalogue import ITEMS, catalogue_of
-from moregin.datasets.ratings import dataset_of
-from moregin.datasets.source import DOWNLOADS, Download, Inputs, Source
+from moregin.core.errors import InputError, quoted
+from moregin.core.outline import Outline
+from moregin.core.types import Dataset
+from moregin.datasets import authors_table
+from moregin.datasets.catalogue import ITEMS, build_catalogue
+from moregin.datasets.ratings import STANDARD, Cleaning, build_dataset
+from moregin.datasets.source import CONFIGRE, DOWNLOADS, Download, Inputs, Source
 from moregin.datasets.users import with_user_attributes
-from moregin.errors import InputError, quoted
 from moregin.files import cells
-from moregin.files.archive import is_the_member, member_path, read_member
+from moregin.files.archive import is_the_member, member_path, member_table, read_member
 from moregin.files.atomic import PathLike
 from moregin.files.columns import ColumnNames, Layout, stated_names
+from moregin.files.reading import Reading
 from moregin.files.table import Table, read_table
-from moregin.outline import Outline
-from moregin.paper import authors_table
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ PUBLIC_FILES = {
         10**7,
         "movielens",
     ),
-    # This is for its links.csv. Later releases have lost ids, and given one to another film.
+    # Only for its links.csv. Later releases have lost ids, and given one to another film.
     "ml-20m.zip": Download(
         "https://files.grouplens.org/datasets/movielens/ml-20m.zip",
         "md5",
@@ -51,8 +51,7 @@ PUBLIC_FILES = {
         "links",
     ),
     "authors-continents.csv": Download(
-        "https://raw.githubusercontent.com/davidcontrerasaguilar/CONFIGRE/"
-        "c3337363bf6f68f30c70af6062edf5a23bd5709a/Movies/items.csv",
+        f"{CONFIGRE}/Movies/items.csv",
         "sha256",
         "edda82115af44c19366583741b229fd7993db846b241a50b33ecce1d7806ab42",
         10**7,
@@ -63,14 +62,14 @@ PUBLIC_FILES = {
 
 @dataclass(frozen=True)
 class Keys:
-    """These are the keys of a MovieLens entry. A file that is not named is downloaded.
+    """The keys of a MovieLens entry. A file that is not named is downloaded.
 
     Attributes:
-        movielens: This is a folder or a zip of MovieLens-1M.
-        continents: This is `realigned`, `authors`, `omdb` or the path of a table.
-        authors_table: This is a local copy of the authors' table, as they published it.
-        links: This holds the movies' IMDb ids, for OMDb.
-        country_overrides: This table gives countries from OMDb their continents.
+        movielens: A folder or a zip of MovieLens-1M.
+        continents: `realigned`, `authors`, `omdb` or the path of a table.
+        authors_table: A local copy of the authors' table, as they published it.
+        links: The movies' IMDb ids, for OMDb.
+        country_overrides: A table that gives countries from OMDb their continents.
         compare_with: The table from OMDb is compared with `realigned`, `authors` or a path.
     """
 
@@ -83,7 +82,7 @@ class Keys:
 
     @property
     def version(self) -> str:
-        """This is `continents`, with its default filled in."""
+        """`continents`, with its default filled in."""
         return self.continents or AUTHORS_VERSIONS[0]
 
     def table(self, wanted: str) -> tuple[str, str | None]:
@@ -116,9 +115,12 @@ def inputs(keys: Keys, folder: str) -> Inputs:
 
 
 def read(
-    files: Mapping[str, str], columns: ColumnNames, authors_version: str | None = None
+    files: Mapping[str, str],
+    columns: ColumnNames,
+    cleaning: Cleaning = STANDARD,
+    authors_version: str | None = None,
 ) -> Dataset:
-    """Join the ratings to the movies that have a continent, and to the users' attributes."""
+    """Join the ratings to the movies with their continents, and to the users' attributes."""
     continents = read_continents(files["continents"], authors_version)
     if authors_table.is_as_published(continents):
         log.warning(
@@ -127,13 +129,15 @@ def read(
             "restores the order. See docs/findings.md"
         )
     items = item_table(read_movies(files["movies"]), continents, columns)
-    dataset = dataset_of(catalogue_of(items), read_ratings(files["ratings"]), names=columns)
+    dataset = build_dataset(
+        build_catalogue(items), {"train": read_ratings(files["ratings"])}, columns, cleaning
+    )
     try:
-        users = read_users(files["users"]) if "users" in files else None
-        return dataset if users is None else with_user_attributes(dataset, users)
+        if "users" in files:
+            return with_user_attributes(dataset, read_users(files["users"]))
     except InputError as error:  # The paper's experiment does not need this file.
         log.warning(f"{error}. The users get no attributes")
-        return dataset
+    return dataset
 
 
 def outline(keys: Keys, columns: ColumnNames, _: Mapping[str, str]) -> Outline:
@@ -144,7 +148,7 @@ def outline(keys: Keys, columns: ColumnNames, _: Mapping[str, str]) -> Outline:
     users = dict.fromkeys(USER_ATTRIBUTES if "users" in given.files else ())
     if keys.version != "omdb" and Path(movies).exists() and Path(table).exists():
         items = item_table(read_movies(movies), read_continents(table, version), columns)
-        return catalogue_of(items).outline(users)
+        return build_catalogue(items).outline(users)
     fixed = {"continent": list(AUTHORS_CONTINENTS)} if version else {}
     labels = {role: fixed.get(name) for role, name in _label_columns(columns).items()}
     return Outline(labels | {"country": None, "title": None}, users)
@@ -152,29 +156,24 @@ def outline(keys: Keys, columns: ColumnNames, _: Mapping[str, str]) -> Outline:
 
 def read_ratings(source: PathLike) -> Table:
     """Read ratings.dat, or the one in a zip, and warn if it is not the official file."""
-    content = read_member(source, "ratings.dat")
-    if (found := hashlib.md5(content, usedforsecurity=False).hexdigest()) != OFFICIAL_RATINGS_MD5:
+    table = _read_dat(source, "ratings.dat", ("user", "item", "rating", "timestamp"))
+    found = hashlib.md5(read_member(source, "ratings.dat"), usedforsecurity=False).hexdigest()
+    if found != OFFICIAL_RATINGS_MD5:
         log.warning(
-            f"{_label(source, 'ratings.dat')} has md5 {found}, not the official "
-            f"{OFFICIAL_RATINGS_MD5}. It is used as it is."
+            f"{table.source} has md5 {found}, not the official {OFFICIAL_RATINGS_MD5}. It is used "
+            "as it is."
         )
-    return _parse(content, _label(source, "ratings.dat"), ("user", "item", "rating", "timestamp"))
+    return table
 
 
 def read_movies(source: PathLike) -> Table:
     """Read movies.dat, or the one in a zip."""
-    content = read_member(source, "movies.dat")
-    return _parse(content, _label(source, "movies.dat"), ("item", "title", "genre"))
+    return _read_dat(source, "movies.dat", ("item", "title", "genre"))
 
 
-def read_users(source: PathLike) -> Table | None:
-    """Read users.dat, or the one in a zip. Return None if the zip holds none."""
-    if not is_the_member(source, "users.dat"):
-        with zipfile.ZipFile(source) as archive:
-            if not any(Path(name).name == "users.dat" for name in archive.namelist()):
-                return None
-    content, label = read_member(source, "users.dat"), _label(source, "users.dat")
-    table = _parse(content, label, ("user", *USER_ATTRIBUTES, "zip"))
+def read_users(source: PathLike) -> Table:
+    """Read users.dat, or the one in a zip."""
+    table = _read_dat(source, "users.dat", ("user", *USER_ATTRIBUTES, "zip"))
     return replace(table, others={name: table.columns[name] for name in USER_ATTRIBUTES})
 
 
@@ -210,20 +209,14 @@ def item_table(movies: Table, continents: Table, names: ColumnNames) -> Table:
     columns = {role: offered.get(name, movies.columns["item"]) for role, name in headers.items()}
     others = {"country": offered["country"]} if "country" in offered else {}
     others["title"] = movies.columns["title"]
-    return Table(
-        f"{movies.source} with {continents.source}",
-        columns,
-        headers,
-        movies.place,
-        others,
-        names=names,
-    )
+    source = f"{movies.source} with {continents.source}"
+    return Table(source, columns, headers, movies.place, others, names=names)
 
 
 def _label_columns(names: ColumnNames) -> dict[str, str]:
     """Return the column of the groups and of the categories, unless it is stated that there is none."""
     stated = {role: stated_names({**USUAL_COLUMNS, **names}, role) for role in USUAL_COLUMNS}
-    return {role: own[0].lower() for role, own in stated.items() if own}
+    return {role: found[0].lower() for role, found in stated.items() if found}
 
 
 def _file_in(source: str, name: str) -> str:
@@ -231,25 +224,13 @@ def _file_in(source: str, name: str) -> str:
     return str(member_path(Path(source), name)) if Path(source).is_dir() else source
 
 
-def _label(source: PathLike, name: str) -> str:
-    return str(source) if is_the_member(source, name) else f"{source}: {name}"
-
-
-def _parse(content: bytes, path: str, roles: tuple[str, ...]) -> Table:
-    text = content.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
-    lines = pc.utf8_trim_whitespace(pc.split_pattern(pa.array([text]), "\n").flatten())
-    filled = pc.not_equal(lines, "")
-
-    def place(row: int) -> str:
-        return f"line {pc.indices_nonzero(filled)[row].as_py() + 1}"
-
-    fields = pc.split_pattern(lines.filter(filled), "::")
-    if not len(fields):
-        raise InputError(f"{path}: there are no rows")
-    if (row := pc.index(pc.not_equal(pc.list_value_length(fields), len(roles)), True).as_py()) >= 0:
-        raise InputError(f"{path}, {place(row)}: expected {'::'.join(roles)}")
-    columns = {role: pc.list_element(fields, index) for index, role in enumerate(roles)}
-    return Table(path, columns, {role: role for role in roles}, place)
+def _read_dat(source: PathLike, name: str, roles: tuple[str, ...]) -> Table:
+    reading = Reading(encoding="latin-1", delimiter="::", header=roles)
+    try:
+        return member_table(source, name, Layout(roles), reading)
+    except InputError as error:
+        fixed = f"MovieLens's {name} is always read as {'::'.join(roles)}"
+        raise InputError(f"{error}. {fixed}, whatever the settings") from None
 
 
 SOURCE = Source(
@@ -266,4 +247,6 @@ SOURCE = Source(
         "compare_with": AUTHORS_VERSIONS,
     },
     downloads=PUBLIC_FILES,
+    # On true continents the experiment is another one, and is kept apart from the paper's.
+    printed_cells=lambda keys: None if keys.version == "realigned" else "movies",
 )

@@ -1,4 +1,4 @@
-"""This module makes the bands of popularity the groups, for `columns: {groups: popularity}`.
+"""The bands of popularity as the groups, for `columns: {groups: popularity}`.
 
 They are counted on the training ratings, so the catalogue only names them until those are known.
 """
@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from moregin.attributes import POPULARITY, POPULARITY_BANDS, item_labels
-from moregin.core import Dataset, Labels
+from moregin.core.attributes import POPULARITY, POPULARITY_BANDS, item_labels
+from moregin.core.types import Dataset, Labels
 
 
 def uncounted(n_items: int) -> Labels:
@@ -20,10 +20,7 @@ def uncounted(n_items: int) -> Labels:
 
 def with_popularity_counted(dataset: Dataset) -> Dataset:
     """Put each item into its band, if the groups are `uncounted`. Call this after the split."""
-    groups = dataset.groups
-    if (
-        groups.names != list(POPULARITY_BANDS)
-        or (np.diff(groups.offsets) < len(groups.names)).any()
-    ):
+    names, sizes = dataset.groups.names, np.diff(dataset.groups.offsets)
+    if names != list(POPULARITY_BANDS) or (sizes[sizes > 0] < len(names)).any():
         return dataset
     return replace(dataset, groups=item_labels(dataset, POPULARITY))

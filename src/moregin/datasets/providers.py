@@ -1,17 +1,17 @@
-"""This module gives items the attributes of their providers, such as artists or authors."""
+"""The attributes that items take from their providers, such as artists or authors."""
 
 import logging
 from dataclasses import replace
 
-import numpy as np
+import pyarrow as pa
 
-from moregin.core import LABEL_ROLES
-from moregin.datasets.item_tables import other_texts, text_column
-from moregin.errors import InputError, quoted
+from moregin.core.errors import InputError, quoted
+from moregin.core.spellings import NO_LABEL
+from moregin.core.types import LABEL_ROLES
+from moregin.datasets.item_tables import other_texts, refuse_disagreement, text_column
 from moregin.files import cells
 from moregin.files.columns import ColumnNames, Layout, columns_for, find_columns
 from moregin.files.table import Table
-from moregin.spellings import NO_LABEL
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +37,8 @@ def with_providers(
             separator.join(dict.fromkeys(filter(None, (values[code] for code in codes))))
             for codes in codes_of_cell
         ]
-        own_name = PREFIX + name if _is_taken(name, list(items.others), names) else name
-        others.setdefault(own_name, text_column(of_cell, named.codes))
+        new_name = PREFIX + name if _is_taken(name, list(items.others), names) else name
+        others.setdefault(new_name, text_column(of_cell, named.codes))
 
     source, every = f"{items.source} with {providers.source}", dict(others)
     every[items.headers["item"]] = items.columns["item"]
@@ -69,17 +69,10 @@ def _is_taken(name: str, header: list[str], names: ColumnNames) -> bool:
 
 def _attributes(providers: Table, listed: cells.Coded, separator: str) -> dict[str, list[str]]:
     """Return each other column with a cell for each provider, refusing rows that disagree."""
-    _, first_rows = np.unique(listed.codes, return_index=True)
     attributes = {}
     for name, texts in other_texts(providers, separator).items():
-        for row in np.flatnonzero(texts.codes != texts.codes[first_rows][listed.codes])[:1]:
-            first = first_rows[listed.codes[row]]
-            raise InputError(
-                f"{providers.source}, {providers.place(row)}, column {name!r}: provider "
-                f"{listed.at(row)!r} has {texts.at(row)!r} here and {texts.at(first)!r} on "
-                f"{providers.place(first)}; join several values with {separator!r} in one cell"
-            )
-        values = (texts.at(row) for row in first_rows)
+        refuse_disagreement(providers.other(name), name, "provider", listed, texts.codes, separator)
+        values = (texts.at(row) for row in listed.first_rows)
         attributes[name] = ["" if value.lower() in NO_LABEL else value for value in values]
     return attributes
 
@@ -88,14 +81,18 @@ def _providers_of_cells(
     items: Table, named: cells.Coded, source: str, listed: cells.Coded, separator: str
 ) -> list[list[int]]:
     """Return the codes of the providers that each distinct cell of the items names."""
-    code_of = {name: code for code, name in enumerate(listed.values)}
+    code_by_name = {name: code for code, name in enumerate(listed.values)}
     # A column of whole numbers with a gap is often saved as floats.
-    code_of = {f"{name}.0": code for name, code in code_of.items() if name.isdigit()} | code_of
+    code_by_name = {
+        f"{name}.0": code for name, code in code_by_name.items() if name.isdigit()
+    } | code_by_name
     names_of_cell = [
-        [cell] if cell in code_of else [name.strip() for name in cell.split(separator)]
-        for cell in named.values
+        [cell] if cell in code_by_name else [name.strip() for name in cell.split(separator)]
+        for cell in cells.without_exponents(pa.array(named.values)).to_pylist()
     ]
-    codes = [[code_of[name] for name in names if name in code_of] for names in names_of_cell]
+    codes = [
+        [code_by_name[name] for name in names if name in code_by_name] for names in names_of_cell
+    ]
     if not any(codes):
         raise InputError(
             f"{source}: none of its providers ({quoted(listed.values, 3)}) is among those of "
@@ -105,7 +102,7 @@ def _providers_of_cells(
         name
         for names in names_of_cell
         for name in names
-        if name not in code_of and name.lower() not in NO_LABEL
+        if name not in code_by_name and name.lower() not in NO_LABEL
     )
     if absent:
         log.warning(

@@ -1,18 +1,20 @@
-"""This module says what the scores and ranks of outside lists mean, in a file or in a frame."""
+"""What the scores and ranks of outside lists mean, in a file or in a frame."""
 
 import logging
 
 import numpy as np
 
-from moregin.core import Array, Lists, offsets_of, ranking
+from moregin.core.errors import InputError
+from moregin.core.ordering import order_within_users
+from moregin.core.types import Array, Lists, ranking, start_offsets
 
 log = logging.getLogger(__name__)
 
-LARGEST_SCORE = 1e300  # This keeps differences of scores finite.
-FLOAT32_LOWEST = (-3.41e38, -3.38e38)  # This range holds it however it was rounded.
+LARGEST_SCORE = 1e300  # keeps differences of scores finite.
+FLOAT32_LOWEST = (-3.41e38, -3.38e38)  # holds it, however it was rounded.
 FLOAT64_LOWEST = -1.79e308
 MASK = -1e30
-OTHER_LOWEST = (-65504.0, -(2.0**31), -(2.0**63))  # These are of float16, int32 and int64.
+OTHER_LOWEST = (-65504.0, -(2.0**31), -(2.0**63))  # of float16, int32 and int64.
 MASK_FACTOR = 100
 
 
@@ -41,12 +43,20 @@ def describe_padding(scores: Array, noun: str) -> str:
 def ranked_candidates(
     source: str, users: Array, items: Array, scores: Array, ranks: Array | None, n_users: int
 ) -> Lists:
-    """Build candidates in descending order of score, and warn if `ranks` gives another order."""
+    """Build candidates in descending order of score. Refuse scores that only oppose `ranks`."""
     order = ranking(users, items, scores, ranks)
-    offsets = offsets_of(np.bincount(users, minlength=n_users))
-    lists = Lists(offsets, items[order].astype(np.int32), scores[order])
+    offsets = start_offsets(np.bincount(users, minlength=n_users))
+    lists = Lists(offsets, items.astype(np.int32, copy=False)[order], scores[order])
     if ranks is not None:
-        falling = (np.diff(ranks[order]) < 0) & (np.diff(lists.users) == 0)
+        in_order = ranks[order]
+        falling = (in_order[1:] < in_order[:-1]) & (lists.users[1:] == lists.users[:-1])
+        if falling.any() and _scores_only_rise(users, scores, ranks):
+            raise InputError(
+                f"{source}: `score` rises with `rank` for every user, as a distance does, but the "
+                "best item needs the highest score. Negate the scores, or go by rank with "
+                "`columns: {score: null}` (--column score=). If the scores are right, use "
+                "`columns: {rank: null}` (--column rank=)"
+            )
         if count := len(np.unique(lists.users[1:][falling])):
             log.warning(
                 f"{source}: for {count:,} users, `rank` disagrees with `score`. Candidates go by "
@@ -54,3 +64,8 @@ def ranked_candidates(
                 "scores that fall as it rises"
             )
     return lists
+
+
+def _scores_only_rise(users: Array, scores: Array, ranks: Array) -> bool:
+    order = order_within_users(users, [ranks, scores])
+    return bool((np.diff(scores[order]) >= 0)[np.diff(users[order]) == 0].all())

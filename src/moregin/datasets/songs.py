@@ -1,4 +1,4 @@
-"""This source reads the MOReGIn paper's Songs data, a file that we have never seen.
+"""The MOReGIn paper's Songs data, a file that we have never seen.
 
 So its columns are found by their usual names, and the paper's counts confirm the choice.
 """
@@ -7,26 +7,29 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from moregin.core import LABEL_ROLES, Dataset
+from moregin.core.errors import InputError, quoted
+from moregin.core.types import LABEL_ROLES, Dataset
 from moregin.datasets.dataset_files import DatasetFiles
-from moregin.datasets.source import DOWNLOADED, DOWNLOADS, GIT_BLOB, Download, Inputs, Source
+from moregin.datasets.ratings import STANDARD, Cleaning
+from moregin.datasets.source import (
+    CONFIGRE,
+    DOWNLOADED,
+    DOWNLOADS,
+    GIT_BLOB,
+    Download,
+    Inputs,
+    Source,
+)
 from moregin.datasets.users import USERS
-from moregin.errors import InputError, quoted
 from moregin.files import cells
 from moregin.files.columns import ColumnNames, Layout, find_columns
 from moregin.files.table import Table
 
 log = logging.getLogger(__name__)
 
+BLOB = "d0b085b6f5f31790bf0cf409b46155d9bbf04bc4"
 PUBLIC_FILES = {
-    "songs.csv": Download(
-        "https://raw.githubusercontent.com/davidcontrerasaguilar/CONFIGRE/"
-        "c3337363bf6f68f30c70af6062edf5a23bd5709a/Songs/songs.csv",
-        GIT_BLOB,
-        "d0b085b6f5f31790bf0cf409b46155d9bbf04bc4",
-        4 * 10**8,
-        "songs_file",
-    )
+    "songs.csv": Download(f"{CONFIGRE}/Songs/songs.csv", GIT_BLOB, BLOB, 4 * 10**8, "songs_file")
 }
 # The other roles have the names that any table may give them.
 USUAL_COLUMNS = {
@@ -52,18 +55,18 @@ def inputs(keys: Keys, _: str) -> Inputs:
     return Inputs({"ratings": path, "items": path})
 
 
-def read(files: Mapping[str, str], columns: ColumnNames) -> Dataset:
+def read(files: Mapping[str, str], columns: ColumnNames, cleaning: Cleaning = STANDARD) -> Dataset:
     """Read the file, and refuse it, quoting its header, unless it fits the paper's description."""
-    own = DatasetFiles(files, {**USUAL_COLUMNS, **columns})
-    by_user = own.table("ratings", USERS)  # If even this fails, its error quotes the header.
+    tables = DatasetFiles(files, {**USUAL_COLUMNS, **columns})
+    by_user = tables.table("ratings", USERS)  # If even this fails, its error quotes the header.
     names = [*by_user.headers.values(), *by_user.others]
     header = quoted(names, MOST_HEADERS)
     try:
         needed = tuple(role for role in NEEDED_ROLES if columns.get(role, role))
-        find_columns(by_user.source, names, Layout(needed), own.columns)
-        ratings = own.ratings()
+        find_columns(by_user.source, names, Layout(needed), tables.columns)
+        ratings = tables.ratings()
         _check_counts(ratings["ratings"])
-        dataset = own.dataset(ratings)
+        dataset = tables.dataset(ratings, cleaning)
     except InputError as error:
         raise InputError(
             f"{error}. The file's header has {header}. To read it with other settings, or without "

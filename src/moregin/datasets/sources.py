@@ -1,4 +1,4 @@
-"""This module names the sources of datasets. A new one is its own file and one line here."""
+"""The sources of datasets. A new one is its own file and one line here."""
 
 import importlib
 
@@ -10,6 +10,7 @@ MODULES = (
     "moregin.datasets.synthetic",
     "moregin.datasets.ambar",
     "moregin.datasets.songs",
+    "moregin.datasets.steam",
 )
 
 SOURCES: dict[str, Source] = {name: importlib.import_module(name).SOURCE for name in MODULES}

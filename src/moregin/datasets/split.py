@@ -1,4 +1,4 @@
-"""This module splits ratings into a training set and a test set."""
+"""The split of ratings into a training set and a test set."""
 
 import logging
 from dataclasses import dataclass, replace
@@ -7,24 +7,24 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from moregin.components import Between
-from moregin.core import Array, Dataset, offsets_of, pair_keys, ranks_of
-from moregin.errors import InputError
+from moregin.core.bounds import Between
+from moregin.core.errors import InputError
+from moregin.core.types import Array, Dataset, Interactions, pair_keys, ranks_in_rows, start_offsets
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Settings:
-    """These are the settings of the split.
+    """The settings of the split.
 
     Attributes:
         method: `user_temporal` holds out each user's latest ratings, `global_temporal` holds out
             the latest of all ratings, `leave_last_out` holds out each user's one latest rating,
             and `random` holds out a random part of each user's.
-        test_fraction: This is the share of the ratings that is held out for testing.
-            `leave_last_out` ignores it.
-        seed: This seeds the `random` method. The other methods ignore it.
+        test_fraction: The share of the ratings that is held out. `leave_last_out` ignores it.
+        seed: For the `random` method, and for random ties.
+        ties: Ratings of the same time are put in a `random` order, or stay in that of their `file`.
     """
 
     method: Literal["user_temporal", "global_temporal", "leave_last_out", "random"] = (
@@ -32,49 +32,44 @@ class Settings:
     )
     test_fraction: Annotated[float, Between(0.001, 0.999)] = 0.2
     seed: Annotated[int, Between(0, 2**32 - 1)] = 42
+    ties: Literal["random", "file"] = "random"
 
 
 def split(dataset: Dataset, settings: Settings) -> Dataset:
     """Split `dataset.train` into a training set and a test set.
 
-    If the dataset is already split, the new test set serves as a validation set. Users who would
-    have no training rating lose their test ratings too.
+    Users who would have no training rating lose their test ratings too.
     """
-    rated, n_users = dataset.train, len(dataset.user_ids)
-    if settings.method == "random":
-        # Draw in order of (user, item), so that the order of the file's rows does not matter.
-        times = np.empty(len(rated))
-        by_pair = np.argsort(pair_keys(rated.users, rated.items))
-        times[by_pair] = np.random.default_rng(settings.seed).random(len(rated))
-    elif rated.times is None:
+    if settings.method != "random" and dataset.train.times is None:
         raise InputError(
             f"split: {settings.method} needs timestamps, and the ratings have none. Name their "
             "column (`columns: {timestamp: NAME}`), or use `split: {method: random}`"
         )
-    else:
-        times = rated.times
-    partitions = np.zeros_like(rated.users) if settings.method == "global_temporal" else rated.users
-    in_train = _earliest(partitions, times, _training_counts(np.bincount(partitions), settings))
-
-    trained = np.bincount(rated.users[in_train], minlength=n_users) > 0
-    counts = np.bincount(rated.users, minlength=n_users)
-    if (dropped := ~trained & (counts > 0)).any():
-        log.warning(
-            f"Dropped {dropped.sum():,} users who would have no training rating, with their "
-            f"{counts[dropped].sum():,} ratings; {(counts[dropped] == 1).sum():,} of them have "
-            "one rating"
-        )
-    train, test = rated.take(in_train), rated.take(~in_train & trained[rated.users])
-    if not len(train) or not len(test):
+    train, test = _divided(dataset.train, settings)
+    if not len(test):
         raise InputError("split: no user has both training and test ratings")
     log.info(
         f"Split {settings.method}: {len(train):,} training and {len(test):,} test ratings; "
-        f"{trained.sum():,} users and {np.count_nonzero(np.bincount(train.items)):,} items in training"
+        f"{len(np.unique(train.users)):,} users and {len(np.unique(train.items)):,} items in training"
     )
     return replace(dataset, train=train, test=test)
 
 
-def note_of(dataset: Dataset, settings: Settings, given: bool) -> list[str]:
+def for_validation(dataset: Dataset, settings: Settings) -> Dataset:
+    """Return the dataset on which settings are chosen, whose test set is the validation set.
+
+    Unless that is given, the training set is split again: at random, if it has no timestamps.
+    Where no user has ratings to spare, the test set is empty.
+    """
+    if dataset.validation:
+        return replace(dataset, test=dataset.validation, validation=None)
+    if dataset.train.times is None:
+        settings = replace(settings, method="random")
+    train, test = _divided(dataset.train, settings)
+    return replace(dataset, train=train if len(test) else dataset.train, test=test)
+
+
+def split_notes(dataset: Dataset, settings: Settings, given: bool) -> list[str]:
     """Say for the report where the split is not by time, or not ours."""
     if given:
         return ["The training and test sets are the dataset's own files, and were not split here"]
@@ -84,9 +79,43 @@ def note_of(dataset: Dataset, settings: Settings, given: bool) -> list[str]:
     return [f"{reason}The split is random, with seed {settings.seed}"]
 
 
-def as_given(dataset: Dataset, part: Literal["validation", "test"]) -> Dataset:
-    """Return a given split's training set with one of its other parts as the test set."""
-    return replace(dataset, test=getattr(dataset, part), validation=None)
+def _divided(rated: Interactions, settings: Settings) -> tuple[Interactions, Interactions]:
+    """Return the earlier ratings, and the later ones of the users who have earlier ones."""
+    partitions = np.zeros_like(rated.users) if settings.method == "global_temporal" else rated.users
+    times = None if settings.method == "random" else rated.times
+    tie_breakers = np.arange(len(rated), dtype=np.float64)
+    if times is None or settings.ties == "random":
+        # Draw in order of (user, item), so that the order of the file's rows does not matter.
+        by_pair = np.argsort(pair_keys(rated.users, rated.items))
+        tie_breakers[by_pair] = np.random.default_rng(settings.seed).random(len(rated))
+    order = np.lexsort((tie_breakers, *([] if times is None else [times]), partitions))
+    sizes = np.bincount(partitions)
+    quotas = np.repeat(_training_counts(sizes, settings), sizes)
+    in_train = np.empty(len(rated), bool)
+    in_train[order] = ranks_in_rows(start_offsets(sizes)) < quotas
+    if times is not None and settings.ties == "random":
+        _count_ties(rated.users, partitions, times, in_train, settings.seed)
+
+    counts = np.bincount(rated.users)
+    trained = np.bincount(rated.users[in_train], minlength=len(counts)) > 0
+    if (dropped := ~trained & (counts > 0)).any():
+        log.warning(
+            f"Dropped {dropped.sum():,} users who would have no training rating, with their "
+            f"{counts[dropped].sum():,} ratings; {(counts[dropped] == 1).sum():,} of them have "
+            "one rating"
+        )
+    return rated.take(in_train), rated.take(~in_train & trained[rated.users])
+
+
+def _count_ties(users: Array, partitions: Array, times: Array, in_train: Array, seed: int) -> None:
+    """Say how many users have a held-out rating of the same time as the last one for training."""
+    latest = np.full(partitions.max() + 1, -np.inf)
+    np.maximum.at(latest, partitions[in_train], times[in_train])
+    if tied := len(np.unique(users[~in_train & (times == latest[partitions])])):
+        log.warning(
+            f"For {tied:,} of {len(np.unique(users)):,} users the split falls in a tie, among "
+            f"ratings of the same time. Those are divided at random, with seed {seed}"
+        )
 
 
 def _training_counts(counts: Array, settings: Settings) -> Array:
@@ -95,12 +124,3 @@ def _training_counts(counts: Array, settings: Settings) -> Array:
         return counts - 1
     share = 1 - Fraction(str(settings.test_fraction))
     return np.array([count * share.numerator // share.denominator for count in counts.tolist()])
-
-
-def _earliest(partitions: Array, times: Array, quotas: Array) -> Array:
-    """Mark each partition's quota of earliest rows, with ties in file order."""
-    counts = np.bincount(partitions)
-    order = np.lexsort((times, partitions))
-    earliest = np.empty(len(partitions), bool)
-    earliest[order] = ranks_of(offsets_of(counts)) < np.repeat(quotas, counts)
-    return earliest

@@ -1,4 +1,4 @@
-"""This module generates synthetic ratings from a seed.
+"""Synthetic ratings, generated from a seed.
 
 Users form clusters with similar preferences, the groups' shares are skewed, and some items have
 several groups or categories. Users have a gender and an age, and items a publisher's size.
@@ -10,15 +10,15 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from moregin.components import Between
-from moregin.core import Array, Dataset, offsets_of, rows_of
-from moregin.datasets.catalogue import ITEMS, catalogue_of
-from moregin.datasets.ratings import RATINGS, dataset_of
+from moregin.core.bounds import Between
+from moregin.core.errors import InputError
+from moregin.core.outline import Outline
+from moregin.core.types import Array, Dataset, entry_rows, start_offsets
+from moregin.datasets.catalogue import ITEMS, build_catalogue
+from moregin.datasets.ratings import RATINGS, STANDARD, Cleaning, build_dataset
 from moregin.datasets.source import Inputs, Source
-from moregin.errors import InputError
 from moregin.files.columns import ColumnNames
 from moregin.files.table import table_of_frame
-from moregin.outline import Outline
 
 CONTINENTS = ("NA", "EU", "AS", "OC", "AF", "SA")
 MINOR_CONTINENTS = np.array([0.5, 0.3, 0.12, 0.08])  # The last four share the rest like this.
@@ -32,19 +32,17 @@ ITEM_ATTRIBUTES = {"publisher_size": {"large": 0.5, "medium": 0.3, "small": 0.2}
 
 @dataclass(frozen=True)
 class Settings:
-    """These are the settings of the synthetic dataset.
+    """The settings of the synthetic dataset.
 
     Attributes:
-        users: This is the number of users.
-        items: This is the number of items.
-        ratings: This is the total number of ratings. Each user rates at least 10 items, and at most
-            half of all items.
-        genres: This is the number of genres, which are the categories.
-        clusters: This is the number of clusters of users with similar preferences.
-        na_share: This is roughly the share of ratings whose item's first continent is North
-            America.
-        eu_share: This is the same share for Europe. The two must sum to less than 1.
-        seed: This seeds the random generator.
+        users: The number of users.
+        items: The number of items.
+        ratings: In all. Each user rates at least 10 items, and at most half of all items.
+        genres: The number of categories.
+        clusters: The number of clusters of users with similar preferences.
+        na_share: Roughly the share of ratings whose item's first continent is North America.
+        eu_share: The same share for Europe. The two must sum to less than 1.
+        seed: The seed of the random generator.
     """
 
     users: Annotated[int, Between(1, 1_000_000)] = 600
@@ -97,12 +95,9 @@ def _ratings(
     for cluster, count in zip(clusters, counts, strict=True):
         # Taking the smallest of exponential / weight is weighted sampling without replacement.
         user_weights = weights[cluster] * np.exp(random.normal(0, 0.6, settings.genres))[genres]
-        chosen.append(
-            np.argpartition(random.exponential(size=len(user_weights)) / user_weights, count)[
-                :count
-            ].copy()
-        )
-    users, items = rows_of(offsets_of(counts)), np.concatenate(chosen)
+        keys = random.exponential(size=len(user_weights)) / user_weights
+        chosen.append(np.argpartition(keys, count)[:count].copy())
+    users, items = entry_rows(start_offsets(counts)), np.concatenate(chosen)
     utility = 0.3 * popularity[items] + 0.6 * preferences[clusters[users], items]
     stars = np.clip(np.rint(2.8 + utility + random.normal(0, 0.6, len(users))), 1, 5)
     return users, items, stars.astype(np.int8)
@@ -165,19 +160,21 @@ def _attributes(
 ) -> dict[str, list[str]]:
     """Draw `count` values of each attribute, independently of all else."""
     return {
-        name: random.choice(np.array(list(own), object), count, p=list(own.values())).tolist()
-        for name, own in shares.items()
+        name: random.choice(np.array(list(mix), object), count, p=list(mix.values())).tolist()
+        for name, mix in shares.items()
     }
 
 
 @dataclass(frozen=True)
 class Keys:
-    """These are the config keys of a synthetic dataset. `synthetic` holds its settings."""
+    """The config keys of a synthetic dataset. `synthetic` holds its settings."""
 
     synthetic: Settings = Settings()
 
 
-def read(_: Mapping[str, str], columns: ColumnNames, **settings: Any) -> Dataset:
+def read(
+    _: Mapping[str, str], columns: ColumnNames, cleaning: Cleaning = STANDARD, **settings: Any
+) -> Dataset:
     """Generate the ratings, the items and the users, and join them."""
     import pandas as pd
 
@@ -186,9 +183,9 @@ def read(_: Mapping[str, str], columns: ColumnNames, **settings: Any) -> Dataset
     # Attributes have their own generator, so that ratings and labels do not depend on them.
     random = np.random.default_rng([given.seed, 1])
     items = items.assign(**_attributes(ITEM_ATTRIBUTES, given.items, random))
-    catalogue = catalogue_of(table_of_frame(items, "synthetic items", ITEMS, columns))
+    catalogue = build_catalogue(table_of_frame(items, "synthetic items", ITEMS, columns))
     rated = table_of_frame(ratings, "synthetic ratings", RATINGS, columns)
-    dataset = dataset_of(catalogue, rated, names=columns)
+    dataset = build_dataset(catalogue, {"train": rated}, columns, cleaning)
     users = _attributes(USER_ATTRIBUTES, len(dataset.user_ids), random)
     return replace(dataset, user_attributes=users)
 

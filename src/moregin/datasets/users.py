@@ -1,13 +1,13 @@
-"""This module gives a dataset's users their attributes, from a table with a row for each user."""
+"""The attributes of a dataset's users, from a table with a row for each user."""
 
 import logging
 from dataclasses import replace
 
 import numpy as np
 
-from moregin.core import Dataset
-from moregin.datasets.catalogue import NO_LABEL
-from moregin.errors import InputError, quoted
+from moregin.core.errors import InputError, quoted
+from moregin.core.spellings import NO_LABEL
+from moregin.core.types import Dataset
 from moregin.files import cells, shapes
 from moregin.files.columns import Layout
 from moregin.files.table import Table
@@ -30,8 +30,7 @@ def user_attributes(table: Table, user_ids: list[str], separator: str) -> dict[s
     lacks the user, or where the cell means "missing".
     """
     users = cells.ids(table, "user")
-    _, first_rows = np.unique(users.codes, return_index=True)
-    rows = np.append(first_rows, -1)[cells.positions_of(user_ids, users.values)]
+    rows = np.append(users.first_rows, -1)[cells.find_positions(user_ids, users.values)]
     if (absent := rows < 0).all():
         raise InputError(
             f"{table.source}: none of its users ({quoted(users.values, 3)}) is among those of the "
@@ -44,13 +43,13 @@ def user_attributes(table: Table, user_ids: list[str], separator: str) -> dict[s
         )
     attributes = {}
     for name in (name for name in table.others if name not in ("", *USERS.required)):
-        column = replace(table, columns={name: table.others[name]}, headers={name: name})
+        column = table.other(name)
         texts = cells.texts(column, name, separator)
         known = ["" if text.lower() in NO_LABEL else text for text in texts.values]
         values = np.array(known, object)[texts.codes]
-        if (differing := np.flatnonzero(values != values[first_rows][users.codes])).size:
+        if (differing := users.disagreeing(values)).size:
             row = int(differing[0])
-            first = first_rows[users.codes[row]]
+            first = users.first_rows[users.codes[row]]
             cause = f"has {texts.at(row)!r} here and {texts.at(first)!r} on {table.place(first)}"
             raise column.error(row, name, f"user {users.at(row)!r} {cause}")
         if empty := int((values[rows[~absent]] == "").sum()):

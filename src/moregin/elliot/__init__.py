@@ -1,4 +1,4 @@
-"""This package trains models in Elliot 0.3.1 itself, instead of the built-in engine.
+"""Models trained in Elliot 0.3.1 itself, instead of the built-in engine.
 
 Elliot runs as a separate process, from a checkout that the user names.
 """

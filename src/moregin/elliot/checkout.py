@@ -1,4 +1,4 @@
-"""This module checks Elliot's checkout and its Python before any job starts."""
+"""Checks of Elliot's checkout and its Python, made before any job starts."""
 
 import platform
 import re
@@ -7,8 +7,8 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
+from moregin.core.errors import InputError
 from moregin.elliot import VERSION
-from moregin.errors import InputError
 
 REQUIRED_MODULES = ("tensorflow", "hyperopt", "sklearn", "pandas", "tqdm", "yaml", "PIL")
 FIND_MISSING = (

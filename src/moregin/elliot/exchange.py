@@ -1,4 +1,4 @@
-"""This module prepares Elliot's config and ratings, and reads its recommendations.
+"""The config and ratings that Elliot reads, and the recommendations that it writes.
 
 Ids are passed as integers, which Elliot loads quickly.
 """
@@ -11,26 +11,37 @@ import pyarrow as pa
 import pyarrow.csv
 
 from moregin.components import ElliotModel
-from moregin.core import Dataset, Lists
+from moregin.core.errors import InputError
+from moregin.core.types import Dataset, Lists
 from moregin.elliot import DEFAULT_EPOCHS, VERSION
-from moregin.errors import InputError
 from moregin.files.atomic import PathLike, replacing
+from moregin.models.feedback import feedback_values
 from moregin.models.health import repair_scores
 from moregin.models.matrix import TrainingView
 
 
+def training_table(dataset: Dataset, model: ElliotModel, settings: Mapping[str, Any]) -> pa.Table:
+    """Return the training feedback in the order of its file, on which Elliot's samples depend."""
+    view, ratings = TrainingView.of(dataset), dataset.train.ratings.astype(np.float32)
+    values = feedback_values(ratings, settings.get("feedback", "rating"))
+    table = pa.table({"user": view.rows_in_file, "item": view.columns_in_file, "rating": values})
+    # A sampler of unrated items takes every row for a like, whatever its value.
+    return table.filter(values > 0) if model.draws_unrated else table
+
+
 def experiment(
-    view: TrainingView, model: ElliotModel, settings: Mapping[str, Any], seed: int, top_n: int
+    ratings: pa.Table, model: ElliotModel, settings: Mapping[str, Any], seed: int, top_n: int
 ) -> dict[str, Any]:
     """Return Elliot's config, whose paths start at the folder that it runs in."""
-    if model.draws_unrated and (view.ratings.lengths == view.ratings.n_columns).any():
+    n_items = len(ratings["item"].unique())
+    if model.draws_unrated and np.bincount(ratings["user"]).max() == n_items:
         raise InputError(
             f"a user has rated every item, so Elliot's {model.name} would sample for ever"
         )
     given = {
         model.renamed.get(name, name): value
         for name, value in settings.items()
-        if name not in model.fixed
+        if name not in (*model.fixed, "feedback")
     }
     # Evaluate only after the last epoch, because Elliot chooses its "best epoch" on test data.
     epochs = settings.get("epochs", DEFAULT_EPOCHS)
@@ -44,7 +55,7 @@ def experiment(
                 "train_path": "./train.tsv",
                 "test_path": "./test.tsv",
             },
-            "top_k": view.list_length(top_n),
+            "top_k": min(top_n, n_items),
             "evaluation": {"cutoffs": [1], "simple_metrics": ["nDCG"]},
             "path_output_rec_result": "./recs",
             "path_output_rec_weight": "./weights",
@@ -55,11 +66,8 @@ def experiment(
     }
 
 
-def write_ratings(path: PathLike, dataset: Dataset) -> None:
-    """Write the training set in the order of its file, on which Elliot's samples depend."""
-    view = TrainingView.of(dataset)
-    ratings = dataset.train.ratings.astype(np.float32)
-    table = pa.table({"user": view.rows_in_file, "item": view.columns_in_file, "rating": ratings})
+def write_ratings(path: PathLike, table: pa.Table) -> None:
+    """Write ratings as Elliot reads them."""
     with replacing(path) as partial:
         options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t")
         pyarrow.csv.write_csv(table, partial, options)

@@ -1,15 +1,19 @@
-"""This module makes a component of any model that only Elliot can train.
+"""A component for any model that only Elliot can train.
 
 Its address is `moregin.elliot.models:NAME`, which a config writes as `elliot:NAME` or just `NAME`.
 """
 
-import ast
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from moregin.components import ElliotModel, Model
-from moregin.errors import InputError, KeyedError, unknown
+from moregin.core.errors import InputError, KeyedError, quoted, unknown
+from moregin.elliot.source import exported_classes, settings_read
+from moregin.models.feedback import Feedback
+
+# The settings that each model of a checkout reads, or None where its class cannot be found.
+KnownModels = Mapping[str, Collection[str] | None]
 
 PREFIX = "elliot:"
 OUR_SETTINGS = {
@@ -19,16 +23,25 @@ OUR_SETTINGS = {
 }
 
 
-def names_in(home: str) -> list[str]:
-    """Return the models that a checkout of Elliot exports, or none if it is no checkout."""
-    exports = Path(home) / "elliot" / "recommender" / "__init__.py"
-    tree = ast.parse(exports.read_bytes() if exports.is_file() else "")
-    imports = [node for node in tree.body if isinstance(node, ast.ImportFrom)]
-    names = [alias.asname or alias.name for node in imports for alias in node.names]
-    return [name for name in names if name != "BaseRecommenderModel"]
+def names_in(home: str) -> KnownModels:
+    """Return a checkout's models, each with its settings, or no models if it is no checkout."""
+    classes = exported_classes(Path(home).absolute() / "elliot" / "recommender")
+    classes.pop("BaseRecommenderModel", None)
+    return {name: settings_read(found) if found else None for name, found in classes.items()}
 
 
-def address_of(use: str, known: Collection[str]) -> str:
+def check_settings(address: str, given: Collection[str], known: KnownModels) -> None:
+    """Refuse a setting that Elliot's model would ignore. Any other component's address passes."""
+    module, _, name = address.partition(":")
+    if module != __name__ or (read := known.get(name)) is None:
+        return
+    names = [*read, "feedback"]
+    if ignored := [key for key in given if key not in names]:
+        cause = f"Elliot's {name} does not read this: {unknown('setting', ignored[0], names)}"
+        raise KeyedError([ignored[0]], cause)
+
+
+def model_address(use: str, known: Collection[str]) -> str:
     """Return the address of `elliot:NAME`, if the checkout has that model."""
     if not known:
         raise InputError(
@@ -40,9 +53,15 @@ def address_of(use: str, known: Collection[str]) -> str:
 
 
 def settings(**given: Any) -> dict[str, Any]:
-    """Pass any settings through to Elliot, but for those that moregin must set."""
-    for key in given.keys() & OUR_SETTINGS:
-        raise KeyedError([key], f"this cannot be given: {OUR_SETTINGS[key]}")
+    """Pass settings through to Elliot, but for `feedback` and those that moregin must set."""
+    for key, value in given.items():
+        if key in OUR_SETTINGS:
+            raise KeyedError([key], f"this cannot be given: {OUR_SETTINGS[key]}")
+        if key == "feedback" and value not in get_args(Feedback):
+            raise KeyedError([key], f"{value!r} is not one of {quoted(get_args(Feedback))}")
+        if isinstance(value, list):
+            cause = 'Elliot would search this list on a dummy test set. Write sizes as "(64,32)"'
+            raise KeyedError([key], cause)
     return given
 
 

@@ -1,10 +1,10 @@
-"""This module sets the built-in engine's lists beside those of real Elliot."""
+"""The built-in engine's lists beside those of real Elliot."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from moregin.core import Lists, pair_keys
+from moregin.core.types import Lists, pair_keys
 
 HEADER = ["Dataset", "Model", "Check", "Elliot", "Built-in", "Result", "Met"]
 NOTE = (
@@ -69,7 +69,7 @@ def _alike_metrics(
 
 
 def _overlap(theirs: Lists, ours: Lists, k: int) -> list[str]:
-    shared = (ours.positions_of(theirs.users, theirs.items) >= 0).mean()
+    shared = (ours.find_positions(theirs.users, theirs.items) >= 0).mean()
     return [f"top-{k} items", "", "", f"{shared:.1%} in both engines' lists", ""]
 
 
@@ -85,14 +85,14 @@ def _same_lists(elliot: Lists, builtin: Lists, k: int) -> list[list[str]]:
     )
     result = f"{n_users - n_differing:,} of {n_users:,} identical; {n_untied:,} differ beyond ties"
     rows = [[f"top-{k} lists", "", "", result, _yes(not n_untied)]]
-    for name, one, other in (
+    for name, expected, found in (
         (f"top-{k} scores", theirs, ours),
         ("all candidates' scores", elliot, builtin),
     ):
-        keys = [pair_keys(lists.users, lists.items) for lists in (one, other)]
+        keys = [pair_keys(lists.users, lists.items) for lists in (expected, found)]
         _, here, there = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)
-        size = np.maximum(np.abs(one.scores[here]), np.abs(other.scores[there]))
-        errors = np.abs(one.scores[here] - other.scores[there]) / np.where(size > 0, size, 1)
+        size = np.maximum(np.abs(expected.scores[here]), np.abs(found.scores[there]))
+        errors = np.abs(expected.scores[here] - found.scores[there]) / np.where(size > 0, size, 1)
         beyond = int((errors > RELATIVE).sum())
         result = f"{beyond:,} of {len(errors):,} beyond 1e-4; at most {errors.max(initial=0):.1e}"
         rows.append([name, "", "", result, _yes(not beyond)])

@@ -1,1 +1,1 @@
-"""This package reads and writes files. Algorithms never import it."""
+"""Readers and writers of files. Algorithms never import them."""

@@ -1,15 +1,21 @@
-"""This module finds and reads one named file, called the member, in a folder or a zip."""
+"""One named file, called the member, in a folder or a zip."""
 
+import codecs
 import zipfile
-import zlib
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
-from moregin.errors import InputError
+from moregin.core import limits
+from moregin.core.errors import InputError
 from moregin.files.atomic import PathLike
+from moregin.files.columns import Layout
+from moregin.files.delimited import read_delimited
+from moregin.files.reading import USUAL, Reading
+from moregin.files.table import Table, table_of_grid
+from moregin.files.table_file import TableFile, check_size, reporting_damage, zip_members
 
 T = TypeVar("T")
-MEMBER_BYTES = 256 * 2**20  # This caps a dataset's member, and all that a workbook unpacks to.
 
 
 def member_path(folder: Path, name: str) -> Path:
@@ -29,28 +35,36 @@ def is_the_member(source: PathLike, name: str) -> bool:
 def read_member(source: PathLike, name: str) -> bytes:
     """Return the bytes of the file `name`, where `source` is that file or a zip that holds it.
 
-    A file above `MEMBER_BYTES` is refused. A zip is never unpacked to disk, so the paths in it
-    cannot cause a write anywhere.
+    A zip is never unpacked to disk, so the paths in it cannot cause a write anywhere.
     """
     if is_the_member(source, name):
-        _check_size(source, Path(source).stat().st_size)
+        check_size(source, Path(source).stat().st_size, limits.MEMBER_BYTES)
         return Path(source).read_bytes()
-    try:
-        with zipfile.ZipFile(source) as archive:
-            found = [
-                info for info in archive.infolist() if PurePosixPath(info.filename).name == name
-            ]
-            info = _only(found, source, name)
-            _check_size(f"{source}: {name}", info.file_size)
-            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                # Python unpacks the other methods without bound.
-                raise InputError(
-                    f"{source}: {name} is not deflated; unpack it, and name the folder"
-                )
-            with archive.open(info) as member:
-                return member.read(MEMBER_BYTES)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise InputError(f"{source}: neither a folder nor a whole, plain zip ({error})") from None
+    with (
+        reporting_damage(source, "neither a folder nor a whole, plain zip"),
+        zipfile.ZipFile(source) as archive,
+    ):
+        found = [path for path in zip_members(Path(source)) if PurePosixPath(path).name == name]
+        info = archive.getinfo(_only(found, source, name))
+        check_size(f"{source}: {name}", info.file_size, limits.MEMBER_BYTES)
+        with archive.open(info) as member:
+            return member.read(limits.MEMBER_BYTES)
+
+
+def member_table(source: PathLike, name: str, layout: Layout, reading: Reading = USUAL) -> Table:
+    """Read the delimited text that `read_member` returns."""
+    label = str(source) if is_the_member(source, name) else f"{source}: {name}"
+    held = read_member(source, name).removeprefix(codecs.BOM_UTF8)
+    file = _Member(Path(label), layout, {}, reading, held=held)
+    return table_of_grid(label, read_delimited(file), file, "It needs a header")
+
+
+@dataclass(frozen=True)
+class _Member(TableFile):
+    held: bytes = b""
+
+    def content(self, most: int = -1) -> bytes:
+        return self.held if most < 0 else self.held[:most]
 
 
 def _only(found: list[T], where: object, name: str) -> T:
@@ -60,8 +74,3 @@ def _only(found: list[T], where: object, name: str) -> T:
             f"{where}: it holds {len(found) or 'no'} files named {name}; one is needed"
         )
     return found[0]
-
-
-def _check_size(what: object, size: int) -> None:
-    if size > MEMBER_BYTES:
-        raise InputError(f"{what}: {size:,} bytes is above the limit of {MEMBER_BYTES:,}")

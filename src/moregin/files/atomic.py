@@ -1,15 +1,16 @@
-"""These functions write files atomically, so that a failure never leaves a partial file."""
+"""Atomic writes, so that a failure never leaves a partial file."""
 
+import glob
 import json
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from moregin.errors import InputError
+from moregin.core.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
@@ -45,6 +46,14 @@ def replacing(path: PathLike) -> Iterator[Path]:
         raise InputError(f"{target}: cannot be written: {error.strerror or error}") from None
     finally:
         if partial.exists():
+            partial.unlink()
+
+
+def remove_partials(path: PathLike) -> None:
+    """Remove the temporary files that a killed `replacing` left beside `path`."""
+    target = Path(path)
+    for partial in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
+        with suppress(OSError):
             partial.unlink()
 
 

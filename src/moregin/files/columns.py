@@ -1,13 +1,14 @@
-"""This module finds out which column of a table has which role, such as `user` or `rating`."""
+"""Which column of a table has which role, such as `user` or `rating`."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from moregin.errors import InputError, quoted
+from moregin.core.errors import InputError, quoted
+from moregin.core.types import LABEL_ROLES
 from moregin.files.shapes import Shape
 
-# This maps a role to the names that the user gave its column. None says that there is no column.
+# By role, the names that the user gave its column. None says that there is no column.
 ColumnNames = Mapping[str, str | Sequence[str] | None]
 
 ALIASES = {
@@ -22,7 +23,7 @@ ALIASES = {
     "provider": ("providerid", "artistid", "authorid"),
 }
 ROLES = tuple(ALIASES)
-# These names, from retrieval and from RecBole, count only where a table has none of the above.
+# Names from retrieval and from RecBole. They count only where a table has none of the above.
 RARER_ALIASES = {
     "user": ("qid", "queryid"),
     "item": ("docid", "docno", "corpusid"),
@@ -34,13 +35,11 @@ RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?\s*$")
 
 @dataclass(frozen=True)
 class Layout:
-    """A layout lists the roles of the columns in one kind of table.
+    """The roles of the columns in one kind of table.
 
     Attributes:
-        required: The table must have a column for each of these roles.
-        optional: The table may have a column for each of these roles.
         headerless: A file without a header is read if it has one of these shapes.
-        needed_by: This says what needs a required role, where that depends on the run.
+        needed_by: What needs a required role, where that depends on the run.
         computed: A role needs no column if the user gives it this name, such as `popularity`.
     """
 
@@ -49,6 +48,11 @@ class Layout:
     headerless: tuple[Shape, ...] = ()
     needed_by: Mapping[str, str] = field(default_factory=dict)
     computed: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def value(self) -> str:
+        """The role of a number that comes with a user and an item."""
+        return "score" if "score" in self.optional else "rating"
 
     def computes(self, role: str, names: ColumnNames) -> bool:
         """Tell whether the user has asked for a role to be computed, if it has no column."""
@@ -78,7 +82,7 @@ def columns_for(header: list[str], role: str, names: ColumnNames) -> list[int]:
         alternatives = [(_normalised(name),) for name in stated_names(names, role)]
     normalised = [{_normalised(name), _normalised(untyped(name))} for name in header]
     hits = (
-        [index for index, own in enumerate(normalised) if own.intersection(wanted)]
+        [index for index, spellings in enumerate(normalised) if spellings.intersection(wanted)]
         for wanted in alternatives
     )
     return next(filter(None, hits), [])
@@ -90,7 +94,7 @@ def find_columns(
     """Return the column index of each role that the header has.
 
     An ambiguous column is an error, and so is a missing one that is required or that the user
-    named. `where` names the table in the message, which ends with `advice` if no column is found.
+    named. `where` names the table in the message, which ends with `advice`.
     """
     found = {}
     for role in layout.required + layout.optional:
@@ -98,7 +102,7 @@ def find_columns(
         if len(matches) > 1:
             ambiguous = quoted(header[index] for index in matches)
             raise InputError(
-                f"{where}: {ambiguous} could each be the {role} column; name or keep one"
+                f"{where}: {ambiguous} could each be the {role} column; name or keep one{advice}"
             )
         if matches:
             found[role] = matches[0]
@@ -108,10 +112,12 @@ def find_columns(
             )
             if role in layout.computed:
                 reason += f". `columns: {{{role}: {layout.computed[role]}}}` needs no column"
+            if role in LABEL_ROLES:
+                reason += f". Name 0/1 columns with `one_hot: {{{role}: [NAME, ...]}}`"
             raise InputError(
                 f"{where}: no column {names.get(role) or role!r} among {quoted(header)}. Add or "
                 f"mend the header, or name the {role} column under `columns` or with --column{reason}"
-                + ("" if found else advice)
+                + advice
             )
     return found
 

@@ -1,4 +1,4 @@
-"""This module reads dates that are written as text."""
+"""Dates that are written as text."""
 
 import re
 import warnings
@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from moregin.core import Array
-from moregin.errors import KeyedError
+from moregin.core.errors import KeyedError
+from moregin.core.types import Array
 
 NAMED_UTC = r"(?i)\s*\[?(?:UTC|GMT)\]?([+-][\d:]+)?$"
 YEAR_FIRST = r"^\d{4}[-/.]?\d\d?[-/.]?\d"

@@ -1,4 +1,4 @@
-"""This module checks and opens the place that a user names for a command's result."""
+"""The place that a user names for a command's result."""
 
 import os
 import shutil
@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from moregin.errors import InputError
+import numpy as np
+
+from moregin.core.errors import InputError
+from moregin.core.types import Array
 from moregin.files.atomic import replacing
-from moregin.files.formats import Format, format_of
+from moregin.files.formats import Format, output_format
 from moregin.files.output import write_in_format
 
 STANDARD_OUTPUT = 1
@@ -19,12 +22,11 @@ STANDARD_OUTPUT = 1
 
 @dataclass(frozen=True)
 class Destination:
-    """A destination is a file or a stream that `checked_destination` has found fit for a table.
+    """A file or a stream that `checked_destination` has found fit for a table.
 
     Attributes:
-        name: This is the path as the user gave it.
-        format: The table is to be written in this format.
-        file: This is the regular file that `name` leads to, or None for a pipe or a device.
+        name: The path as the user gave it.
+        file: The regular file that `name` leads to, or None for a pipe or a device.
     """
 
     name: str
@@ -34,6 +36,8 @@ class Destination:
     def write(self, lists: Any, run_name: str) -> None:
         """Write a frame of lists. `run_name` is for a TREC run."""
         columns = {name: lists[name].to_numpy() for name in lists.columns}
+        for role in columns.keys() & {"user", "item"}:
+            columns[role] = _plain_ids(columns[role])
         with self._opened() as file:
             write_in_format(file, self.format, columns, run_name)
 
@@ -68,7 +72,7 @@ def checked_destination(name: str, inputs: Iterable[str], kind: str | None = Non
     file = Path(name).resolve()
     if file.exists() and any(Path(path).exists() and file.samefile(path) for path in inputs):
         raise InputError(f"{name}: --out would overwrite an input")
-    form = format_of(name, file, kind=kind)
+    form = output_format(name, file, kind=kind)
     if not stat.S_ISREG(mode) or _is_standard_output(name):
         return Destination(name, form, None)
     if cause := why_unwritable(file) or why_unwritable(file.parent):
@@ -82,6 +86,15 @@ def why_unwritable(path: Path) -> str | None:
     if nearest != path and not nearest.is_dir():
         return f"{nearest} is not a folder"
     return None if os.access(nearest, os.W_OK) else f"{nearest} is read-only"
+
+
+def _plain_ids(ids: Array) -> Array:
+    """Return ids as integers or as text, which any format holds. The float 7.0 is the id 7."""
+    if ids.dtype.kind in "iu":
+        return ids
+    if ids.dtype.kind == "f" and (np.abs(ids) < 2**63).all() and not (ids % 1).any():
+        return ids.astype(np.int64)
+    return np.array([str(name) for name in ids], object)
 
 
 def _is_standard_output(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""This module reads from a file's name the format in which a table is to be written."""
+"""The format in which a table is to be written, as a file's name states it."""
 
 import bz2
 import gzip
@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from moregin.errors import InputError, unknown
+from moregin.core.errors import InputError, unknown
 from moregin.files.atomic import PathLike
 
 KINDS = {".tsv": "TSV", ".csv": "CSV", ".parquet": "Parquet", ".trec": "TREC"}
@@ -34,7 +34,7 @@ OTHER_FORMATS = """
 
 @dataclass(frozen=True)
 class Format:
-    """A format is TSV, CSV, Parquet or TREC, with the ending of its compression if it has one."""
+    """TSV, CSV, Parquet or TREC, with the ending of its compression if it has one."""
 
     kind: str
     compression: str = ""
@@ -57,7 +57,7 @@ def stated_format(path: PathLike, usual: str = "TSV") -> Format | None:
     return Format(KINDS.get(ending, usual), compression) if compression or ending in KINDS else None
 
 
-def format_of(*names: PathLike, kind: str | None = None) -> Format:
+def output_format(*names: PathLike, kind: str | None = None) -> Format:
     """Return the format that the names of one file state. Where they do not, it is `kind` or TSV."""
     if not (usual := KINDS.get(f".{kind or 'tsv'}".lower())):
         raise InputError(unknown("format", kind, (ending[1:] for ending in KINDS)))

@@ -1,4 +1,4 @@
-"""This module reads the columns of a pandas frame, and its index where that holds the ids."""
+"""The columns of a pandas frame, and its index where that holds the ids."""
 
 import logging
 from contextlib import suppress
@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from moregin.errors import InputError
+from moregin.core.errors import InputError
 from moregin.files.columns import ColumnNames, Layout, columns_for, stated_names
 from moregin.files.grid import TYPED, Grid
 
 log = logging.getLogger(__name__)
+
+SEVERAL = (list, tuple, set, frozenset, np.ndarray)  # What a cell with several values may be.
 
 
 def open_frame(frame: Any, source: str, layout: Layout, names: ColumnNames) -> Grid:
@@ -35,40 +37,45 @@ def open_frame(frame: Any, source: str, layout: Layout, names: ColumnNames) -> G
     for level in {level for role in lacking for level in columns_for(levels, role, names)}:
         header.append(levels[level])
         columns.append(frame.index.get_level_values(level))
-    return Grid(
-        source, header, lambda: list(map(to_arrow, columns, header, [source] * len(header)))
-    )
+    return Grid(header, list(map(to_arrow, columns, header, [source] * len(header))))
 
 
 def to_arrow(cells: Any, name: str, source: object) -> Any:
     """Convert a column of Python values. Those of no single Arrow type are taken as text."""
     import pandas as pd
 
-    several = (list, tuple, set, frozenset, np.ndarray)
+    holds_objects = pd.api.types.is_object_dtype(getattr(cells, "dtype", object))
+    if holds_objects:
+        with suppress(ValueError, TypeError):  # Mostly they are all text, which needs no search.
+            return pa.array(cells, pa.string(), from_pandas=True)
     # Arrow would read a text among lists as a list of its characters.
-    has_lists = pd.api.types.is_object_dtype(getattr(cells, "dtype", object)) and any(
-        issubclass(kind, several) for kind in set(map(type, cells))
-    )
-    if has_lists:
+    kinds = set(map(type, cells)) if holds_objects else set()
+    if any(issubclass(kind, SEVERAL) for kind in kinds):
         # A set's order changes from run to run.
-        cells = [sorted(one, key=str) if isinstance(one, set | frozenset) else one for one in cells]
-        cells = [one if isinstance(one, several) or pd.isna(one) else [one] for one in cells]
+        cells = [
+            sorted(cell, key=str) if isinstance(cell, set | frozenset) else cell for cell in cells
+        ]
+        cells = [cell if isinstance(cell, SEVERAL) or pd.isna(cell) else [cell] for cell in cells]
     with suppress(ValueError, TypeError, NotImplementedError, OverflowError):
-        converted = pa.array(cells, from_pandas=True)
+        converted = pa.array(cells, from_pandas=kinds != {int})  # The search for NaN is slow.
         kind = getattr(converted.type, "value_type", converted.type)
         if not isinstance(kind, pa.BaseExtensionType):
             return converted
 
     # Numbers mixed with text, UUIDs and the intervals of `pandas.qcut` come here.
     def text(cell: Any) -> Any:
-        if isinstance(cell, several):
-            return list(map(str, cell))
-        return None if pd.isna(cell) else TYPED * isinstance(cell, Number) + str(cell)
+        if isinstance(cell, SEVERAL):
+            return list(map(text, cell))
+        if pd.isna(cell):
+            return None
+        return TYPED + str(cell) if isinstance(cell, Number) else str(cell)
 
     texts = list(map(text, cells))
     try:
-        return pa.array(texts, pa.list_(pa.string()) if has_lists else pa.string())
+        return pa.array(texts)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):  # lists of uneven depth.
+        return pa.array([cell and str(cell) for cell in texts])
     except UnicodeEncodeError as error:
-        row = next(row for row, one in enumerate(texts, 1) if one and error.object in one)
+        row = next(row for row, cell in enumerate(texts, 1) if cell and error.object in cell)
         place = f"row {row}, column {name!r}"
         raise InputError(f"{source}, {place}: {error.object!r} is not valid Unicode") from None

@@ -1,57 +1,62 @@
-"""This module defines what the reader of each format returns."""
+"""What the reader of each format returns."""
 
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
-from moregin import limits
-from moregin.errors import InputError
+from moregin.core import limits
+from moregin.core.errors import InputError
 
 # Among text, this white space precedes a typed number, whose point no `decimal` setting changes.
 TYPED = "\x1e"
 
 
-def row_number(row: int) -> str:
-    """Say where a row stands in a source that has no lines."""
-    return f"row {row + 1}"
+class NoRows(InputError):
+    """The source is empty."""
+
+    def __init__(self, source: object) -> None:
+        super().__init__(f"{source}: there are no rows")
 
 
 @dataclass(frozen=True)
 class Grid:
-    """A grid is a table whose header is known, and whose columns have no roles yet.
+    """Arrow arrays under a header, which have no roles yet.
 
     Attributes:
-        where: This names the header's place in messages.
-        header: This gives the name of each column.
-        read: This reads the rows, and returns an Arrow array for each column.
-        place: This describes where a row stands in the source, for messages.
-        delimiter: This separates the fields, if the source is delimited text.
-        is_guessed: This says that the file has no header, and the names come from its first rows.
+        place: Says where a row stands in the source, for messages.
+        header_place: Likewise of the header, as in ", line 3".
+        header_text: The header's line, as it stands in a text file.
+        delimiter: None unless the source is delimited text.
+        is_guessed: The file has no header, and the names come from its first rows.
+        is_reshaped: The rows are not the source's, and neither are all the names.
+        item_numbers: The ids of a matrix's columns.
     """
 
-    where: str
     header: list[str]
-    read: Callable[[], Sequence[Any]]
-    place: Callable[[int], str] = row_number
+    columns: Sequence[Any]
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+    header_place: str = ""
+    header_text: str = ""
     delimiter: str | None = None
     is_guessed: bool = False
+    is_reshaped: bool = False
+    item_numbers: range | None = None
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
 
 
 def check_rows(source: object, rows: int) -> None:
     """Refuse a table with no rows, or with more than the limit."""
     if not rows:
-        raise InputError(f"{source}: there are no rows")
+        raise NoRows(source)
     if rows > limits.ROWS:
         raise InputError(f"{source}: {rows:,} rows is above the limit of {limits.ROWS:,}")
 
 
-def text_columns(rows: Iterator[Sequence[str]], width: int) -> list[Any]:
-    """Turn rows of text into Arrow columns, a batch at a time, which keeps the memory small."""
-    chunks: list[list[Any]] = [[] for _ in range(width)]
-    while batch := list(itertools.islice(rows, 2000)):
-        for own, cells in zip(chunks, zip(*batch, strict=True), strict=True):
-            own.append(pa.array(cells, pa.string()))
-    return [pa.chunked_array(own, pa.string()) for own in chunks]
+def is_list(column: Any) -> bool:
+    """Tell whether an Arrow array has a list in each cell."""
+    kinds = pa.ListType | pa.LargeListType | pa.FixedSizeListType
+    return isinstance(column.type, kinds)

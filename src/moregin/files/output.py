@@ -1,4 +1,4 @@
-"""This module writes tables of results, and reads back the final lists that it wrote."""
+"""Tables of results written to files, and final lists read back."""
 
 import csv
 import re
@@ -9,10 +9,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from moregin.core import Array, Dataset, Lists, offsets_of, ranks_of
-from moregin.errors import InputError, quoted
-from moregin.files.atomic import PathLike, replacing
-from moregin.files.formats import Format, format_of
+from moregin.core.errors import InputError, quoted
+from moregin.core.types import Array, Dataset, Lists, start_offsets
+from moregin.files.atomic import PathLike, replacing, write_text
+from moregin.files.formats import Format, output_format
 
 
 def list_columns(dataset: Dataset, lists: Lists, extra: Mapping[str, Array]) -> dict[str, Array]:
@@ -21,7 +21,7 @@ def list_columns(dataset: Dataset, lists: Lists, extra: Mapping[str, Array]) -> 
         "user": np.array(dataset.user_ids, dtype=object)[lists.users],
         "item": np.array(dataset.item_ids, dtype=object)[lists.items],
         "score": lists.scores,
-        "rank": ranks_of(lists.offsets) + 1,
+        "rank": lists.ranks + 1,
         **extra,
     }
 
@@ -37,13 +37,16 @@ def read_written_lists(path: PathLike, dataset: Dataset) -> Lists:
     users = np.array([user_codes[row[0]] for row in rows], np.int32)
     items = np.array([item_codes[row[1]] for row in rows], np.int32)
     scores = np.array([float(row[2]) for row in rows])
-    return Lists(offsets_of(np.bincount(users, minlength=len(user_codes))), items, scores)
+    places = np.array([int(row[3]) - 1 for row in rows], np.int64)
+    return Lists(
+        start_offsets(np.bincount(users, minlength=len(user_codes))), items, scores, places
+    )
 
 
 def write_columns(path: PathLike, columns: Mapping[str, Any], run_name: str = "moregin") -> None:
     """Write a table for programs to read, in the format that its name says, with no cell changed."""
     with replacing(path) as partial, partial.open("wb") as file:
-        write_in_format(file, format_of(path), columns, run_name)
+        write_in_format(file, output_format(path), columns, run_name)
 
 
 def write_in_format(
@@ -66,12 +69,18 @@ def write_in_format(
         (column.astype(str) if column.dtype.kind not in "Oiu" else column).tolist()
         for column in map(np.asarray, columns.values())
     ]
+    rows = chain([list(columns)], zip(*cells, strict=True))
     with form.compressing(file) as stream:
-        _write(stream, list(columns), zip(*cells, strict=True), "," if form.kind == "CSV" else "\t")
+        stream.writelines(map(str.encode, _lines(rows, "," if form.kind == "CSV" else "\t")))
 
 
 def write_spreadsheet(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Write a CSV file for people to open in a spreadsheet.
+    """Write `spreadsheet_text` to a file."""
+    write_text(path, spreadsheet_text(header, rows))
+
+
+def spreadsheet_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """Return CSV for people to open in a spreadsheet.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe. A negative decimal
     is no formula.
@@ -81,8 +90,7 @@ def write_spreadsheet(path: PathLike, header: Sequence[str], rows: Iterable[Sequ
         risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
         return f"'{cell}" if risky and not re.fullmatch(r"-[0-9]+\.[0-9]+%?", cell) else cell
 
-    with replacing(path) as partial, partial.open("wb") as file:
-        _write(file, list(map(escaped, header)), (list(map(escaped, row)) for row in rows), ",")
+    return "".join(_lines((map(escaped, row) for row in chain([header], rows)), ","))
 
 
 def _trec_lines(columns: Mapping[str, Any], run_name: str) -> Iterator[bytes]:
@@ -103,9 +111,7 @@ def _trec_lines(columns: Mapping[str, Any], run_name: str) -> Iterator[bytes]:
     )
 
 
-def _write(
-    file: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[Any]], delimiter: str
-) -> None:
+def _lines(rows: Iterable[Iterable[Any]], delimiter: str) -> Iterator[str]:
     # `csv` quotes a carriage return only if its line ending has one, so that is cut off afterwards.
-    line_of = csv.writer(SimpleNamespace(write=str), delimiter=delimiter).writerow
-    file.writelines(f"{line_of(row)[:-2]}\n".encode() for row in chain([header], rows))
+    writer = csv.writer(SimpleNamespace(write=str), delimiter=delimiter)
+    return (f"{writer.writerow(row)[:-2]}\n" for row in rows)

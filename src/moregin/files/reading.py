@@ -1,35 +1,37 @@
-"""This module holds the settings that say how to read a table, where the table cannot tell."""
+"""The settings that say how to read a table, where the table cannot tell."""
 
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from moregin.errors import KeyedError, quoted, unknown
+from moregin.core.errors import KeyedError, quoted, unknown
 
-# This maps a setting to its value for all tables, or to a mapping from tables to values.
+# By setting, its value for all tables, or a mapping from tables to values.
 ReadingSettings = Mapping[str, Any]
 
 PARTS_OF_RATINGS = ("train", "validation", "test")
 TABLES = ("ratings", *PARTS_OF_RATINGS, "items", "providers", "users", "candidates", "lists")
 GUARDS = ("ids", "times", "labels", "titles", "quotes")
+LAYOUTS = ("long", "user_rows")
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A reading says how one table is read. What is None is told from the file.
+    """How one table is read. What is None is told from the file.
 
     Attributes:
-        table: This is one of `TABLES`, or empty.
-        encoding: This is the encoding of a text file.
-        delimiter: This separates the fields of a text file. A space stands for any white space.
-        quote: This character may enclose a field. If it is empty, none does.
-        header: These are the names of the columns, for a file that has no header.
-        sheet: This is the sheet of a workbook.
-        decimal: This is the decimal mark. The other of "." and "," may then group thousands.
-        time_format: This is the format of the times, as for `strptime`.
-        trust: These `GUARDS` refuse nothing.
+        table: One of `TABLES`, or empty.
+        delimiter: A space stands for any white space.
+        quote: The character that may enclose a field. If it is empty, none does.
+        header: The names of the columns, for a file that has no header.
+        decimal: The decimal mark. The other of "." and "," may then group thousands.
+        time_format: As for `strptime`.
+        layout: One of `LAYOUTS`.
+        one_hot: For each column of labels, the 0/1 columns that it is made of.
+        first_id: The id of a matrix's first row and column.
+        trust: The `GUARDS` that refuse nothing.
     """
 
     table: str = ""
@@ -40,7 +42,15 @@ class Reading:
     sheet: str | None = None
     decimal: str | None = None
     time_format: str | None = None
+    layout: str | None = None
+    one_hot: Mapping[str, tuple[str, ...]] | None = None
+    first_id: int | None = None
     trust: tuple[str, ...] = ()
+
+    @property
+    def holds_pairs(self) -> bool:
+        """Whether the table is one of users and their items."""
+        return self.table in ("ratings", *PARTS_OF_RATINGS, "candidates", "lists")
 
     def setting(self, name: str, value: str, plain: str | None = None) -> str:
         """Spell a setting of this table for a message, as in a config and on the command line."""
@@ -54,15 +64,15 @@ USUAL = Reading()
 SETTINGS = tuple(field.name for field in fields(Reading) if field.name != "table")
 
 
-def reading_of(settings: ReadingSettings | None, table: str) -> Reading:
+def table_reading(settings: ReadingSettings | None, table: str) -> Reading:
     """Return how one table is read. What is set for `ratings` holds for each part of them."""
-    own = {}
-    for name, value in (settings or {}).items():
-        if isinstance(value, Mapping):
-            value = value.get(table, value.get("ratings") if table in PARTS_OF_RATINGS else None)
+    stated = {}
+    for name, given in (settings or {}).items():
+        values = _by_table(name, given)
+        value = values.get(table, values.get("ratings") if table in PARTS_OF_RATINGS else None)
         if value is not None:
-            own[name] = _checked(name, value)
-    return Reading(table, **own)
+            stated[name] = _checked(name, value)
+    return Reading(table, **stated)
 
 
 def checked_reading(settings: ReadingSettings) -> ReadingSettings:
@@ -70,11 +80,11 @@ def checked_reading(settings: ReadingSettings) -> ReadingSettings:
     for name, given in settings.items():
         if name not in SETTINGS:
             raise KeyedError([name], unknown("option", name, SETTINGS))
-        for table in given if isinstance(given, Mapping) else ():
+        for table in _by_table(name, given):
             if table not in TABLES:
                 raise KeyedError([name, table], unknown("table", table, TABLES))
     for table in TABLES:
-        reading_of(settings, table)
+        table_reading(settings, table)
     return settings
 
 
@@ -83,11 +93,30 @@ def overruled_by(guard: str) -> str:
     return f"If it is meant as it stands, set `trust: [{guard}]` (--trust {guard})"
 
 
+def _by_table(name: str, given: Any) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping):
+        return dict.fromkeys(TABLES, given)
+    # The value of `one_hot` is a mapping itself, and is for the items unless it names a table.
+    is_one = name == "one_hot" and not all(isinstance(one, Mapping) for one in given.values())
+    return {"items": given} if is_one else given
+
+
 def _checked(name: str, value: Any) -> Any:
-    if name in ("header", "trust"):
+    value = value.tolist() if hasattr(value, "tolist") else value  # such as a frame's columns.
+    if name == "one_hot":
+        if not isinstance(value, Mapping):
+            raise KeyedError([name], f"{value!r} should be like {{categories: [War, Drama]}}")
+        return {str(role): _checked(f"{name}.{role}", names) for role, names in value.items()}
+    if name == "first_id":
+        if str(value) not in ("0", "1"):
+            raise KeyedError([name], f"{value!r} is neither 0 nor 1")
+        return int(value)
+    if name in ("header", "trust") or name.startswith("one_hot."):
         names = value.split(",") if isinstance(value, str) else value
-        if not isinstance(names, list | tuple) or not all(isinstance(one, str) for one in names):
+        if not isinstance(names, list | tuple) or not all(isinstance(word, str) for word in names):
             raise KeyedError([name], f"{value!r} should be a list of names")
+        if not names and name.startswith("one_hot."):
+            raise KeyedError([name], "it names no column")
         if name == "trust" and (strangers := set(names) - set(GUARDS)):
             raise KeyedError([name], f"{min(strangers)!r} is not one of {quoted(GUARDS)}")
         return tuple(names)
@@ -99,6 +128,7 @@ def _checked(name: str, value: Any) -> Any:
         "encoding": (_is_encoding(value), "an encoding, such as cp1252, latin-1 or utf-16"),
         "delimiter": (value and not {*value} & {*'\r\n\0"'}, "a delimiter, such as ';' or tab"),
         "quote": (printable and len(value.strip()) == len(value) <= 1, "one character, or empty"),
+        "layout": (value in LAYOUTS, f"one of {quoted(LAYOUTS)}"),
         "decimal": (value in (".", ","), "'.' or ','"),
         "time_format": ("%" in value, "a format such as '%d/%m/%Y %H:%M'"),
     }.get(name, (True, ""))

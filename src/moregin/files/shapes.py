@@ -1,4 +1,4 @@
-"""This module lists the files without a header whose columns can be told from their first rows."""
+"""The files without a header whose columns can be told from their first rows."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,15 +6,17 @@ from dataclasses import dataclass
 
 TEXT, WHOLE = r".+", r"\d+"
 NUMBER = r"(?i:[+-]?((\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan))"
-TIME = r"\d{9,}(\.\d*)?|\d+[-/.]\d+[-/.]\d+.*"  # These are epoch seconds since 1973, or a date.
-GENRES_100K = """unknown Action Adventure Animation Children's Comedy Crime Documentary Drama
-    Fantasy Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"""
-FLAG = "genre="  # A column named so, with a label after it, holds 1 for the items of that label.
+TIME = r"\d{9,}(\.\d*)?|\d+[-/.]\d+[-/.]\d+.*"  # epoch seconds since 1973, or a date.
+GENRES_100K = (
+    *("unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime"),
+    *("Documentary", "Drama", "Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance"),
+    *("Sci-Fi", "Thriller", "War", "Western"),
+)
 
 
 @dataclass(frozen=True)
 class Shape:
-    """A shape gives each column's name, and a pattern that its cells match.
+    """Each column's name, and a pattern that its cells match.
 
     With `file_name`, it applies only to a file whose name holds that word.
     """
@@ -47,13 +49,13 @@ OF_LISTS = (
     Shape(PAIR | {"score": NUMBER}),
     Shape(PAIR),
 )
-# These are MovieLens's movies.dat and u.item, and then its users.dat and u.user.
+# MovieLens's movies.dat and u.item, and then its users.dat and u.user.
 OF_ITEMS = (
     Shape({"item": WHOLE, "title": r".*\(\d{4}\)", "categories": ".*"}),
     Shape({"item": WHOLE, "title": TEXT, "categories": ".*"}, file_name="movies.dat"),
     Shape(
         {"item": WHOLE, **dict.fromkeys(("title", "released", "video_released", "url"), ".*")}
-        | {FLAG + genre: "[01]" for genre in GENRES_100K.split()}
+        | dict.fromkeys(GENRES_100K, "[01]")
     ),
 )
 OF_USERS = (

@@ -1,4 +1,4 @@
-"""This module stores datasets and candidates between the stages of the workflow.
+"""Datasets and candidates as they are stored between the stages of the workflow.
 
 The files are NumPy archives, which load without pandas.
 """
@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.npyio import NpzFile
 
-from moregin.core import Array, Dataset, Interactions, Labels, Lists
-from moregin.errors import InputError
+from moregin.core.errors import InputError
+from moregin.core.types import Array, Dataset, Interactions, Labels, Lists
 from moregin.files.atomic import PathLike, replacing
 
-About = dict[str, Any]  # This metadata, such as notes and sources, is stored with the arrays.
+About = dict[str, Any]  # Metadata, such as notes and sources, that is stored with the arrays.
 
 
 def save_dataset(path: PathLike, dataset: Dataset, about: About) -> None:

@@ -1,6 +1,5 @@
-"""This module tells a file's format, and reads the wanted columns of it or of a pandas frame."""
+"""The wanted columns of a file in any format, or of a pandas frame."""
 
-import itertools
 import logging
 import re
 from collections.abc import Callable
@@ -8,11 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from moregin import limits
-from moregin.errors import InputError
+from moregin.core.errors import InputError
 from moregin.files.atomic import PathLike
 from moregin.files.columns import (
     ColumnNames,
@@ -22,44 +17,37 @@ from moregin.files.columns import (
     stated_names,
     untyped,
 )
-from moregin.files.delimited import open_delimited
 from moregin.files.frames import open_frame
 from moregin.files.grid import Grid, check_rows
-from moregin.files.headers import HEADER_WITHIN_LINES
-from moregin.files.json_records import open_json_array, open_json_lines
-from moregin.files.parquet import PARQUET, open_parquet
+from moregin.files.headers import if_headerless
+from moregin.files.layouts import unnested, with_one_hot
+from moregin.files.matrices import matrix_grid
+from moregin.files.readers import read_grid
 from moregin.files.reading import USUAL, Reading
-from moregin.files.shapes import FLAG
-from moregin.files.unpacking import ZIP, check_size, first_bytes, lines_of, members_of, unpacked
-from moregin.files.workbook import open_workbook
+from moregin.files.shapes import GENRES_100K
+from moregin.files.table_file import TableFile, reporting_damage
 
 log = logging.getLogger(__name__)
 
 NUMBER_CELL = r"\s*-?[\d.,]+([eE][+-]?\d+)?\s*"
-OTHER_FORMATS = {
-    rb"\xd0\xcf\x11\xe0": "an old or encrypted workbook; save it as .xlsx or CSV",
-    rb".{257}ustar[\0 ]|7z\xbc\xaf|Rar!\x1a|PK\x03\x04|\x1f\x8b": "an archive; unpack it",
-    rb"\x80[\x02-\x05]|\x93NUMPY|\x89HDF|ARROW1|SQLite format": (
-        "a binary format that is not read; save it as CSV or Parquet"
-    ),
-}
 
 
 @dataclass(frozen=True)
 class Table:
-    """A table holds the columns of a file or a frame, and can say where a cell came from.
+    """The columns of a file or a frame, which can say where a cell came from.
 
     Attributes:
-        source: This names the file or the frame in messages.
-        columns: This holds an Arrow array for each role.
-        headers: This holds the source's own column name for each role.
-        place: This describes where a row stands in the source, for messages.
-        others: This holds the columns without a role, by their names.
-        reading: These settings say how its cells are read.
-        delimiter: This separates the fields, if the source is delimited text.
-        is_guessed: This says that the source has no header, and the roles come from its rows.
+        source: The file's or the frame's name in messages.
+        columns: An Arrow array for each role.
+        headers: The source's own column name for each role.
+        place: Says where a row stands in the source, for messages.
+        others: The columns without a role, by their names.
+        delimiter: None unless the source is delimited text.
+        is_guessed: The source has no header, and the roles come from its rows.
         sequences: The source says that these columns, by name, hold values joined by spaces.
-        names: These are the column names that the user has stated.
+        names: The column names that the user has stated.
+        is_reshaped: Its rows are not those of the source.
+        item_numbers: The ids of a matrix's columns.
     """
 
     source: str
@@ -72,9 +60,18 @@ class Table:
     is_guessed: bool = False
     sequences: frozenset[str] = frozenset()
     names: ColumnNames = field(default_factory=dict)
+    is_reshaped: bool = False
+    item_numbers: range | None = None
+    # What `cells` has made of the columns. A copy by `replace` starts without it.
+    parsed: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    def other(self, name: str) -> "Table":
+        """Return the table with one of `others`, whose name is its role."""
+        columns = self.columns | {name: self.others[name]}
+        return replace(self, columns=columns, headers=self.headers | {name: name})
 
     def unused_numbers(self, names: ColumnNames) -> list[str]:
         """List the columns without a role that start with a number. One may be a missing role's."""
@@ -84,6 +81,10 @@ class Table:
             for name, column in self.others.items()
             if name and name not in taken and re.fullmatch(NUMBER_CELL, str(column[0]))
         ]
+
+    def where(self, role: str) -> str:
+        """Name the source and a column, for a message."""
+        return f"{self.source}, column {self.headers[role]!r}"
 
     def error(self, row: int, role: str, cause: str) -> InputError:
         """Return an error that names the source, the row and the column of a bad cell."""
@@ -96,16 +97,16 @@ def read_table(
     path: PathLike, layout: Layout, names: ColumnNames | None = None, reading: Reading = USUAL
 ) -> Table:
     """Read a file in any format of docs/formats.md, and find the columns of `layout` in it."""
-    grid = _opened(Path(path), layout, names or {}, reading)
-    return _table(str(Path(path)), grid, layout, names or {}, reading, _if_headerless(reading))
+    file = TableFile(Path(path), layout, names or {}, reading)
+    return table_of_grid(str(file.path), read_grid(file), file, if_headerless(file))
 
 
 def check_header(
     path: PathLike, layout: Layout, names: ColumnNames, reading: Reading = USUAL
-) -> None:
-    """Raise what `read_table` would raise about a file's header. Only JSON is read to its end."""
-    grid = _opened(Path(path), layout, names, reading)
-    _roles(grid, layout, names, _if_headerless(reading))
+) -> list[str]:
+    """Return the roles that `read_table` would find in a file, from as few rows as will do."""
+    file = TableFile(Path(path), layout, names, reading, header_only=True)
+    return list(table_of_grid(str(file.path), read_grid(file), file, if_headerless(file)).columns)
 
 
 def table_of_frame(
@@ -115,71 +116,38 @@ def table_of_frame(
     names: ColumnNames | None = None,
     reading: Reading = USUAL,
 ) -> Table:
-    """Convert a pandas frame to a table, which messages will call `source`."""
-    grid = open_frame(frame, source, layout, names or {})
-    advice = ". If the index holds it, give the index that name with `rename_axis`"
-    return _table(source, grid, layout, names or {}, reading, advice)
+    """Convert a pandas frame or a SciPy sparse matrix to a table, which messages call `source`."""
+    if hasattr(frame, "tocoo"):
+        with reporting_damage(source, "not a matrix of numbers"):
+            grid = matrix_grid(frame, layout, reading)
+    else:
+        grid = open_frame(frame, source, layout, names or {})
+    advice = "If the index holds it, give the index that name with `rename_axis`"
+    return table_of_grid(source, grid, TableFile(Path(), layout, names or {}, reading), advice)
 
 
-def _if_headerless(reading: Reading) -> str:
-    example = reading.setting("header", "[NAME, ...]", "NAME,...")
-    return f". If the file has no header, name its columns with {example}; see also `delimiter`"
-
-
-def _opened(path: Path, layout: Layout, names: ColumnNames, reading: Reading) -> Grid:
-    """Tell the format from the first bytes, and hand the file to the reader of that format."""
-    if path.is_dir():
-        return open_parquet(path)
-    if not path.is_file():
-        raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
-    check_size(path, path.stat().st_size)
-    if first_bytes(path) == ZIP and "xl/workbook.xml" in members_of(path, limits.FILE_BYTES):
-        return open_workbook(path, layout, names, reading)
-    with unpacked(path) as stream:
-        start = stream.read(512)
-    if start.startswith(PARQUET) or path.suffix.lower() == ".parquet":
-        return open_parquet(path)
-    for pattern, cause in OTHER_FORMATS.items():
-        if re.match(pattern, start, re.S):
-            raise InputError(f"{path}: {cause}")
-    with lines_of(path, reading, limits.LINE_LENGTH) as lines:
-        first_lines = list(itertools.islice(lines, HEADER_WITHIN_LINES))
-    if is_json := re.match(r'\s*(\[\s*)?\{\s*"', "".join(first_lines)):
-        return (open_json_array if is_json[1] else open_json_lines)(path, reading)
-    return _with_flags_joined(open_delimited(path, first_lines, layout, names, reading))
-
-
-def _with_flags_joined(grid: Grid) -> Grid:
-    """Replace the last columns of MovieLens's u.item, a 0 or 1 for each genre, by a list of genres."""
-    genres = [name.removeprefix(FLAG) for name in grid.header if name.startswith(FLAG)]
-    if not genres or not grid.is_guessed:
-        return grid
-
-    def read() -> list[Any]:
-        columns = grid.read()
-        flags = [pc.equal(column, "1").to_pylist() for column in columns[-len(genres) :]]
-        held = [list(itertools.compress(genres, own)) for own in zip(*flags, strict=True)]
-        return [*columns[: -len(genres)], pa.array(held, pa.list_(pa.string()))]
-
-    return replace(grid, header=[*grid.header[: -len(genres)], "categories"], read=read)
-
-
-def _roles(grid: Grid, layout: Layout, names: ColumnNames, advice: str) -> dict[str, int]:
-    """Find the columns. A guessed header has the usual names, whatever those of other files are."""
-    if grid.is_guessed:
-        names = {
-            role: own
-            for role, own in names.items()
-            if not own or role in layout.computed or columns_for(grid.header, role, names)
-        }
-    return find_columns(grid.where, grid.header, layout, names, advice)
-
-
-def _table(
-    source: str, grid: Grid, layout: Layout, names: ColumnNames, reading: Reading, advice: str
-) -> Table:
-    found, columns = _roles(grid, layout, names, advice), grid.read()
-    check_rows(source, len(columns[0]))
+def table_of_grid(source: str, grid: Grid, file: TableFile, if_no_ids: str) -> Table:
+    """Bring a grid to one row for each pair or item, and find the roles of its columns."""
+    layout, names, reading = file.layout, file.names, file.reading
+    if grid.is_guessed and GENRES_100K[0] in grid.header:
+        grid = with_one_hot(source, grid, {"categories": GENRES_100K})
+    elif reading.one_hot:
+        grid = with_one_hot(source, grid, reading.one_hot)
+    if reading.holds_pairs and len(grid):
+        grid = unnested(source, grid, layout, names, reading)
+    usable = {
+        role: stated
+        for role, stated in names.items()
+        if not (stated and (grid.is_guessed or grid.is_reshaped))
+        or role in layout.computed
+        or columns_for(grid.header, role, names)
+    }
+    advice = f". The header reads: {shown(grid.header_text)}" if grid.header_text else ""
+    if not any(columns_for(grid.header, role, usable) for role in layout.required):
+        advice += f". {if_no_ids}"
+    found = find_columns(source + grid.header_place, grid.header, layout, usable, advice)
+    if not file.header_only:
+        check_rows(source, len(grid))
     if grid.is_guessed:
         log.warning(
             f"{source}: no header, so the columns are taken as {', '.join(grid.header).strip(', ')}"
@@ -188,13 +156,32 @@ def _table(
     header = list(map(untyped, grid.header))
     return Table(
         source,
-        {role: columns[index] for role, index in found.items()},
+        {role: grid.columns[index] for role, index in found.items()},
         {role: header[index] for role, index in found.items()},
         grid.place,
-        {name: columns[index] for index, name in enumerate(header) if index not in found.values()},
+        {name: grid.columns[at] for at, name in enumerate(header) if at not in found.values()},
         reading,
         grid.delimiter,
         grid.is_guessed,
         frozenset(untyped(name) for name in grid.header if name.strip().endswith(":token_seq")),
         names,
+        grid.is_reshaped,
+        grid.item_numbers,
+    )
+
+
+def frame_column(frame: Any, table: Table, role: str) -> Any:
+    """Return a role's column or index in the frame that a table was made of, row for row, if any."""
+    if not hasattr(frame, "iloc") or table.is_reshaped:
+        return None
+    names, levels = ([untyped(str(name)) for name in held] for held in (frame, frame.index.names))
+    if (header := table.headers[role]) in names:
+        return frame.iloc[:, names.index(header)]
+    return frame.index.get_level_values(levels.index(header) if header in levels else 0).to_series()
+
+
+def shown(line: str) -> str:
+    """Return the start of a line, without characters that a terminal would act on."""
+    return "".join(
+        mark if mark.isprintable() or mark == "\t" else "?" for mark in line.strip()[:500]
     )

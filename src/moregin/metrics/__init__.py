@@ -1,1 +1,1 @@
-"""This package measures final lists. Every metric is recounted from the lists themselves."""
+"""Metrics of final lists. Every one is recounted from the lists themselves."""

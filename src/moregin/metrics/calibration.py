@@ -1,4 +1,4 @@
-"""These metrics measure how far the categories of users' lists lie from those that they rated.
+"""How far the categories of users' lists lie from those that they rated.
 
 Calibration comes from Steck (2018), "Calibrated recommendations", and its measure as a sum of
 absolute differences from Gómez, Contreras, Boratto and Salamó (2024).
@@ -7,26 +7,31 @@ absolute differences from Gómez, Contreras, Boratto and Salamó (2024).
 import numpy as np
 
 from moregin.components import Context, Metric
-from moregin.core import Array, Lists
-from moregin.targets import Targets
-from moregin.user_shares import UserShares
+from moregin.core.types import Array, Lists
+from moregin.core.user_shares import UserShares
 
 
-def category_disparities(lists: Lists, targets: Targets) -> Array:
+def measured_users(lists: Lists, context: Context) -> Array:
+    """Tell who counts: all with a list, and all who are tested, so that skipping gains nothing."""
+    return (lists.lengths > 0) | context.data.tested_users()
+
+
+def category_disparities(lists: Lists, context: Context) -> Array:
     """Return each category's share of a list minus its user's propensity, as a mean over users."""
-    listed, n_categories = lists.lengths > 0, len(targets.categories.names)
-    found = UserShares.of_lists(targets.categories, lists).mean(listed, n_categories)
-    return found - targets.user_shares.mean(listed, n_categories)
+    users, targets = measured_users(lists, context), context.targets
+    n_categories = len(targets.categories.names)
+    found = UserShares.of_lists(targets.categories, lists).mean(users, n_categories)
+    return found - targets.user_shares.mean(users, n_categories)
 
 
 def _of_the_average_user(lists: Lists, context: Context, _: object) -> float:
-    return float(np.abs(category_disparities(lists, context.targets)).sum())
+    return float(np.abs(category_disparities(lists, context)).sum())
 
 
 def _of_each_user(lists: Lists, context: Context, _: object) -> Array:
     targets = context.targets
     distances = targets.user_shares.distances(UserShares.of_lists(targets.categories, lists))
-    return np.where(lists.lengths > 0, distances, np.nan)
+    return np.where(measured_users(lists, context), distances, np.nan)
 
 
 DELTA_GENRE = Metric(

@@ -1,4 +1,4 @@
-"""These metrics measure how much the lists concentrate on few items, or on popular ones.
+"""How much the lists concentrate on few items, or on popular ones.
 
 The catalogue is all the dataset's items, whether or not they have training ratings.
 """
@@ -6,7 +6,7 @@ The catalogue is all the dataset's items, whether or not they have training rati
 import numpy as np
 
 from moregin.components import Context, Metric
-from moregin.core import Array, Lists
+from moregin.core.types import Array, Lists
 
 
 def _coverage(lists: Lists, context: Context, _: object) -> float:

@@ -1,14 +1,14 @@
-"""This module describes a split dataset by its sizes and the data of the paper's Figure 1."""
+"""A split dataset's sizes, and the data of the paper's Figure 1."""
 
 from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array
 
-from moregin.combinations import Combinations
-from moregin.core import Dataset
+from moregin.core.combinations import Combinations
+from moregin.core.targets import Targets
+from moregin.core.types import Dataset
 from moregin.metrics.shares import describe_shares
-from moregin.targets import Targets
 
 
 def describe(dataset: Dataset, targets: Targets) -> dict[str, Any]:

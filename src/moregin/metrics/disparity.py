@@ -1,4 +1,4 @@
-"""These metrics measure how far the groups' shares of all lists lie from their targets.
+"""How far the groups' shares of all lists lie from their targets.
 
 Disparate visibility and exposure come from Gómez, Boratto and Salamó (2022), "Provider fairness
 across continents in collaborative recommender systems".
@@ -6,29 +6,29 @@ across continents in collaborative recommender systems".
 
 import itertools
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from moregin.components import Context, Metric
 from moregin.components.loading import Instance
-from moregin.core import Array, Lists, discounts, ranks_of
-from moregin.fairness import Entry, GroupTargets, checked_targets, entries_of
-from moregin.targets import Targets
+from moregin.core.fairness import Entry, GroupTargets, Measure, checked_targets, parse_entries
+from moregin.core.targets import Targets
+from moregin.core.types import Array, Lists, discounts
 
 
 @dataclass(frozen=True)
 class EntrySettings:
-    """These say which entry of `fairness` is recounted, and how.
+    """Which entry of `fairness` is recounted, and how.
 
     Attributes:
-        entry: This is its position in the list, from 0.
-        measure: This takes the place of its own measure.
+        entry: Its position in the list, from 0.
+        measure: What takes the place of its own measure.
         all_users: If true, its `within` is disregarded.
     """
 
     entry: int
-    measure: Literal["visibility", "exposure"]
+    measure: Measure
     all_users: bool
 
 
@@ -43,7 +43,7 @@ def _visibility(lists: Lists, context: Context, _: object) -> float:
 
 
 def _exposure(lists: Lists, context: Context, _: object) -> float:
-    weights = discounts(context.k)[ranks_of(lists.offsets)]
+    weights = discounts(context.k)[lists.ranks]
     return float(np.abs(group_disparities(lists, context.targets, weights)).sum())
 
 
@@ -60,13 +60,14 @@ def entry_metrics(fairness: Any, group_targets: GroupTargets) -> list[Instance[M
 
     Their names follow from the config alone, as in `delta_total[country within age]`.
     """
-    entries, group_targets = entries_of(fairness), checked_targets(group_targets, ["group_targets"])
+    entries = parse_entries(fairness)
+    group_targets = checked_targets(group_targets, ["group_targets"])
     counted = [(number, entry, False) for number, entry in enumerate(entries)]
-    has_own = {"groups", *(entry.attribute for entry in entries if not entry.within)}
+    measured_for_all = {"groups", *(entry.attribute for entry in entries if not entry.within)}
     counted += [
         (number, replace(entry, within=None), True)
         for number, entry in enumerate(entries)
-        if entry.attribute not in has_own
+        if entry.attribute not in measured_for_all
     ]
     seen, subjects, metrics = [Entry("groups", targets=group_targets)], set(), []
     for number, entry, all_users in counted:

@@ -1,4 +1,4 @@
-"""This module measures one set of lists by several metrics. docs/metrics.md lists them."""
+"""One set of lists, measured by several metrics. docs/metrics.md lists them."""
 
 import inspect
 import logging
@@ -9,15 +9,15 @@ import numpy as np
 
 from moregin.components import Context, Metric, running
 from moregin.components.loading import Instance
-from moregin.core import LABEL_ROLES, Array, Lists
-from moregin.errors import InputError, quoted
+from moregin.core.errors import InputError, quoted
+from moregin.core.types import LABEL_ROLES, Array, Lists
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """This holds each metric's value, and each user's value for the metrics that have one."""
+    """Each metric's value, and each user's value for the metrics that have one."""
 
     metrics: dict[str, float]
     per_user: dict[str, Array]  # NaN marks a user who is not measured.
@@ -38,9 +38,7 @@ def evaluate(metrics: Sequence[Instance[Metric]], lists: Lists, context: Context
     categories, and the items have none.
     """
     _refuse_cutoffs_beyond(lists, metrics, context.k)
-    cut = {k: (lists.head(k), replace(context, k=k)) for k in cutoffs_of(metrics, context.k)}
-    if not lists.lengths[context.data.test.users].any():
-        raise InputError("no user has both a list and test ratings")
+    cut = {k: (lists.head(k), replace(context, k=k)) for k in distinct_cutoffs(metrics, context.k)}
     measured = {
         metric.name: running.measure(metric, *cut[metric.cutoff or context.k])
         for metric in metrics
@@ -52,14 +50,14 @@ def evaluate(metrics: Sequence[Instance[Metric]], lists: Lists, context: Context
     )
 
 
-def cutoffs_of(metrics: Sequence[Instance[Metric]], k: int) -> list[int]:
+def distinct_cutoffs(metrics: Sequence[Instance[Metric]], k: int) -> list[int]:
     """Return k and the metrics' own cut-offs, in ascending order."""
     return sorted({k, *(metric.cutoff for metric in metrics if metric.cutoff)})
 
 
 def _refuse_cutoffs_beyond(lists: Lists, metrics: Sequence[Instance[Metric]], k: int) -> None:
     """Refuse a cut-off above k that no list reaches, since its name would promise longer lists."""
-    longest = int(lists.lengths.max(initial=0))
+    longest = int(lists.ranks.max(initial=-1)) + 1
     for metric in metrics:
         if metric.cutoff and metric.cutoff > max(k, longest):
             raise InputError(
@@ -79,6 +77,5 @@ def warn_of_left_out(metrics: Sequence[Instance[Metric]], context: Context) -> N
 
 
 def _lacks(metric: Instance[Metric], context: Context) -> set[str]:
-    return {*LABEL_ROLES}.intersection(metric.needs(context.targets.entries)) - {
-        *context.data.labels
-    }
+    absent = set(LABEL_ROLES) - context.data.labels.keys()
+    return absent.intersection(metric.needs(context.targets.entries))

@@ -1,12 +1,12 @@
-"""This module records a few users' lists in words, for the report."""
+"""A few users' lists in words, for the report."""
 
 from typing import Any
 
 import numpy as np
 
-from moregin.core import Dataset, Lists
-from moregin.targets import Targets
-from moregin.user_shares import UserShares
+from moregin.core.targets import Targets
+from moregin.core.types import Dataset, Lists
+from moregin.core.user_shares import UserShares
 
 ACTIVITY_QUANTILES = (0.1, 0.5, 0.9)
 MOST_ITEMS, MOST_CATEGORIES = 10, 5
@@ -14,7 +14,7 @@ TITLE_COLUMNS = ("title", "name")
 
 
 class Examples:
-    """These are a light, a middling and a heavy user. No result has a part in choosing them."""
+    """A light, a middling and a heavy user. No result has a part in choosing them."""
 
     def __init__(self, dataset: Dataset, targets: Targets, candidates: Lists) -> None:
         self._dataset, self._targets = dataset, targets
@@ -39,8 +39,10 @@ class Examples:
 
     def lists(self, lists: Lists) -> list[list[dict[str, Any]]]:
         """Return the first items of each user's list."""
-        own = (lists.items[lists.offsets[user] : lists.offsets[user + 1]] for user in self._users)
-        return [[self._item(item) for item in items[:MOST_ITEMS]] for items in own]
+        listed = (
+            lists.items[lists.offsets[user] : lists.offsets[user + 1]] for user in self._users
+        )
+        return [[self._item(item) for item in items[:MOST_ITEMS]] for items in listed]
 
     def _largest_categories(self, user: int) -> dict[str, float]:
         train, categories = self._dataset.train, self._targets.categories
@@ -53,8 +55,8 @@ class Examples:
 
     def _item(self, item: int) -> dict[str, Any]:
         labels = {
-            role: [own.names[code] for code in own.codes[own.offsets[item] : own.offsets[item + 1]]]
-            for role, own in self._dataset.labels.items()
+            role: [held.names[code] for code in held.codes[slice(*held.offsets[item : item + 2])]]
+            for role, held in self._dataset.labels.items()
         }
         title = self._titles[item] if self._titles else ""
         return {"item": self._dataset.item_ids[item], "title": title, **labels}

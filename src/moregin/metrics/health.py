@@ -1,19 +1,21 @@
-"""This module warns where the test ratings or the lists make a metric say less than it seems to."""
+"""Warnings where the test ratings or the lists make a metric say less than it seems to."""
 
 import logging
 
 import numpy as np
 
-from moregin.core import Interactions, Lists
-from moregin.metrics.accuracy import relevant
+from moregin.core.types import Dataset, Interactions, Lists
+from moregin.metrics.accuracy import NdcgSettings, relevant
+from moregin.metrics.record import unlabelled_shares
 
 log = logging.getLogger(__name__)
 
 WIDEST_SCALE = 10  # Ratings this far apart have exponential gains a thousand times apart.
 
 
-def warn_of_test_ratings(test: Interactions, relevant_from: float | None) -> None:
+def warn_of_test_ratings(test: Interactions, ndcg: NdcgSettings) -> None:
     """Warn of users who can have no hit, and of ratings that do not suit an exponential gain."""
+    relevant_from = ndcg.relevant_from
     hits = test.take(relevant(test, relevant_from).ratings > 0)
     tested = np.bincount(test.users) > 0
     highest, lowest = np.zeros(len(tested)), np.full(len(tested), np.inf)
@@ -25,12 +27,23 @@ def warn_of_test_ratings(test: Interactions, relevant_from: float | None) -> Non
             f"{count:,} of {tested.sum():,} users have no test rating {reach}, so their accuracy "
             "is 0 for any list"
         )
-    if count := int((highest - lowest > WIDEST_SCALE).sum()):
+    if ndcg.gain in ("exponential", "elliot") and (
+        count := int((highest - lowest > WIDEST_SCALE).sum())
+    ):
         log.warning(
             f"The exponential gain of `ndcg` does not suit these ratings: they reach "
             f"{highest.max():,g}, and those of {count:,} users lie more than {WIDEST_SCALE} apart, "
-            "so little but a user's top item counts. Use `ndcg_linear`, under `metrics` (--metric)"
+            "so little but a user's top item counts. Give `ndcg` the setting `gain: linear`"
         )
+
+
+def warn_of_unlabelled(lists: Lists, dataset: Dataset) -> None:
+    """Say how much of the lists the shares of the groups, or of the categories, leave out."""
+    for role, share in unlabelled_shares(lists, dataset).items():
+        if share:
+            log.warning(
+                f"{share:.1%} of the listed items have none of the {role}, whose shares are of the rest"
+            )
 
 
 def warn_of_short_lists(lists: Lists, k: int, longest_cutoff: int = 0) -> None:

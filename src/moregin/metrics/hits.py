@@ -1,29 +1,27 @@
-"""These metrics count the relevant test items that a list holds, with a value for each user.
+"""Metrics that count the relevant test items in a list, with a value for each user.
 
-A hit counts the same whatever its rating. NaN marks a user who has no list or no test ratings, and
-a user with no relevant test rating scores 0.
+A hit counts the same whatever its rating, and a user with no relevant test rating scores 0.
 """
 
 import numpy as np
 
-from moregin.core import Array, Interactions, Lists, offsets_of, ranks_of
-from moregin.metrics.accuracy import accuracy_metric, listed_rows, ratio, where_measured
+from moregin.core.types import Array, Interactions, Lists, ranks_in_rows, start_offsets
+from moregin.metrics.accuracy import accuracy_metric, listed_rows, ratio
 
 
 def precision(test: Interactions, lists: Lists, k: int) -> Array:
     """Return the share of the k places that hold a hit."""
-    return where_measured(_hit_counts(test, lists) / k, test, lists)
+    return _hit_counts(test, lists) / k
 
 
 def recall(test: Interactions, lists: Lists, _: int) -> Array:
     """Return the share of the user's relevant test items that are listed."""
-    found = ratio(_hit_counts(test, lists), _relevant_counts(test, lists))
-    return where_measured(found, test, lists)
+    return ratio(_hit_counts(test, lists), _relevant_counts(test, lists))
 
 
 def hit_rate(test: Interactions, lists: Lists, _: int) -> Array:
     """Return 1 for a list with a hit, and 0 for one without."""
-    return where_measured(_hit_counts(test, lists) > 0, test, lists)
+    return _hit_counts(test, lists) > 0
 
 
 def reciprocal_rank(test: Interactions, lists: Lists, _: int) -> Array:
@@ -31,15 +29,15 @@ def reciprocal_rank(test: Interactions, lists: Lists, _: int) -> Array:
     users, ranks = _hits(test, lists)
     best = np.zeros(lists.n_users)
     np.maximum.at(best, users, 1 / ranks)
-    return where_measured(best, test, lists)
+    return best
 
 
 def average_precision(test: Interactions, lists: Lists, _: int) -> Array:
     """Return the summed precision at each hit's rank, over the number of relevant test items."""
     users, ranks = _hits(test, lists)
-    hits_so_far = ranks_of(offsets_of(np.bincount(users))) + 1
+    hits_so_far = ranks_in_rows(start_offsets(np.bincount(users))) + 1
     summed = np.bincount(users, hits_so_far / ranks, lists.n_users)
-    return where_measured(ratio(summed, _relevant_counts(test, lists)), test, lists)
+    return ratio(summed, _relevant_counts(test, lists))
 
 
 def _hits(test: Interactions, lists: Lists) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""This module shapes what is kept of one model's lists at one seed, for the tables and the report."""
+"""What is kept of one model's lists at one seed, for the tables and the report."""
 
 import logging
 from collections.abc import Mapping
@@ -6,30 +6,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from moregin.core import Array, Dataset, Lists
-from moregin.metrics.accuracy import ndcg, ndcg_of_random_lists, relevant
+from moregin.components import Context
+from moregin.core.types import Array, Dataset, Lists
+from moregin.metrics.accuracy import NdcgSettings, ndcg, ndcg_of_random_lists, relevant
 from moregin.metrics.calibration import category_disparities
 from moregin.metrics.disparity import group_disparities
 from moregin.metrics.evaluation import Evaluation
-from moregin.targets import Targets
 
 log = logging.getLogger(__name__)
 
 
-def disparities(lists: Lists, targets: Targets) -> dict[str, list[float]]:
+def disparities(lists: Lists, context: Context) -> dict[str, list[float]]:
     """Return the share minus the target of each group and each category, for the figures."""
-    of_role = {"groups": group_disparities, "categories": category_disparities}
+    found = {}
+    if context.targets.groups.names:
+        found["groups"] = group_disparities(lists, context.targets).tolist()
+    if context.targets.categories.names:
+        found["categories"] = category_disparities(lists, context).tolist()
+    return found
+
+
+def unlabelled_shares(lists: Lists, dataset: Dataset) -> dict[str, float]:
+    """Return the share of the listed items that have no group, or no category, where items lack one."""
     return {
-        role: disparities_of(lists, targets).tolist()
-        for role, disparities_of in of_role.items()
-        if getattr(targets, role).names
+        role: float(lacking[lists.items].sum() / max(len(lists.items), 1))
+        for role, labels in dataset.labels.items()
+        if (lacking := np.diff(labels.offsets) == 0).any()
     }
-
-
-def unlike_users(lists: Lists, candidates: Lists) -> list[int]:
-    """Count the users with a list and those with candidates, unless they are the same users."""
-    listed, served = lists.lengths > 0, candidates.lengths > 0
-    return [] if (listed == served).all() else [int(listed.sum()), int(served.sum())]
 
 
 def per_user_columns(dataset: Dataset, evaluations: Mapping[str, Evaluation]) -> dict[str, Array]:
@@ -39,23 +42,23 @@ def per_user_columns(dataset: Dataset, evaluations: Mapping[str, Evaluation]) ->
         "reranker": np.repeat(np.array(list(evaluations), dtype=object), len(dataset.user_ids)),
         "user": np.tile(np.array(dataset.user_ids, dtype=object), len(evaluations)),
         **{
-            name: np.concatenate([own[name] for own in each])
+            name: np.concatenate([values[name] for values in each])
             for name in each[0]
-            if all(name in own for own in each)
+            if all(name in values for values in each)
         },
     }
 
 
 def warn_if_no_better_than_random(
-    dataset: Dataset, candidates: Lists, k: int, relevant_from: float | None = None
+    dataset: Dataset, candidates: Lists, k: int, settings: NdcgSettings
 ) -> bool:
     """Warn, and return True, unless the first k items beat random lists by two standard errors."""
-    dataset = replace(dataset, test=relevant(dataset.test, relevant_from))
-    own, chance = ndcg(dataset.test, candidates.head(k), k), ndcg_of_random_lists(dataset, k)
-    own, chance = own[~np.isnan(own)], chance[~np.isnan(own)]
-    if len(own) and (own - chance).mean() <= 2 * (own - chance).std() / len(own) ** 0.5:
+    dataset = replace(dataset, test=relevant(dataset.test, settings.relevant_from))
+    found = ndcg(dataset.test, candidates.head(k), k, settings.gain)[dataset.tested_users()]
+    chance = ndcg_of_random_lists(dataset, k, settings.gain)[dataset.tested_users()]
+    if len(found) and (found - chance).mean() <= 2 * (found - chance).std() / len(found) ** 0.5:
         log.warning(
-            f"The model ranks no better than chance: its nDCG is {own.mean():.4f}, and that of "
+            f"The model ranks no better than chance: its nDCG is {found.mean():.4f}, and that of "
             f"random lists {chance.mean():.4f}."
         )
         return True

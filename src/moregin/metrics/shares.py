@@ -1,13 +1,13 @@
-"""This module records the shares that fairness bounds, with their targets, for the report."""
+"""The shares that fairness bounds, with their targets, for the report."""
 
 import itertools
 from typing import Any
 
 import numpy as np
 
-from moregin.constraints import Constraint
-from moregin.core import Lists
-from moregin.targets import Targets
+from moregin.core.constraints import Constraint
+from moregin.core.targets import Targets
+from moregin.core.types import Lists
 
 MOST_SHARES = 48  # of one constraint
 
@@ -35,7 +35,7 @@ def describe_shares(targets: Targets) -> list[dict[str, Any]]:
     ]
 
 
-def shares_of(lists: Lists, targets: Targets, k: int) -> list[list[float | None]]:
+def recorded_shares(lists: Lists, targets: Targets, k: int) -> list[list[float | None]]:
     """Return the shares that `describe_shares` names. Users with nothing counted have None."""
     found = []
     for constraint in _constraints(targets):
@@ -50,7 +50,7 @@ def shares_of(lists: Lists, targets: Targets, k: int) -> list[list[float | None]
     return found
 
 
-def misses_of(lists: Lists, targets: Targets, k: int) -> list[tuple[str, float]]:
+def entry_disparities(lists: Lists, targets: Targets, k: int) -> list[tuple[str, float]]:
     """Return each stated entry's name and summed disparity, in the group of users where that is most."""
     return [
         (entry.name, entry.summed_disparity(lists, k))
@@ -61,8 +61,8 @@ def misses_of(lists: Lists, targets: Targets, k: int) -> list[tuple[str, float]]
 def _constraints(targets: Targets) -> list[Constraint]:
     """Return the entries of `fairness`, and then the two measures that every run takes of groups."""
     plain = [targets.on_groups, targets.on_groups.by_exposure()] if targets.groups.names else []
-    stated = targets.fairness
-    return [*stated, *(one for one in plain if not any(map(one.same_as, stated)))]
+    unstated = [usual for usual in plain if not any(map(usual.same_as, targets.fairness))]
+    return [*targets.fairness, *unstated]
 
 
 def _bounded_labels(constraint: Constraint) -> list[int]:

@@ -1,25 +1,26 @@
-"""This module compares two methods by a paired test over users, and corrects for many tests."""
+"""A paired test of two methods over users, and the correction for many tests."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from moregin.core import Array
+from moregin.core.types import Array
 
-LEVEL = 0.05  # This is the significance level, alpha.
+LEVEL = 0.05  # The significance level, alpha.
+ROUNDING = 1e-12  # Two values are equal if they differ by less than this part of their size.
 
 
 @dataclass(frozen=True)
 class PairedTest:
-    """This class holds the result of one paired t-test, with no correction for other tests.
+    """The result of one paired t-test, with no correction for other tests.
 
     Attributes:
-        users: This many users have a value under both methods.
-        difference: This is the mean over those users of the first value minus the second.
-        low: This is the lower end of the 95% confidence interval of the difference.
-        high: This is the upper end of that interval.
-        p: This is the two-sided p-value.
+        users: How many users have a value under both methods.
+        difference: The mean over those users of the first value minus the second.
+        low: The lower end of the 95% confidence interval of the difference.
+        high: The upper end of that interval.
+        p: The two-sided p-value.
     """
 
     users: int
@@ -29,12 +30,14 @@ class PairedTest:
     p: float
 
 
-def paired_t_test(one: Array, other: Array) -> PairedTest:
-    """Test whether the mean of `one - other` differs from 0, with a two-sided paired t-test.
+def paired_t_test(first: Array, second: Array) -> PairedTest:
+    """Test whether the mean of `first - second` differs from 0, with a two-sided paired t-test.
 
     Each array has one value for each user. A user with NaN in either is left out.
     """
-    differences = (one - other)[~np.isnan(one - other)]
+    # A sum over the same items in another order differs in its last digits, and a t-test has no scale.
+    differences = np.where(np.isclose(first, second, ROUNDING, 0), 0, first - second)
+    differences = differences[~np.isnan(differences)]
     n, mean = len(differences), float(differences.mean())
     if n < 2:
         return PairedTest(n, mean, -np.inf, np.inf, 1.0)

@@ -1,13 +1,13 @@
-"""This module averages the per-user metrics over groups of users, and gives the gaps between them."""
+"""Means of the per-user metrics over groups of users, and the gaps between them."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from moregin.attributes import ACTIVITY, user_groups
 from moregin.components import Context
-from moregin.core import Array
+from moregin.core.attributes import ACTIVITY, user_groups
+from moregin.core.types import Array
 
 MOST_GROUPS = 30  # A column with more values, such as a postcode, is reported only on request.
 COLUMNS = ("attribute", "group", "metric", "users", "value", "gap")
@@ -15,7 +15,7 @@ COLUMNS = ("attribute", "group", "metric", "users", "value", "gap")
 Groupings = dict[str, tuple[tuple[str, ...], Array]]
 
 
-def groupings_of(context: Context) -> Groupings:
+def user_groupings(context: Context) -> Groupings:
     """Group the users by activity, by each column with few values, and by each `within`."""
     columns = context.data.user_attributes
     few = [name for name, cells in columns.items() if 2 <= len({*cells} - {""}) <= MOST_GROUPS]

@@ -1,1 +1,1 @@
-"""This package is the built-in engine: the models, one to a file, and the code that they share."""
+"""The built-in engine: the models, one to a file, and the code that they share."""

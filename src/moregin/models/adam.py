@@ -1,4 +1,4 @@
-"""This module implements the Adam optimiser, with TensorFlow's constants.
+"""The Adam optimiser, with TensorFlow's constants.
 
 It comes from Kingma and Ba (2015), "Adam: A Method for Stochastic Optimization".
 
@@ -13,8 +13,8 @@ import copy
 
 import numpy as np
 
-from moregin.compiled import Kernel
-from moregin.core import Array
+from moregin.core.compiled import Kernel
+from moregin.core.types import Array
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-7
 UPDATE_DECAY = BETA1 / BETA2**0.5  # A step without a gradient shrinks the update by this factor.
@@ -24,10 +24,10 @@ VALUE, FIRST_MOMENT, SECOND_MOMENT, GRADIENT = range(4)
 
 
 class Schedule:
-    """A schedule holds the constants of each step, which all of a model's parameters share.
+    """The constants of each step, which all of a model's parameters share.
 
     Attributes:
-        rates: These are the bias-corrected learning rates of the steps.
+        rates: The bias-corrected learning rates of the steps.
         remaining_rates: Entry t sums the learning rates after step t, each times the decay of the
             update by then. It is how far an update of 1 would move a row that gets no more
             gradients.
@@ -52,7 +52,7 @@ class Schedule:
 
 
 class Dense:
-    """This optimises parameters that all have a gradient at every step, changing them in place."""
+    """Adam for parameters that all have a gradient at every step. It changes them in place."""
 
     def __init__(self, values: Array, schedule: Schedule) -> None:
         self.values, self._rates = values, iter(schedule.rates)
@@ -64,7 +64,7 @@ class Dense:
 
 
 class Embedding:
-    """This optimises an embedding table, of which a batch touches only some rows."""
+    """Adam for an embedding table, of which a batch touches only some rows."""
 
     def __init__(self, values: Array, schedule: Schedule) -> None:
         n_rows, self._width = values.shape

@@ -13,9 +13,10 @@ from typing import Annotated
 
 import numpy as np
 
-from moregin.compiled import Kernel
 from moregin.components import Between, ElliotModel
-from moregin.core import Array
+from moregin.core.compiled import Kernel
+from moregin.core.types import Array
+from moregin.models.feedback import UnaryFeedback
 from moregin.models.matrix import TrainingView
 from moregin.models.sampling import Sampler
 from moregin.models.scoring import scoring_model
@@ -24,16 +25,17 @@ from moregin.models.selection import Scorer
 
 @dataclass(frozen=True)
 class Settings:
-    """These are the settings of BPRMF.
+    """The settings of BPRMF.
 
     Attributes:
-        epochs: This is the number of epochs. Each draws as many samples as there are ratings.
-        factors: This is the number of latent factors of each user and each item.
-        lr: This is the learning rate.
-        bias_regularization: This weights the L2 penalty on the item biases.
-        user_regularization: This weights the L2 penalty on the user's factors.
-        positive_item_regularization: This weights the L2 penalty on the positive item's factors.
-        negative_item_regularization: This weights the L2 penalty on the negative item's factors.
+        epochs: The number of epochs. Each draws as many samples as there are ratings.
+        factors: The number of latent factors of each user and each item.
+        lr: The learning rate.
+        bias_regularization: The weight of the L2 penalty on the item biases.
+        user_regularization: The weight of the L2 penalty on the user's factors.
+        positive_item_regularization: The weight of the L2 penalty on the positive item's factors.
+        negative_item_regularization: The weight of the L2 penalty on the negative item's factors.
+        feedback: With `binary` a rating above 0 makes an item positive, and with `ones` any does.
     """
 
     epochs: Annotated[int, Between(1, 10_000)] = 10
@@ -43,10 +45,12 @@ class Settings:
     user_regularization: Annotated[float, Between(0, 100)] = 0.01
     positive_item_regularization: Annotated[float, Between(0, 100)] = 0.01
     negative_item_regularization: Annotated[float, Between(0, 100)] = 0.01
+    feedback: UnaryFeedback = "binary"
 
 
 def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[Scorer]:
     """Train the model, and yield its scorer after each epoch."""
+    view = view.likes(settings.feedback)
     (n_users, n_items), random = view.ratings.shape, np.random.RandomState(seed)
     user_factors = view.from_elliots_order(random.normal(0, 0.1, (n_users, settings.factors)))
     item_factors = random.normal(0, 0.1, (n_items, settings.factors))
@@ -88,7 +92,7 @@ def _descend(
         margin = biases[positive] - biases[negative]
         for f in range(users.shape[1]):
             margin += users[user, f] * (items[positive, f] - items[negative, f])
-        gradient = 1 / (1 + np.exp(margin))  # This is the derivative of log sigmoid(margin).
+        gradient = 1 / (1 + np.exp(margin))  # The derivative of log sigmoid(margin).
         biases[positive] += rate * (gradient - bias_penalty * biases[positive])
         biases[negative] -= rate * (gradient + bias_penalty * biases[negative])
         for f in range(users.shape[1]):

@@ -2,10 +2,13 @@
 
 It comes from Steck (2019), "Embarrassingly Shallow Autoencoders for Sparse Data".
 
-X says who rated what, whatever the rating. With P the inverse of X'X + regularization x I, item i
+X holds each user's feedback on each item. With P the inverse of X'X + regularization x I, item i
 has the weight -P[i, j] / P[j, j] for another item j, and the scores are X times these weights.
 """
 
+import logging
+import math
+import os
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -14,58 +17,104 @@ from typing import Annotated
 
 import numpy as np
 
-from moregin.compiled import Kernel
 from moregin.components import Between
-from moregin.core import Array
-from moregin.errors import InputError
+from moregin.core.compiled import Kernel
+from moregin.core.errors import InputError
+from moregin.core.types import Array
+from moregin.models.feedback import Feedback
 from moregin.models.matrix import Matrix, TrainingView
+from moregin.models.most_popular import or_most_popular
+from moregin.models.multiples import as_number, check_multiple, noise_level
 from moregin.models.products import product
 from moregin.models.scoring import scoring_model
 from moregin.models.selection import Scorer
 
+log = logging.getLogger(__name__)
+
 MOST_ITEMS = 30_000
+PENALTIES = Between(0.01, 1e9)
 CELL_BYTES = 12  # The inverse is in double precision, and the weights beside it in single.
 BLOCK_ROWS = 256
 
 
 @dataclass(frozen=True)
 class Settings:
-    """These are the settings of EASE.
+    """The settings of EASE.
 
     Attributes:
-        regularization: This weights the L2 penalty on the weights. The paper calls it lambda.
+        regularization: The weight of the L2 penalty on the weights. The paper calls it lambda.
+            `2x` is twice the squared noise level of the feedback.
+        feedback: What the model sees in place of each rating.
+        max_items: Only this many items are modelled, those with the most likes. Memory grows with
+            its square, and time with its cube.
     """
 
-    regularization: Annotated[float, Between(0.01, 1e9)] = 4000.0
+    regularization: Annotated[float, PENALTIES] | str = "2x"
+    feedback: Feedback = "binary"
+    max_items: Annotated[int, Between(2, MOST_ITEMS)] = 8_000
+
+    def __post_init__(self) -> None:
+        check_multiple("regularization", self.regularization, PENALTIES)
 
 
-def matrix_bytes(n_items: int) -> int:
-    """Return the memory of the items x items matrices, which is none where they are refused."""
-    return CELL_BYTES * n_items**2 if n_items <= MOST_ITEMS else 0
+def matrix_bytes(n_items: int, settings: Settings) -> int:
+    """Return the memory of the items x items matrices."""
+    return CELL_BYTES * min(n_items, settings.max_items) ** 2
 
 
 def fit(view: TrainingView, settings: Settings, _: int, threads: int) -> Iterator[Scorer]:
     """Solve for the weights, and yield the scorer."""
-    if (n_items := view.ratings.n_columns) > MOST_ITEMS:
-        raise InputError(
-            f"EASE needs an items x items matrix, and {n_items:,} items in training is above its "
-            f"limit of {MOST_ITEMS:,}. Drop rare items with `min_ratings`, or use another model"
-        )
-    rated = replace(view.ratings, values=np.ones_like(view.ratings.values))
-    weights = _weights(rated, settings.regularization, threads)
+    feedback = view.ratings.with_feedback(settings.feedback)
+    modelled = _most_rated(feedback, settings.max_items)
+    items = np.flatnonzero(modelled)
+    _check_memory(len(items))
+    feedback = feedback.where(modelled[feedback.columns])
+    columns = np.searchsorted(items, feedback.columns).astype(np.uint32)
+    rated = replace(feedback, columns=columns, n_columns=len(items))
+    penalty = as_number("regularization", settings.regularization, noise_level(rated) ** 2)
+    weights = _weights(rated, penalty, threads)
 
     def block(start: int, stop: int) -> Array:
-        scores = np.zeros((stop - start, n_items), np.float32)
-        _add_rows(rated.offsets[start : stop + 1], rated.columns, weights, scores)
+        sums, scores = (np.zeros((stop - start, len(x)), np.float32) for x in (items, modelled))
+        _add_rows(rated.offsets[start : stop + 1], rated.columns, rated.values, weights, sums)
+        scores[:, items] = sums
         return scores
 
-    yield block
+    yield or_most_popular(block, feedback)
+
+
+def _most_rated(feedback: Matrix, max_items: int) -> Array:
+    """Mark the items with the most entries, of equals the first, and say what that leaves out."""
+    counts = np.bincount(feedback.columns, minlength=feedback.n_columns)
+    kept = np.ones(len(counts), bool)
+    kept[np.argsort(-counts, kind="stable")[max_items:]] = False
+    if counts[~kept].any():
+        log.warning(
+            f"EASE models only the {max_items:,} most rated of {len(counts):,} items, which hold "
+            f"{counts[kept].sum() / counts.sum():.1%} of the feedback; the others score 0. Its "
+            f"setting `max_items` goes up to {MOST_ITEMS:,}, which takes "
+            f"{CELL_BYTES * MOST_ITEMS**2 / 1e9:.0f} GB"
+        )
+    return kept
+
+
+def _check_memory(n_items: int) -> None:
+    """Refuse what cannot fit, since to model fewer items would make results depend on the machine."""
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if (needed := CELL_BYTES * n_items**2) > memory:
+        raise InputError(
+            f"EASE needs {needed / 1e9:.1f} GB for {n_items:,} items, and this machine has "
+            f"{memory / 1e9:.1f} GB. With its setting `max_items` at "
+            f"{math.isqrt(memory // 2 // CELL_BYTES):,} it needs half of that"
+        )
 
 
 def _weights(rated: Matrix, regularization: float, threads: int) -> Array:
     n = rated.n_columns
     blocks = [slice(start, min(start + BLOCK_ROWS, n)) for start in range(0, n, BLOCK_ROWS)]
-    matrix, gram = np.empty((n, n)), product(rated.transposed(), rated)
+    # Squared play counts in single precision would lose more than the regularization adds.
+    exact = replace(rated, values=rated.values.astype(float))
+    matrix, gram = np.empty((n, n)), product(exact.transposed(), exact)
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(lambda rows: np.copyto(matrix[rows], gram(rows.start, rows.stop)), blocks))
         matrix[np.diag_indices(n)] += regularization
@@ -101,14 +150,14 @@ def _invert(matrix: Array, blocks: list[slice], pool: Executor) -> None:
 
 
 @Kernel
-def _add_rows(offsets: Array, columns: Array, weights: Array, scores: Array) -> None:
-    """Add the weights' rows of each user's items to that user's scores."""
+def _add_rows(offsets: Array, columns: Array, values: Array, weights: Array, scores: Array) -> None:
+    """Add the weights' rows of each user's items, times the feedback, to that user's scores."""
     for user in range(len(scores)):
         sums = scores[user]
         for entry in range(offsets[user], offsets[user + 1]):
-            row = weights[columns[entry]]
+            row, value = weights[columns[entry]], values[entry]
             for item in range(len(sums)):
-                sums[item] += row[item]
+                sums[item] += value * row[item]
 
 
 EASE = scoring_model(fit, Settings, threads=4, memory=matrix_bytes)

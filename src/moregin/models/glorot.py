@@ -1,4 +1,4 @@
-"""This module draws initial weights, bit for bit as TensorFlow 2.3 draws them.
+"""Initial weights, bit for bit as TensorFlow 2.3 draws them.
 
 The uniform distribution comes from Glorot and Bengio (2010), "Understanding the Difficulty of
 Training Deep Feedforward Neural Networks".
@@ -8,16 +8,16 @@ import random
 
 import numpy as np
 
-from moregin.core import Array
+from moregin.core.types import Array
 
-# These are the constants of the Philox4x32-10 generator (Salmon et al. 2011).
+# The constants of the Philox4x32-10 generator (Salmon et al. 2011).
 MULTIPLIERS = np.array([[0xD2511F53], [0xCD9E8D57]], np.uint64)
 KEY_STEPS = np.array([[0x9E3779B9], [0xBB67AE85]], np.uint32)
 ROUNDS = 10
 
 
 class Glorot:
-    """This draws one table of weights after another, as TensorFlow does after `set_seed(seed)`."""
+    """Tables of weights, drawn in turn as TensorFlow does after `set_seed(seed)`."""
 
     def __init__(self, seed: int) -> None:
         self._seed, self._streams = seed, random.Random(seed)

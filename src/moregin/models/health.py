@@ -1,14 +1,14 @@
-"""This module warns when a model's scores are degenerate, as after diverged training."""
+"""Warnings about a model's degenerate scores, as after diverged training."""
 
 import logging
 
 import numpy as np
 
-from moregin.core import Lists
+from moregin.core.types import Lists
 
 log = logging.getLogger(__name__)
 
-DIVERGED = 1e12  # This is far above any sum of ratings.
+DIVERGED = 1e12  # Far above any sum of ratings.
 
 
 def repair_scores(lists: Lists) -> Lists:

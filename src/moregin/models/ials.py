@@ -6,9 +6,11 @@ solution, as in Takács, Pilászy and Tikk (2011), "Applications of the Conjugat
 Implicit Feedback Collaborative Filtering".
 
 Over all users and items, it minimises confidence x (preference - score)^2, plus an L2 penalty on
-the factors. A rating above 0 has the preference 1. All else has the preference 0 and confidence 1.
+the factors. Feedback f above 0 has the preference 1 and the confidence 1 + alpha x f. All else has
+the preference 0 and the confidence 1.
 """
 
+import math
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -17,67 +19,91 @@ from typing import Annotated, Literal
 import numpy as np
 
 from moregin.components import Between
-from moregin.core import Array
+from moregin.core.types import Array
+from moregin.models.feedback import Feedback
 from moregin.models.matrix import Matrix, TrainingView
+from moregin.models.most_popular import or_most_popular
+from moregin.models.multiples import as_number, check_multiple, noise_level
 from moregin.models.scoring import scoring_model
 from moregin.models.selection import Scorer
 
 BLOCK_ROWS = 256
+LIKES_WEIGHT, MOST_CONFIDENCE = 0.08, 16  # Chosen on validation splits; see docs/models.md.
+PENALTIES, ALPHAS = Between(1e-6, 1e9), Between(0, 1e6)
+FEEDBACK_OF_CONFIDENCE: dict[str | None, Feedback] = {
+    "linear": "rating",
+    "log": "log",
+    "constant": "binary",
+}
 
 
 @dataclass(frozen=True)
 class Settings:
-    """These are the settings of iALS.
+    """The settings of iALS.
 
     Attributes:
-        epochs: This is the number of epochs. Each solves for all users, and then for all items.
-        factors: This is the number of latent factors of each user and each item.
-        regularization: This weights the L2 penalty on the factors. The paper calls it lambda.
-        alpha: This says how much more a rated item weighs than an unrated one.
-        confidence: A rating r above 0 has the confidence 1 + alpha x r if this is `linear`,
-            1 + alpha x ln(1 + r) if it is `log`, and 1 + alpha if it is `constant`.
-        steps: This is the number of conjugate gradient steps for each user or item in an epoch.
+        epochs: The number of epochs. Each solves for all users, and then for all items.
+        factors: The number of latent factors of each user and each item.
+        regularization: The weight of the L2 penalty on the factors. The paper calls it lambda.
+            `2x` is twice the noise level of the likes' confidences.
+        alpha: How much more a rated item weighs than an unrated one. `1x` suits the
+            density of the likes; see `_alpha_scale`.
+        feedback: What the model sees in place of each rating.
+        confidence: The feedback by how the confidence grows with a rating. It overrides `feedback`.
+        steps: The number of conjugate gradient steps for each user or item in an epoch.
     """
 
     epochs: Annotated[int, Between(1, 10_000)] = 15
-    factors: Annotated[int, Between(1, 1024)] = 64
-    regularization: Annotated[float, Between(1e-6, 1e9)] = 60.0
-    alpha: Annotated[float, Between(0, 1e6)] = 0.25
-    confidence: Literal["linear", "log", "constant"] = "linear"
+    factors: Annotated[int, Between(1, 1024)] = 256
+    regularization: Annotated[float, PENALTIES] | str = "0.75x"
+    alpha: Annotated[float, ALPHAS] | str = "1x"
+    feedback: Feedback = "binary"
+    confidence: Literal["linear", "log", "constant"] | None = None
     steps: Annotated[int, Between(1, 1024)] = 3
+
+    def __post_init__(self) -> None:
+        check_multiple("regularization", self.regularization, PENALTIES)
+        check_multiple("alpha", self.alpha, ALPHAS)
 
 
 def fit(view: TrainingView, settings: Settings, seed: int, threads: int) -> Iterator[Scorer]:
     """Train the model, and yield its scorer after each epoch."""
     from moregin.models.row_sums import aligned_zeros
 
-    by_user = replace(view.ratings, values=_confidences(view.ratings.values, settings))
+    feedback = FEEDBACK_OF_CONFIDENCE.get(settings.confidence, settings.feedback)
+    likes = view.likes(feedback).ratings.with_feedback(feedback)
+    alpha = as_number("alpha", settings.alpha, _alpha_scale(likes))
+    by_user = replace(likes, values=1 + alpha * likes.values)
     by_item, (n_users, n_items) = by_user.transposed(), by_user.shape
+    penalty = as_number("regularization", settings.regularization, noise_level(by_user))
+    known = view.ratings.with_feedback(settings.feedback)
     # The columns that pad a row start at 0, and stay there.
     users, items = (aligned_zeros(n, settings.factors, np.float32) for n in (n_users, n_items))
     random = np.random.default_rng(seed)
     items[:, : settings.factors] = random.normal(0, 0.1, (n_items, settings.factors))
     with ThreadPoolExecutor(threads) as pool:
         for _ in range(settings.epochs):
-            _solve_each_row(by_user, users, items, settings, pool)
-            _solve_each_row(by_item, items, users, settings, pool)
-            yield _scorer(users.copy(), items.T.copy())
+            _solve_each_row(by_user, users, items, penalty, settings.steps, pool)
+            _solve_each_row(by_item, items, users, penalty, settings.steps, pool)
+            yield or_most_popular(_scorer(users.copy(), items.T.copy()), known)
 
 
-def _confidences(ratings: Array, settings: Settings) -> Array:
-    """Return each rating's confidence, or 0 for one that counts as no rating."""
-    growth = {"linear": np.positive, "log": np.log1p, "constant": np.sign}[settings.confidence]
-    return np.where(ratings > 0, 1 + settings.alpha * growth(np.maximum(ratings, 0)), 0)
+def _alpha_scale(likes: Matrix) -> float:
+    """Return the alpha at which likes weigh a fixed share of all cells, up to a limit for each."""
+    if not len(likes.values):
+        return 0
+    density = len(likes.values) / math.prod(likes.shape)
+    return min(LIKES_WEIGHT / density, MOST_CONFIDENCE) / float(likes.values.mean(dtype=float))
 
 
 def _solve_each_row(
-    confidences: Matrix, factors: Array, fixed: Array, settings: Settings, pool: Executor
+    confidences: Matrix, factors: Array, fixed: Array, penalty: float, steps: int, pool: Executor
 ) -> None:
     """Improve each row of `factors` in place, with the other side's factors fixed."""
     from moregin.models.ials_loops import conjugate_gradients
 
     width = factors.shape[1]
-    gram = fixed.T @ fixed + settings.regularization * np.eye(width, dtype=np.float32)
+    gram = fixed.T @ fixed + penalty * np.eye(width, dtype=np.float32)
 
     def solve(start: int) -> None:
         conjugate_gradients(
@@ -87,7 +113,7 @@ def _solve_each_row(
             factors[start : start + BLOCK_ROWS],
             fixed,
             gram,
-            settings.steps,
+            steps,
             np.empty((3, width), np.float32),
         )
 

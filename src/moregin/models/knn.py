@@ -1,10 +1,10 @@
-"""ItemKNN and UserKNN score items from nearest neighbours, by the cosine of raw ratings.
+"""ItemKNN and UserKNN score items from nearest neighbours, by the cosine of their feedback.
 
 ItemKNN comes from Sarwar, Karypis, Konstan and Riedl (2001), "Item-Based Collaborative Filtering
 Recommendation Algorithms". UserKNN comes from Resnick, Iacovou, Suchak, Bergstrom and Riedl (1994),
 "GroupLens: An Open Architecture for Collaborative Filtering of Netnews".
 
-As in Elliot, a score is a sum of rating x similarity, and is not normalised.
+As in Elliot, a score is a sum of feedback x similarity, and is not normalised.
 """
 
 from collections.abc import Iterator
@@ -14,62 +14,82 @@ from typing import Annotated, Literal
 import numpy as np
 
 from moregin.components import Between, ElliotModel
+from moregin.models.feedback import Feedback
 from moregin.models.matrix import Matrix, TrainingView
+from moregin.models.most_popular import or_most_popular
 from moregin.models.products import product
 from moregin.models.scoring import scoring_model
 from moregin.models.selection import Scorer, best_of_each_row
 
+# This many neighbours are found at a time, and only those above or below 0 kept.
+CHUNK_CELLS = 2**22
+
 
 @dataclass(frozen=True)
 class ItemSettings:
-    """These are the settings of ItemKNN.
+    """The settings of ItemKNN.
 
     Attributes:
-        neighbors: This is how many of the most similar items each item keeps, itself included.
+        neighbors: How many of the most similar items each item keeps, itself included.
+        feedback: What the model sees in place of each rating.
     """
 
-    neighbors: Annotated[int, Between(1, 10_000)] = 50
+    neighbors: Annotated[int, Between(1, 10_000)] = 200
+    feedback: Feedback = "binary"
 
 
 @dataclass(frozen=True)
 class UserSettings(ItemSettings):
-    """These are the settings of UserKNN.
+    """The settings of UserKNN.
 
     Attributes:
-        neighbors: This is how many of the most similar users each user keeps.
+        neighbors: How many of the most similar users each user keeps.
         variant: With `elliot`, a user is among their own neighbours, and their ratings count
             towards their neighbours' scores. With `textbook`, a user's scores come from their
             neighbours' ratings, and the user is not among them.
     """
 
-    variant: Literal["elliot", "textbook"] = "elliot"
+    neighbors: Annotated[int, Between(1, 10_000)] = 50
+    variant: Literal["elliot", "textbook"] = "textbook"
 
 
 def fit_items(view: TrainingView, settings: ItemSettings, _: int, threads: int) -> Iterator[Scorer]:
     """Find each item's neighbours, and yield the scorer."""
-    ratings = view.ratings
-    neighbours = _nearest(ratings.transposed(), settings.neighbors, threads, with_self=True)
-    yield product(ratings, neighbours.transposed())
+    ratings = view.ratings.with_feedback(settings.feedback)
+    kept_by = _kept_by(ratings.transposed(), settings.neighbors, threads, with_self=True)
+    yield or_most_popular(product(ratings, kept_by), ratings)
 
 
 def fit_users(view: TrainingView, settings: UserSettings, _: int, threads: int) -> Iterator[Scorer]:
     """Find each user's neighbours, and yield the scorer."""
-    ratings, textbook = view.ratings, settings.variant == "textbook"
-    neighbours = _nearest(ratings, settings.neighbors, threads, with_self=not textbook)
+    ratings, textbook = (
+        view.ratings.with_feedback(settings.feedback),
+        settings.variant == "textbook",
+    )
+    kept_by = _kept_by(ratings, settings.neighbors, threads, with_self=not textbook)
     # In Elliot a user's ratings go to their neighbours, not the other way round.
-    yield product(neighbours if textbook else neighbours.transposed(), ratings)
+    yield or_most_popular(product(kept_by.transposed() if textbook else kept_by, ratings), ratings)
 
 
-def _nearest(vectors: Matrix, count: int, threads: int, with_self: bool) -> Matrix:
-    """Return a matrix that holds, for each row, the cosines of its `count` most similar rows."""
+def _kept_by(vectors: Matrix, count: int, threads: int, with_self: bool) -> Matrix:
+    """Return a matrix that holds, in each row's column, the cosines of its `count` nearest rows."""
     n, rows = vectors.shape[0], vectors.rows
     # Normalise first and sum in single precision, so that near-ties break as they do in Elliot.
     norms = np.sqrt(np.bincount(rows, vectors.values**2, n))
     norms[norms == 0] = 1
     unit = replace(vectors, values=(vectors.values / norms[rows]).astype(np.float32))
-    itself = None if with_self else Matrix.of(np.arange(n), np.arange(n), np.ones(n), (n, n))
-    best = best_of_each_row(product(unit, unit.transposed()), (n, n), count, threads, itself)
-    return Matrix.of(best.users, best.items, best.scores, (n, n))
+    cosines, step, chunks = product(unit, unit.transposed()), max(1, CHUNK_CELLS // count), []
+    for first in range(0, n, step):
+        batch = np.arange(first, min(first + step, n))
+        itself = None if with_self else Matrix.of(batch - first, batch, batch, (len(batch), n))
+        best = best_of_each_row(_from_row(first, cosines), (len(batch), n), count, threads, itself)
+        chunk = Matrix(best.offsets, best.items.view(np.uint32), best.scores, n)
+        chunks.append(chunk.where(best.scores != 0))
+    return Matrix.stacked(chunks).transposed()
+
+
+def _from_row(first: int, scorer: Scorer) -> Scorer:
+    return lambda start, stop: scorer(first + start, first + stop)
 
 
 ITEM_KNN = scoring_model(fit_items, ItemSettings, threads=2, elliot=ElliotModel("ItemKNN"))

@@ -1,18 +1,20 @@
-"""This module turns the training ratings into the sparse matrix that models learn from."""
+"""The training ratings as the sparse matrix that models learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from moregin import limits
-from moregin.core import Array, Dataset, Lists, offsets_of, pair_keys, rows_of
-from moregin.errors import InputError
+from moregin.core import limits
+from moregin.core.compiled import Kernel
+from moregin.core.errors import InputError
+from moregin.core.types import Array, Dataset, Lists, entry_rows, pair_keys, start_offsets
+from moregin.models.feedback import Feedback, feedback_values
 
 
 @dataclass(frozen=True)
 class Matrix:
-    """This is a sparse matrix in compressed sparse row (CSR) form.
+    """A sparse matrix in compressed sparse row (CSR) form.
 
     Row r owns the entries `offsets[r]:offsets[r + 1]`, in ascending order of column. Columns are
     unsigned, which spares the kernels a check for negative indices.
@@ -28,43 +30,68 @@ class Matrix:
         """Build a matrix from the row, the column and the value of each entry, in any order."""
         order = np.argsort(pair_keys(rows, columns))
         return Matrix(
-            offsets_of(np.bincount(rows, minlength=shape[0])),
+            start_offsets(np.bincount(rows, minlength=shape[0])),
             columns[order].astype(np.uint32),
             values[order].astype(np.float32),
             shape[1],
         )
 
+    @staticmethod
+    def stacked(parts: list["Matrix"]) -> "Matrix":
+        """Build a matrix from the rows of several, one below the other."""
+        return Matrix(
+            start_offsets(np.concatenate([part.lengths for part in parts])),
+            np.concatenate([part.columns for part in parts]),
+            np.concatenate([part.values for part in parts]),
+            parts[0].n_columns,
+        )
+
     @property
     def shape(self) -> tuple[int, int]:
-        """This is the number of rows and the number of columns."""
+        """The number of rows and the number of columns."""
         return len(self.offsets) - 1, self.n_columns
 
     @property
     def lengths(self) -> Array:
-        """This is the number of entries in each row."""
+        """The number of entries in each row."""
         return np.diff(self.offsets)
 
     @property
     def rows(self) -> Array:
-        """This is the row of each entry."""
-        return rows_of(self.offsets)
+        """The row of each entry."""
+        return entry_rows(self.offsets)
+
+    def with_feedback(self, feedback: Feedback) -> "Matrix":
+        """Return the matrix with feedback in place of each rating, less what counts as no like."""
+        matrix = replace(self, values=feedback_values(self.values, feedback))
+        return matrix if feedback == "rating" else matrix.where(matrix.values > 0)
+
+    def where(self, kept: Array) -> "Matrix":
+        """Return the matrix with only the entries that a mask keeps."""
+        if kept.all():
+            return self
+        offsets = start_offsets(kept)[self.offsets]
+        return Matrix(offsets, self.columns[kept], self.values[kept], self.n_columns)
 
     def transposed(self) -> "Matrix":
-        """Return the transpose as a new matrix."""
-        return Matrix.of(self.columns, self.rows, self.values, self.shape[::-1])
+        """Return the transpose as a new matrix. Here a row's columns may be in any order."""
+        offsets = start_offsets(np.bincount(self.columns, minlength=self.n_columns))
+        rows, values = np.empty_like(self.columns), np.empty_like(self.values)
+        _transpose(self.offsets, self.columns, self.values, offsets[:-1].copy(), rows, values)
+        return Matrix(offsets, rows, values, self.shape[0])
 
 
 @dataclass(frozen=True)
 class TrainingView:
-    """This view holds only the users and items with training ratings, numbered without gaps.
+    """Only the users and items with training ratings, numbered without gaps.
 
     Attributes:
-        ratings: This matrix has a row for each such user and a column for each such item.
-        users: This is the dataset's user code for each row.
-        items: This is the dataset's item code for each column.
-        n_dataset_users: This counts all the dataset's users, with or without training ratings.
-        rows_in_file: This is the row of each rating, in the order of the ratings file.
-        columns_in_file: This is the column of each rating, in the same order.
+        ratings: A row for each such user and a column for each such item.
+        users: The dataset's user code for each row.
+        items: The dataset's item code for each column.
+        n_dataset_users: The number of all the dataset's users, with or without training ratings.
+        rows_in_file: The row of each rating, in the order of the ratings file.
+        columns_in_file: The column of each rating, in the same order.
     """
 
     ratings: Matrix
@@ -82,9 +109,22 @@ class TrainingView:
         ratings = Matrix.of(rows, columns, train.ratings, (len(users), len(items)))
         return TrainingView(ratings, users, items, len(dataset.user_ids), rows, columns)
 
+    def likes(self, feedback: Feedback) -> "TrainingView":
+        """Return the view of the ratings with positive feedback. A row or a column may be empty."""
+        if (liked := feedback_values(self.ratings.values, feedback) > 0).all():
+            return self
+        in_file = np.empty_like(liked)
+        in_file[np.argsort(pair_keys(self.rows_in_file, self.columns_in_file))] = liked
+        return replace(
+            self,
+            ratings=self.ratings.where(liked),
+            rows_in_file=self.rows_in_file[in_file],
+            columns_in_file=self.columns_in_file[in_file],
+        )
+
     @cached_property
     def users_by_appearance(self) -> Array:
-        """These are the rows in order of first appearance in the file, as Elliot numbers users."""
+        """The rows in order of first appearance in the file, as Elliot numbers users."""
         first = np.full(len(self.users), len(self.rows_in_file))
         np.minimum.at(first, self.rows_in_file, np.arange(len(self.rows_in_file)))
         return np.argsort(first).astype(np.uint32)
@@ -106,7 +146,19 @@ class TrainingView:
         """Translate lists from the view's rows and columns to the dataset's user and item codes."""
         lengths = np.zeros(self.n_dataset_users, dtype=np.int64)
         lengths[self.users] = lists.lengths
-        return Lists(offsets_of(lengths), self.items[lists.items], lists.scores)
+        return Lists(start_offsets(lengths), self.items[lists.items], lists.scores)
+
+
+@Kernel
+def _transpose(
+    offsets: Array, columns: Array, values: Array, free: Array, rows: Array, moved: Array
+) -> None:
+    """Move each entry's row and value to the next free place of its column."""
+    for row in range(len(offsets) - 1):
+        for entry in range(offsets[row], offsets[row + 1]):
+            place = free[columns[entry]]
+            rows[place], moved[place] = row, values[entry]
+            free[columns[entry]] = place + 1
 
 
 def _renumber(codes: Array) -> tuple[Array, Array]:

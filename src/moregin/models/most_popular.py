@@ -1,19 +1,51 @@
-"""MostPop scores an item by its number of training ratings, the same for every user."""
+"""MostPop scores an item by the sum of its feedback in training, the same for every user."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from moregin.components.kinds import NoSettings
-from moregin.models.matrix import TrainingView
+from moregin.core.types import Array
+from moregin.models.feedback import Feedback
+from moregin.models.matrix import Matrix, TrainingView
 from moregin.models.scoring import scoring_model
 from moregin.models.selection import Scorer
 
 
-def fit(view: TrainingView, *_: object) -> Iterator[Scorer]:
-    """Count each item's ratings, and yield the scorer."""
-    counts = np.bincount(view.ratings.columns).astype(np.float32)
+@dataclass(frozen=True)
+class Settings:
+    """The settings of MostPop.
+
+    Attributes:
+        feedback: What the model sees in place of each rating.
+    """
+
+    feedback: Feedback = "binary"
+
+
+def fit(view: TrainingView, settings: Settings, *_: object) -> Iterator[Scorer]:
+    """Sum each item's feedback, and yield the scorer."""
+    counts = _popularity(view.ratings.with_feedback(settings.feedback))
     yield lambda start, stop: np.tile(counts, (stop - start, 1))
 
 
-MOST_POP = scoring_model(fit, NoSettings, threads=2)
+def or_most_popular(scorer: Scorer, feedback: Matrix) -> Scorer:
+    """Score each item by its mean feedback for the users who have none, and the rest as given."""
+    unknown = feedback.lengths == 0
+    if not unknown.any():
+        return scorer
+    means = _popularity(feedback) / len(unknown)
+
+    def block(start: int, stop: int) -> Array:
+        scores = scorer(start, stop)
+        scores[unknown[start:stop]] = means
+        return scores
+
+    return block
+
+
+def _popularity(feedback: Matrix) -> Array:
+    return np.bincount(feedback.columns, feedback.values, feedback.n_columns).astype(np.float32)
+
+
+MOST_POP = scoring_model(fit, Settings, threads=2)

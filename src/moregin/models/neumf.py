@@ -13,9 +13,10 @@ from typing import Annotated
 import numpy as np
 
 from moregin.components import Between, ElliotModel
-from moregin.core import Array
+from moregin.core.types import Array
 from moregin.models import neumf_loops as loops
 from moregin.models.adam import Dense, Embedding, Schedule
+from moregin.models.feedback import UnaryFeedback
 from moregin.models.glorot import Glorot
 from moregin.models.matrix import TrainingView
 from moregin.models.sampling import Sampler
@@ -27,14 +28,15 @@ ITEMS_PER_CHUNK = 512  # The activations of this many items stay in the cache.
 
 @dataclass(frozen=True)
 class Settings:
-    """These are the settings of NeuMF.
+    """The settings of NeuMF.
 
     Attributes:
-        epochs: This is the number of passes over the ratings and their negative samples.
-        factors: This is the number of latent factors, in the GMF and in the MLP alike.
-        batch_size: This is the number of samples in one step of Adam.
-        lr: This is Adam's learning rate.
-        m: This is the number of negative (unrated) items drawn for each rating in an epoch.
+        epochs: The number of passes over the ratings and their negative samples.
+        factors: The number of latent factors, in the GMF and in the MLP alike.
+        batch_size: The number of samples in one step of Adam.
+        lr: Adam's learning rate.
+        m: The number of negative (unrated) items drawn for each rating in an epoch.
+        feedback: With `binary` a rating above 0 makes an item positive, and with `ones` any does.
     """
 
     epochs: Annotated[int, Between(1, 10_000)] = 10
@@ -42,6 +44,7 @@ class Settings:
     batch_size: Annotated[int, Between(1, 1_000_000)] = 512
     lr: Annotated[float, Between(0, 100)] = 0.0025
     m: Annotated[int, Between(0, 100)] = 1
+    feedback: UnaryFeedback = "binary"
 
 
 class Network:
@@ -143,6 +146,7 @@ def _sigmoid(logits: Array) -> Array:
 
 def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[Scorer]:
     """Train the model, and yield its scorer after each epoch."""
+    view = view.likes(settings.feedback)
     ratings, factors, size = view.ratings, settings.factors, settings.batch_size
     max_batches = len(ratings.values) * (1 + settings.m) // size + 1
     schedule = Schedule(settings.lr, settings.epochs * max_batches)

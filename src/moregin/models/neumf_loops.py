@@ -1,12 +1,12 @@
-"""These kernels do NeuMF's work between the matrix products.
+"""NeuMF's work between the matrix products.
 
 Each loop replaces several passes of NumPy over the same array.
 """
 
 import numpy as np
 
-from moregin.compiled import Kernel
-from moregin.core import Array
+from moregin.core.compiled import Kernel
+from moregin.core.types import Array
 
 # Transpose this many samples, one cache line, at a time. The units' rows lie a power of two apart
 # in memory, so writing one sample at a time would make them evict one another from the cache.

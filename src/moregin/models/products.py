@@ -1,9 +1,9 @@
-"""This module multiplies two sparse matrices, whose product is dense."""
+"""The dense product of two sparse matrices."""
 
 import numpy as np
 
-from moregin.compiled import Kernel
-from moregin.core import Array
+from moregin.core.compiled import Kernel
+from moregin.core.types import Array
 from moregin.models.matrix import Matrix
 from moregin.models.selection import Scorer
 
@@ -12,7 +12,7 @@ def product(left: Matrix, right: Matrix) -> Scorer:
     """Return a scorer that computes `left @ right`, one dense block of rows at a time."""
 
     def block(start: int, stop: int) -> Array:
-        out = np.zeros((stop - start, right.n_columns), np.float32)
+        out = np.zeros((stop - start, right.n_columns), left.values.dtype)
         bounds = left.offsets[start : stop + 1]
         _multiply(
             bounds, left.columns, left.values, right.offsets, right.columns, right.values, out

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from moregin.components.kinds import NoSettings
-from moregin.core import Array
+from moregin.core.types import Array
 from moregin.models.matrix import TrainingView
 from moregin.models.scoring import scoring_model
 from moregin.models.selection import Scorer

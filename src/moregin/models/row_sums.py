@@ -1,4 +1,4 @@
-"""These kernels sum over each user's rated items, which is the inner loop of SVDpp.
+"""Sums over each user's rated items, which are the inner loop of SVDpp.
 
 A row holds about ten factors, too few for the compiler to vectorise a loop over them. So rows
 are padded to a multiple of `LANES`, and the additions are written as vector instructions.
@@ -6,16 +6,19 @@ are padded to a multiple of `LANES`, and the additions are written as vector ins
 
 from typing import Any
 
+import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from moregin.compiled import Kernel
-from moregin.core import Array
+from moregin.core.compiled import SHORTCUT_VERSIONS, Kernel
+from moregin.core.types import Array
 
 LANES = 16
+# Under an untested version of numba, plain loops give the same sums more slowly.
+WRITES_LLVM = numba.__version__.startswith(SHORTCUT_VERSIONS)
 
 
 def aligned_zeros(n_rows: int, factors: int, dtype: Any) -> Array:
@@ -53,9 +56,8 @@ def _vector_loop(gather: bool) -> Any:
                 return builder.load(pointer, align=4, typ=vector)
 
             batch_lanes = lanes(batch_, values[3])
-            accumulator = cgutils.alloca_once_value(
-                builder, load(batch_lanes)
-            )  # It stays in a register.
+            # The accumulator stays in a register.
+            accumulator = cgutils.alloca_once_value(builder, load(batch_lanes))
             with cgutils.for_range(builder, rows_.nitems) as loop:
                 row = builder.zext(builder.load(builder.gep(rows_.data, [loop.index])), width.type)
                 total = builder.fadd(load(accumulator), load(lanes(table_, row)))
@@ -67,7 +69,22 @@ def _vector_loop(gather: bool) -> Any:
     return intrinsic(typed)
 
 
-_gather, _scatter = _vector_loop(gather=True), _vector_loop(gather=False)
+@Kernel
+def _plain_gather(table: Array, rows: Array, batch: Array, sample: int, lane: int) -> None:
+    for row in rows:
+        for column in range(lane, lane + LANES):
+            batch[sample, column] += table[row, column]
+
+
+@Kernel
+def _plain_scatter(table: Array, rows: Array, batch: Array, sample: int, lane: int) -> None:
+    for row in rows:
+        for column in range(lane, lane + LANES):
+            table[row, column] += batch[sample, column]
+
+
+_gather = _vector_loop(gather=True) if WRITES_LLVM else _plain_gather
+_scatter = _vector_loop(gather=False) if WRITES_LLVM else _plain_scatter
 
 
 @Kernel

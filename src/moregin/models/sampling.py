@@ -1,4 +1,4 @@
-"""This module draws training samples exactly as Elliot 0.3.1 draws them.
+"""Training samples, exactly as Elliot 0.3.1 draws them.
 
 Elliot calls NumPy's legacy `randint` once for each number, and Python's `random.sample` to
 shuffle. Both run on the Mersenne Twister (Matsumoto and Nishimura 1998). The kernels here take
@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from moregin.compiled import Kernel
-from moregin.core import Array, offsets_of, pair_keys, ranks_of, rows_of
+from moregin.core.compiled import Kernel
+from moregin.core.types import Array, entry_rows, pair_keys, ranks_in_rows, start_offsets
 from moregin.models import set_order
 from moregin.models.matrix import TrainingView
 
@@ -47,7 +47,8 @@ class Sampler:
         """Draw BPRMF's epoch: as many rows of (user, positive item, negative item) as ratings."""
         # Elliot would search for ever for a negative item of a user who has rated every item.
         users = self._view.users_by_appearance
-        users = users[self._ratings.lengths[users] < self._ratings.n_columns]
+        lengths = self._ratings.lengths[users]
+        users = users[(lengths > 0) & (lengths < self._ratings.n_columns)]
         samples = np.empty((len(self._items) if len(users) else 0, 3), np.uint32)
         _draw_triples(self._numpy, users, self._rated, self._items, samples)
         return samples
@@ -84,18 +85,18 @@ class Sampler:
 
     @cached_property
     def _values(self) -> Array:
-        """These are the ratings in the order of `_items`."""
+        """The ratings in the order of `_items`."""
         ratings = self._ratings
         keys = pair_keys(ratings.rows, ratings.columns)
         return ratings.values[np.searchsorted(keys, pair_keys(ratings.rows, self._items))]
 
     @cached_property
     def _positives(self) -> Array:
-        """These are the rated pairs' keys, with Elliot's user numbers and in its set's order."""
+        """The rated pairs' keys, with Elliot's user numbers and in its set's order."""
         users = self._view.users_by_appearance
-        offsets = offsets_of(self._ratings.lengths[users])
-        elliot_users = rows_of(offsets)
-        entries = self._ratings.offsets[users][elliot_users] + ranks_of(offsets)
+        offsets = start_offsets(self._ratings.lengths[users])
+        elliot_users = entry_rows(offsets)
+        entries = self._ratings.offsets[users][elliot_users] + ranks_in_rows(offsets)
         return set_order.of_triples(pair_keys(elliot_users, self._items[entries]), 1)
 
 

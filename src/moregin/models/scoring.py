@@ -1,4 +1,4 @@
-"""This module makes a model from a function that fits a matrix of scores."""
+"""A model made from a function that fits a matrix of scores."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from moregin.components import Model
-from moregin.core import Dataset, Lists
+from moregin.core.types import Dataset, Lists
 from moregin.models.health import repair_scores
 from moregin.models.matrix import TrainingView
 from moregin.models.selection import Scorer, best_of_each_row
 
-# This takes the ratings, the settings, the seed and the threads, and yields a scorer each epoch.
+# From the ratings, the settings, the seed and the threads to a scorer each epoch.
 Fit = Callable[[TrainingView, Any, int, int], Iterator[Scorer]]
 
 

@@ -1,4 +1,4 @@
-"""This module selects the n best columns of each row of a matrix of scores.
+"""The n best columns of each row of a matrix of scores.
 
 The matrix is computed one block of rows at a time, so it never has to fit in memory.
 """
@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from moregin.core import Array, Lists, offsets_of, rows_of
+from moregin.core.types import Array, Lists, entry_rows, start_offsets
 from moregin.models.matrix import Matrix
 
 # A scorer returns the scores of the rows start:stop, in a new array that the caller may change.
@@ -28,7 +28,7 @@ def best_of_each_row(
     n_rows, n_columns = shape
     n = min(n, n_columns)
     available = np.full(n_rows, n_columns) - (exclude.lengths if exclude else 0)
-    offsets = offsets_of(np.minimum(available, n))
+    offsets = start_offsets(np.minimum(available, n))
     columns, scores = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
     block_rows = max(1, BLOCK_CELLS // n_columns)
 
@@ -38,7 +38,7 @@ def best_of_each_row(
             keys = _sort_keys(scorer(start, stop).astype(np.float32, copy=False))
         if exclude:
             bounds = exclude.offsets[start : stop + 1]
-            keys[rows_of(bounds), exclude.columns[bounds[0] : bounds[-1]]] = EXCLUDED
+            keys[entry_rows(bounds), exclude.columns[bounds[0] : bounds[-1]]] = EXCLUDED
         keys.partition(n - 1, axis=1)
         best = np.sort(keys[:, :n], axis=1)
         best = best[best != EXCLUDED]
@@ -53,7 +53,7 @@ def best_of_each_row(
 
 def _sort_keys(scores: Array) -> Array:
     """Pack each score and its column into one integer, since NumPy sorts integers with SIMD."""
-    scores += 0  # This turns -0.0 into 0.0, so that the two tie.
+    scores += 0  # Turn -0.0 into 0.0, so that the two tie.
     finite = np.isfinite(scores)
     if not finite.all():
         scores[~finite] = -np.inf

@@ -1,4 +1,4 @@
-"""This module reproduces CPython's order of a set, which decides the order of Elliot's samples.
+"""CPython's order of a set, which decides the order of Elliot's samples.
 
 A set is a hash table with open addressing, and is iterated slot by slot. The table is simulated
 here, because that is many times faster than building sets of a million tuples, and because the
@@ -7,8 +7,8 @@ order then stays that of Elliot's Python 3.8 under any later Python.
 
 import numpy as np
 
-from moregin.compiled import Kernel
-from moregin.core import Array
+from moregin.core.compiled import Kernel
+from moregin.core.types import Array
 
 EMPTY, PLAIN_INTEGER = -1, -1
 SMALLEST_TABLE, LINEAR_PROBES, LARGE_SET = 8, 9, 50_000

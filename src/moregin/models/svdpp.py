@@ -10,14 +10,15 @@ rating.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
 from moregin.components import Between, ElliotModel
-from moregin.core import Array
+from moregin.core.types import Array
 from moregin.models.adam import Dense, Embedding, Schedule
+from moregin.models.feedback import Feedback, feedback_values
 from moregin.models.glorot import Glorot
 from moregin.models.matrix import Matrix, TrainingView
 from moregin.models.sampling import Sampler
@@ -27,17 +28,19 @@ from moregin.models.selection import Scorer
 
 @dataclass(frozen=True)
 class Settings:
-    """These are the settings of SVDpp.
+    """The settings of SVDpp.
 
     Attributes:
-        epochs: This is the number of epochs. Each draws as many samples as there are ratings.
-        factors: This is the number of latent factors of each user and each item.
-        batch_size: This is the number of samples in one step of Adam.
-        lr: This is Adam's learning rate.
-        reg_w: This weights the L2 penalty on all factors, in the `textbook` variant only.
-        reg_b: This weights the L2 penalty on user and item biases, in the `textbook` variant only.
-        variant: This chooses Elliot's form of the model or the `textbook` one. The module's
+        epochs: The number of epochs. Each draws as many samples as there are ratings.
+        factors: The number of latent factors of each user and each item.
+        batch_size: The number of samples in one step of Adam.
+        lr: Adam's learning rate.
+        reg_w: The weight of the L2 penalty on all factors, in the `textbook` variant only.
+        reg_b: The weight of the L2 penalty on user and item biases, in the `textbook` variant only.
+        variant: Elliot's form of the model or the `textbook` one. The module's
             docstring says how they differ.
+        feedback: What the model predicts. It learns from rated items only, so under `binary` its
+            targets would mostly be all 1.
     """
 
     epochs: Annotated[int, Between(1, 10_000)] = 10
@@ -46,17 +49,18 @@ class Settings:
     lr: Annotated[float, Between(0, 100)] = 0.01
     reg_w: Annotated[float, Between(0, 100)] = 0.1
     reg_b: Annotated[float, Between(0, 100)] = 0.001
-    variant: Literal["elliot", "textbook"] = "elliot"
+    variant: Literal["elliot", "textbook"] = "textbook"
+    feedback: Feedback = "rating"
 
 
 class Parameters(NamedTuple):
-    """These are the parameters that a batch touches, or else the gradient of each.
+    """The parameters that a batch touches, or else the gradient of each.
 
     Attributes:
-        users: This has a row for each sample, with its user's factors and then their bias.
-        items: This has a row for each sample, with its item's factors and then its bias.
-        implicit: This has a row of implicit factors for every item in training, padded with zeros.
-        global_bias: This holds the one number that is added to every prediction.
+        users: A row for each sample, with its user's factors and then their bias.
+        items: A row for each sample, with its item's factors and then its bias.
+        implicit: A row of implicit factors for every item in training, padded with zeros.
+        global_bias: The one number that is added to every prediction.
     """
 
     users: Array
@@ -139,6 +143,8 @@ class Objective:
 
 def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[Scorer]:
     """Train the model, and yield its scorer after each epoch."""
+    targets = feedback_values(view.ratings.values, settings.feedback)  # A dislike is one too.
+    view = replace(view, ratings=replace(view.ratings, values=targets))
     ratings, factors = view.ratings, settings.factors
     (n_users, n_items), objective = ratings.shape, Objective(ratings, settings)
     starts = range(0, len(ratings.values), settings.batch_size)

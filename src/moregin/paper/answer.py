@@ -1,4 +1,4 @@
-"""This module says in plain sentences what reproduces, what does not, and why."""
+"""What reproduces, what does not, and why, in plain sentences."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,11 +6,11 @@ from functools import partial
 
 from moregin.paper import caveats, claims
 from moregin.paper.causes import UNEXPLAINED
-from moregin.paper.claims import FAILS, HOLDS, NOT_TESTED, Verdict
+from moregin.paper.claims import FAILS, HOLDS, NOT_TESTED, Claim, Verdict
 from moregin.paper.names import MODELS
 from moregin.report.page import Section
 from moregin.report.results import Results
-from moregin.report.wording import Finding, counted, listed, percent_range, some_of
+from moregin.report.wording import Finding, counted, how_many, listed, percent_range
 
 
 def findings(section: Section, all_genres: Results | None) -> list[Finding]:
@@ -19,18 +19,17 @@ def findings(section: Section, all_genres: Results | None) -> list[Finding]:
     found = on_claims(section, all_genres) if claims.are_judged(results) else []
     found += _on_cells(results)
     if found and not results.replay:
-        tested = (one.claim for one in claims.verdicts(results) if one.outcome != NOT_TESTED)
-        spoken_of = {name for claim in tested for name in claim.needs}
-        found += [one for one in section.choice().findings() if one.lead not in spoken_of]
+        covered = {name for claim in _tested(results) for name in claim.needs}
+        found += [finding for finding in section.choice().findings() if finding.lead not in covered]
     return found
 
 
 def on_claims(section: Section, all_genres: Results | None) -> list[Finding]:
     """Say which claims hold. A run that can test none has nothing to say."""
     results = section.results
-    tested = {one.claim: one for one in claims.verdicts(results) if one.outcome != NOT_TESTED}
+    tested = _tested(results)
     found = []
-    if papers := [one for claim, one in tested.items() if claim.plainly]:
+    if papers := [verdict for claim, verdict in tested.items() if claim.plainly]:
         on_first_genre = _first_genre(section, papers, all_genres)
         found += [_papers_claims(papers, results, bool(on_first_genre)), *on_first_genre]
         if exposure := caveats.exposure_text(section):
@@ -42,8 +41,13 @@ def on_claims(section: Section, all_genres: Results | None) -> list[Finding]:
     return found
 
 
+def _tested(results: Results) -> dict[Claim, Verdict]:
+    verdicts = claims.verdicts(results)
+    return {verdict.claim: verdict for verdict in verdicts if verdict.outcome != NOT_TESTED}
+
+
 def _papers_claims(tested: list[Verdict], results: Results, on_first_genre: bool) -> Finding:
-    held = [one.claim.plainly for one in tested if one.outcome == HOLDS]
+    held = [verdict.claim.plainly for verdict in tested if verdict.outcome == HOLDS]
     total = sum(bool(claim.plainly) for claim in claims.CLAIMS)
     verb = "hold" if len(held) > 1 else "holds"
     lead = f"Of the paper's {total} claims, {len(held) or 'none'} {verb} here"
@@ -51,7 +55,7 @@ def _papers_claims(tested: list[Verdict], results: Results, on_first_genre: bool
         lead = f"The paper's {total} claims hold"
     lead += ", counting only an item's first genre." if on_first_genre else "."
     sentences = [f"On {results.subject}, MOReGIn {listed(held)}."] if held else []
-    sentences += [_true_for(one) for one in tested if one.outcome == FAILS]
+    sentences += [_true_for(verdict) for verdict in tested if verdict.outcome == FAILS]
     if added := [results.label(row) for row in results.rows if row.model not in MODELS]:
         sentences.append(f"The paper did not use {listed(added, 'or')}.")
     if len(tested) < total:
@@ -70,10 +74,12 @@ def _first_genre(
     if all_genres is None or not section.description["items_with_uncounted_categories"]:
         return []
     turned_by = partial(caveats.turned_by_all_genres, section.results, all_genres)
-    turned = [other for one in tested if (other := turned_by(one.claim))]
+    turned = [other for verdict in tested if (other := turned_by(verdict.claim))]
     if not turned:
         return [Finding("Counting all genres does not change this.", "")]
-    failing = sum(claims.verdict_on(one.claim, all_genres).outcome == FAILS for one in tested)
+    failing = sum(
+        claims.verdict_on(verdict.claim, all_genres).outcome == FAILS for verdict in tested
+    )
     verb = "fail" if failing > 1 else "fails"
     lead = f"With all genres counted, {failing or 'none'} of the claims {verb}."
     text = " ".join(map(_true_for, turned))
@@ -82,8 +88,8 @@ def _first_genre(
 
 def _usual_cost(verdict: Verdict, results: Results) -> Finding:
     lead = "By the usual measure, MOReGIn loses little accuracy."
-    if costly := sum(not holds for holds, _ in verdict.models.values()):
-        models = some_of(costly, len(verdict.models)) + " counted" * bool(verdict.uncounted)
+    if costly := len(verdict.models) - verdict.held:
+        models = how_many(costly, len(verdict.models)) + (" counted" if verdict.uncounted else "")
         lead = f"By the usual measure, MOReGIn loses over {claims.LITTLE_LOSS:.0%} of the accuracy for {models}."
     text = (
         "The paper's nDCG is blind to relevant items that a list misses. The usual nDCG counts "
@@ -135,7 +141,9 @@ def _on_cells(results: Results) -> list[Finding]:
 
 
 def _why_cells_differ(results: Results) -> Iterator[Finding]:
-    differing = {key: one for key, one in results.comparisons.items() if one.verdict == "differs"}
+    differing = {
+        key: cell for key, cell in results.comparisons.items() if cell.verdict == "differs"
+    }
     by_cause: dict[str, list[tuple[str, str]]] = {}
     for (row, reranker, _), cell in differing.items():
         kind, _, text = cell.cause.partition(": ")

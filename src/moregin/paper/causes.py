@@ -1,4 +1,4 @@
-"""This module says why one of our cells differs from the printed one. docs/findings.md has more."""
+"""Why one of our cells differs from the printed one. docs/findings.md has more."""
 
 from moregin.elliot import SAMPLING_SEED
 from moregin.report.results import Results, Row
@@ -30,7 +30,7 @@ NO_NEGATIVES = (
 NEUMF_DISPARITY = (
     f"{UNEXPLAINED}: Training NeuMF without negative samples does not give this ΔTotal."
 )
-# These apply to a run that follows the paper's text, and does not replay the authors' run.
+# For a run that follows the paper's text, and does not replay the authors' run.
 BEST_EPOCH = (
     "best epoch: The paper's row is the best epoch on the test set, and this one the last (shown)."
 )
@@ -46,11 +46,11 @@ NOT_REPLAYED = {
 SEEDED = ("BPRMF", "SVDpp", "NeuMF")
 
 
-def cause_of(results: Results, row: Row, reranker: str, metric: str) -> str:
+def difference_cause(results: Results, row: Row, reranker: str, metric: str) -> str:
     """Return a few words, then a colon and a sentence; or only "unexplained"."""
     model, paper = row.model, results.paper
-    if own := [text for name, text in paper["departures"] if name in ("", model, reranker)]:
-        return f"another experiment: Here {'; '.join(own)}."
+    if departures := [text for name, text in paper["departures"] if name in ("", model, reranker)]:
+        return f"another experiment: Here {'; '.join(departures)}."
     if paper["cells"] != "movies":
         return UNEXPLAINED
     if model in SEEDED and results.seeds != [str(SAMPLING_SEED)]:

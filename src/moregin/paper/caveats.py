@@ -1,4 +1,4 @@
-"""This module says what a verdict depends on, so that the page can say it beside the verdict."""
+"""What a verdict depends on, for the page to say beside it."""
 
 from collections.abc import Iterator
 
@@ -6,19 +6,21 @@ from moregin.paper import claims
 from moregin.paper.claims import Claim, Verdict
 from moregin.report.page import Section
 from moregin.report.results import Results
-from moregin.report.wording import Finding, some_of
+from moregin.report.wording import Finding, how_many
 
 
-def caveats_of(verdict: Verdict, section: Section, all_genres: Results | None) -> Iterator[Finding]:
+def verdict_caveats(
+    verdict: Verdict, section: Section, all_genres: Results | None
+) -> Iterator[Finding]:
     """Yield each warning, setting and counting of genres that bears on a verdict."""
     claim, results = verdict.claim, section.results
     if verdict.uncounted:
-        own = [
+        models = [
             f"{model}, for which it is {'true' if holds else 'false'} ({figure})"
             for model, (holds, figure) in verdict.uncounted.items()
         ]
         why = "A model that ranks no better than chance has no accuracy to lose."
-        yield Finding("Not counted:", f"{'; '.join(own)}. {why}")
+        yield Finding("Not counted:", f"{'; '.join(models)}. {why}")
     if claim is claims.FAIR:
         if results.paper["summary"]:
             yield Finding("The continents:", results.paper["summary"])
@@ -48,8 +50,9 @@ def turned_by_all_genres(
     """Return a claim's verdict with all genres counted, if its count differs at the same seed."""
     if all_genres is None:
         return None
-    own, other = (claims.verdict_on(claim, one) for one in (results.at_first_seed(), all_genres))
-    return other if other.models and other.true_for != own.true_for else None
+    before = claims.verdict_on(claim, results.at_first_seed())
+    after = claims.verdict_on(claim, all_genres)
+    return after if after.models and after.true_for != before.true_for else None
 
 
 def exposure_text(section: Section) -> str:
@@ -62,5 +65,5 @@ def exposure_text(section: Section) -> str:
         return ""
     return (
         "Where a higher rank counts for more (ΔExposure), MOReGIn is less fair than no re-ranking "
-        f"for {some_of(len(worse), len(results.rows))}."
+        f"for {how_many(len(worse), len(results.rows))}."
     )

@@ -1,4 +1,4 @@
-"""This module holds the paper's printed cells, and sets ours beside them."""
+"""The paper's printed cells, with ours beside them."""
 
 import csv
 import itertools
@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from moregin.paper.causes import cause_of
+from moregin.paper.causes import difference_cause
 from moregin.report.results import Comparison, Results, Row
 
 NEAR_SHARE, NEAR_DEVIATIONS = 0.1, 2
@@ -41,7 +41,7 @@ def _compare(results: Results, printed: float, row: Row, reranker: str, metric: 
     if f"{ours:.4f}" == f"{printed:.4f}":
         return Comparison(printed, ours - printed, "exact")
     near = abs(ours - printed) <= max(NEAR_SHARE * printed, NEAR_DEVIATIONS * (spread or 0))
-    cause = cause_of(results, row, reranker, metric)
+    cause = difference_cause(results, row, reranker, metric)
     return Comparison(printed, ours - printed, "near" if near else "differs", cause)
 
 

@@ -1,11 +1,11 @@
-"""This module judges the paper's claims, and ours, from one experiment's results."""
+"""The paper's claims and ours, judged from one experiment's results."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from moregin.paper.names import METHODS
 from moregin.report.results import Results, Row
-from moregin.report.wording import some_of
+from moregin.report.wording import how_many
 
 LITTLE_LOSS = 0.05  # the most that MOReGIn loses in the paper's own Movies table is 4.6%
 ROUNDED_QUOTAS = 0.0001  # about six of the 60,400 items in the Movies lists
@@ -16,10 +16,10 @@ Lookup = Callable[[str, str], float]  # a model's value for (re-ranker, metric)
 
 @dataclass(frozen=True)
 class Claim:
-    """A claim is a statement, and the rule that decides it from the re-rankers that it needs.
+    """A statement, and the rule that decides it from the re-rankers that it needs.
 
     Attributes:
-        check: This tells for one model whether the claim holds, and gives the figure.
+        check: Whether the claim holds for one model, and the figure.
         plainly: The claim is that MOReGIn does this, if the claim is the paper's.
         on_accuracy: A model that ranks no better than chance can neither support nor refute it.
     """
@@ -34,7 +34,7 @@ class Claim:
 
 @dataclass(frozen=True)
 class Verdict:
-    """A verdict is a claim's outcome over all models, with each model's own, even if not counted."""
+    """A claim's outcome over all models, with each model's own, even if not counted."""
 
     claim: Claim
     outcome: str  # holds, fails or not tested
@@ -43,27 +43,32 @@ class Verdict:
     uncounted: dict[str, tuple[bool, str]] = field(default_factory=dict)
 
     @property
+    def held(self) -> int:
+        """The number of counted models for which the claim is true."""
+        return sum(holds for holds, _ in self.models.values())
+
+    @property
     def true_for(self) -> str:
-        """This says for how many of the counted models the claim is true."""
-        return some_of(sum(holds for holds, _ in self.models.values()), len(self.models))
+        """That number, in words."""
+        return how_many(self.held, len(self.models))
 
 
 def _is_fair(value: Lookup) -> tuple[bool, str]:
-    own = value("MOReGIn", "delta_total")
-    return round(own, 4) <= ROUNDED_QUOTAS, f"{own:.4f}"
+    disparity = value("MOReGIn", "delta_total")
+    return round(disparity, 4) <= ROUNDED_QUOTAS, f"{disparity:.4f}"
 
 
 def _is_best_calibrated(value: Lookup) -> tuple[bool, str]:
-    own = value("MOReGIn", "delta_genre")
+    moregin = value("MOReGIn", "delta_genre")
     rival = min(METHODS[:3], key=lambda method: value(method, "delta_genre"))
     best_other = value(rival, "delta_genre")
-    return own < best_other, f"{own:.3f} against {rival}'s {best_other:.3f}"
+    return moregin < best_other, f"{moregin:.3f} against {rival}'s {best_other:.3f}"
 
 
 def _keeps(metric: str) -> Callable[[Lookup], tuple[bool, str]]:
     def check(value: Lookup) -> tuple[bool, str]:
-        own, original = value("MOReGIn", metric), value("OR", metric)
-        return own >= (1 - LITTLE_LOSS) * original, _share(own, original)
+        moregin, original = value("MOReGIn", metric), value("OR", metric)
+        return moregin >= (1 - LITTLE_LOSS) * original, _share(moregin, original)
 
     return check
 
@@ -71,10 +76,9 @@ def _keeps(metric: str) -> Callable[[Lookup], tuple[bool, str]]:
 def _joint_is_better(value: Lookup) -> tuple[bool, str]:
     gaps = "delta_total", "delta_genre", "user_miscalibration"
     nearer = all(round(value("Joint", gap), 4) <= round(value("MOReGIn", gap), 4) for gap in gaps)
-    own, other = value("Joint", "ndcg"), value("MOReGIn", "ndcg")
-    return nearer and own > other, f"{_share(own, other)} of MOReGIn's nDCG" + (
-        "" if nearer else ", a larger gap"
-    )
+    joint, moregin = value("Joint", "ndcg"), value("MOReGIn", "ndcg")
+    figure = f"{_share(joint, moregin)} of MOReGIn's nDCG"
+    return nearer and joint > moregin, figure if nearer else f"{figure}, a larger gap"
 
 
 def _share(part: float, whole: float) -> str:
@@ -147,10 +151,10 @@ def verdict_on(claim: Claim, results: Results) -> Verdict:
     if not rows:
         return Verdict(claim, NOT_TESTED, "No model ranks better than chance.", {})
     models, uncounted = (
-        {results.label(row): checked(row) for row in own} for own in (rows, left_out)
+        {results.label(row): checked(row) for row in part} for part in (rows, left_out)
     )
     held, n_seeds = sum(holds for holds, _ in models.values()), len(results.seeds)
-    evidence = f"True for {some_of(held, len(rows))}"
+    evidence = f"True for {how_many(held, len(rows))}"
     if n_seeds > 1:
         by_seed = [all(checked(row, seed)[0] for row in rows) for seed in range(n_seeds)]
         evidence += f"; the same verdict at {by_seed.count(held == len(rows))} of {n_seeds} seeds."

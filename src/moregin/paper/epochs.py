@@ -1,8 +1,9 @@
-"""This module tabulates a model's test metrics at every epoch, to show which one the paper printed."""
+"""A model's test metrics at every epoch, which show the epoch that the paper printed."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from moregin.metrics.accuracy import GAINS, NdcgSettings
 from moregin.paper.cells import printed_value
 from moregin.report.text_tables import TextTable
 
@@ -15,8 +16,9 @@ SHOWN = {
 }
 NOTE = (
     "The model's own top-{k} lists on the test set after each epoch of one training, on the built-in "
-    "engine at seed {seed}. The best epoch has the highest usual nDCG. This is evidence, and no way "
-    "to choose a setting: use a grid, which chooses on the validation split."
+    "engine at seed {seed}, under the {protocol} protocol. The gain of nDCG is {gain}. The best epoch "
+    "has the highest usual nDCG. This is evidence, and no way to choose a setting: use a grid, which "
+    "chooses on the validation split."
 )
 
 Case = Mapping[str, Any]
@@ -24,11 +26,11 @@ ByEpoch = Sequence[Mapping[str, float]]
 
 
 def columns(metrics: Sequence[str]) -> list[str]:
-    """Return the header of `rows_of`."""
+    """Return the header of `epoch_rows`."""
     return ["dataset", "model", "seed", "epoch", *metrics, "best", "used", "title"]
 
 
-def rows_of(case: Case, by_epoch: ByEpoch) -> list[list[Any]]:
+def epoch_rows(case: Case, by_epoch: ByEpoch) -> list[list[Any]]:
     """Return a row for each epoch. `used` marks the one that the dataset's tables show."""
     names = [metric["name"] for metric in case["metrics"]]
     return [
@@ -38,7 +40,7 @@ def rows_of(case: Case, by_epoch: ByEpoch) -> list[list[Any]]:
     ]
 
 
-def table_of(case: Case, by_epoch: ByEpoch) -> TextTable:
+def epoch_table(case: Case, by_epoch: ByEpoch) -> TextTable:
     """Lay out one training, with the printed row beneath it where the dataset has one."""
     rows, shown = [], {name: title for name, title in SHOWN.items() if name in by_epoch[0]}
     for epoch, metrics in enumerate(by_epoch, 1):
@@ -49,7 +51,9 @@ def table_of(case: Case, by_epoch: ByEpoch) -> TextTable:
     if any(printed):
         rows.append(["paper", "", *("" if value is None else f"{value:.4f}" for value in printed)])
     title = f"{case['title']}: {case['model']} at each epoch"
-    return TextTable(title, NOTE.format(**case), ["Epoch", "Mark", *shown.values()], rows, 2)
+    (settings,) = (metric["settings"] for metric in case["metrics"] if metric["name"] == CHOSEN_BY)
+    note = NOTE.format(**case, gain=GAINS[NdcgSettings(**settings).gain])
+    return TextTable(title, note, ["Epoch", "Mark", *shown.values()], rows, 2)
 
 
 def _best(by_epoch: ByEpoch) -> int:

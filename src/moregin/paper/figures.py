@@ -1,4 +1,4 @@
-"""This module draws the phases in which MOReGIn took its items."""
+"""The figure of the phases in which MOReGIn took its items."""
 
 import numpy as np
 from matplotlib.ticker import PercentFormatter
@@ -34,7 +34,7 @@ def _phases(data: FigureData) -> Drawing:
         panel.bar_label(bars, texts, label_type="center", color=ink)
     panel.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     panel.set(xlim=(0, 1.04), xticks=[0, 0.5, 1])
-    rows = [[*row, *own] for row, own in zip(results.rows, shares, strict=True)]
+    rows = [[*row, *by_phase] for row, by_phase in zip(results.rows, shares, strict=True)]
     return Drawing(figure, ["engine", "model", "phase1", "phase2", "phase3"], rows)
 
 

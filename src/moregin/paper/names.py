@@ -1,10 +1,10 @@
-"""This module holds what the paper calls its methods, tables and figures."""
+"""What the paper calls its methods, tables and figures."""
 
 from collections.abc import Container
 
 METHODS = ("OR", "CL", "PF", "MOReGIn")
 MODELS = ("ItemKNN", "UserKNN", "BPRMF", "SVDpp", "NeuMF")  # Their defaults are those for Movies.
-COMPARED_PAIRS = [("Joint", "MOReGIn")]  # These are tested beside each re-ranker against OR.
+COMPARED_PAIRS = [("Joint", "MOReGIn")]  # tested beside each re-ranker against OR.
 METRICS = {
     "delta_total": {
         "file": "table1",
@@ -16,6 +16,7 @@ METRICS = {
         "number": "Table 2. ",
         "title": "Table 2. ΔGenre: miscalibration of the average user",
     },
+    "ndcg": {"file": "ndcg", "title": "The usual nDCG", "label": "usual nDCG"},
     "ndcg_list": {
         "file": "table3",
         "number": "Table 3. ",
@@ -27,7 +28,6 @@ METRICS = {
         ),
     },
 }
-TABLE_FILES = {metric: about["file"] for metric, about in METRICS.items()}
 MEANINGS = {
     "OR": "The model's own list, not re-ranked.",
     "CL": "Calibrates each list to its user's categories (Steck, 2018).",

@@ -1,11 +1,11 @@
-"""This module adds the paper's claims and printed cells to the report."""
+"""The report, with the paper's claims and printed cells added."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from moregin.paper import answer, caveats, cells, claims, names
-from moregin.paper.departures import REALIGNED
+from moregin.paper.departures import PROTOCOL, REALIGNED
 from moregin.report import page
 from moregin.report.results import Results
 
@@ -16,6 +16,7 @@ def render(
     sections: Sequence[page.Section],
     provenance: Mapping[str, Any],
     all_genres: Mapping[str, Results],
+    tables: Sequence[Path],
 ) -> str:
     """Render the report. Only an experiment on the paper's data speaks of the paper.
 
@@ -26,6 +27,7 @@ def render(
     return page.render(
         sections,
         provenance,
+        tables,
         TEMPLATE,
         more_captions=names.CAPTIONS,
         concerned=concerned,
@@ -33,14 +35,15 @@ def render(
         judged=[section for section in sections if claims.are_judged(section.results)],
         answer=answer,
         realigned=REALIGNED,  # The summary beside the answer explains this departure.
+        papers_protocol=PROTOCOL,
         all_genres=all_genres,
-        verdicts_of=claims.verdicts,
-        caveats_of=caveats.caveats_of,
-        rule_of=_rule_of,
+        judge=claims.verdicts,
+        verdict_caveats=caveats.verdict_caveats,
+        verdict_rule=_verdict_rule,
     )
 
 
-def _rule_of(results: Results) -> str:
+def _verdict_rule(results: Results) -> str:
     seeds = f", or within {cells.NEAR_DEVIATIONS} standard deviations of our seeds"
     return (
         f"A cell is exact if it prints the same four decimals; near if it is within "

@@ -1,4 +1,4 @@
-"""This module shows which of the paper's claims survive the variants of an experiment."""
+"""Which of the paper's claims survive the variants of an experiment."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,7 +24,10 @@ def sensitivity(experiments: Sequence[Results]) -> tuple[list[TextTable], list[l
     for dataset, variants in by_dataset.items():
         for variant, results in variants.items():
             titled = replace(results, title=f"{results.title}, {variant}")
-            tables += [metric_table(titled, metric) for metric in (*METRICS, results.accuracy)]
+            tables += [
+                metric_table(titled, metric)
+                for metric in dict.fromkeys([*METRICS, results.accuracy])
+            ]
             rows += [
                 [dataset, variant, engine, model, reranker, metric, value, results.title]
                 for _, engine, model, reranker, _, metric, value in results.table
@@ -36,13 +39,11 @@ def _claims_table(variants: dict[str, Results]) -> TextTable:
     found = [verdicts(results) for results in variants.values()]
     rows = []
     for claim, *under_each in zip(CLAIMS, *found, strict=True):
-        cells = [
-            f"{one.outcome} ({sum(holds for holds, _ in one.models.values())}/{len(one.models)})"
-            for one in under_each
-        ]
+        cells = [f"{each.outcome} ({each.held}/{len(each.models)})" for each in under_each]
         same = len({verdict.outcome for verdict in under_each}) == 1
-        survives = MISSING if not any(one.models for one in under_each) else "yes" if same else "no"
-        rows.append([claim.statement, *cells, survives])
+        survives = "yes" if same else "no"
+        tested = any(verdict.models for verdict in under_each)
+        rows.append([claim.statement, *cells, survives if tested else MISSING])
     first = next(iter(variants.values()))
     note = f"{first.method_note()} In brackets: the models for which the claim is true."
     header = ["Claim", *variants, "Verdict survives"]

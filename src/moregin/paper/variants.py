@@ -1,18 +1,14 @@
-"""This module varies an experiment, each time in one choice that the paper leaves open."""
-
-from __future__ import annotations
+"""Variants of an experiment, each in one choice that the paper leaves open."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from moregin.config.experiment import Experiment
 from moregin.paper.departures import is_the_papers
 from moregin.paper.names import METHODS
 
-if TYPE_CHECKING:
-    from moregin.pipeline.experiment import Experiment
 
-
-def variants_of(experiment: Experiment) -> list[Experiment]:
+def sensitivity_variants(experiment: Experiment) -> list[Experiment]:
     """Return the experiments of the `sensitivity` target, beside the one that is configured."""
     folder, rerankers = f"{experiment.name}/sensitivity", dict(experiment.rerankers)
     counting = "split" if experiment.category_counting == "first" else "first"
@@ -27,13 +23,16 @@ def variants_of(experiment: Experiment) -> list[Experiment]:
         changes["random_split"] = {
             "split": experiment.split | {"method": "random"},
             "split_from": f"{folder}/random_split",
-            # These come from the other split.
+            # Outside models and lists come from the other split.
             "outside_models": {},
+            "outside_validation": {},
             "outside_lists": {},
         }
     if experiment.k <= 100 < experiment.top_n:
         changes["top_100"] = {"top_n": 100}
-    return [replace(experiment, name=f"{folder}/{name}", **own) for name, own in changes.items()]
+    return [
+        replace(experiment, name=f"{folder}/{name}", **change) for name, change in changes.items()
+    ]
 
 
 def with_all_genres(experiment: Experiment) -> Experiment | None:
@@ -42,15 +41,12 @@ def with_all_genres(experiment: Experiment) -> Experiment | None:
     That choice can turn the verdicts, so the report shows this variant beside them.
     """
     judged = is_the_papers(experiment) and not experiment.replay
-    if (
-        not judged
-        or experiment.category_counting != "first"
-        or "MOReGIn" not in experiment.rerankers
-    ):
+    counts_first = experiment.category_counting == "first"
+    if not (judged and counts_first and "MOReGIn" in experiment.rerankers):
         return None
     limiting = [name for rule in experiment.rules.values() for name in rule.references]
     kept = {
-        name: own for name, own in experiment.rerankers.items() if name in (*METHODS, *limiting)
+        name: grid for name, grid in experiment.rerankers.items() if name in (*METHODS, *limiting)
     }
     return replace(
         experiment,
@@ -59,4 +55,5 @@ def with_all_genres(experiment: Experiment) -> Experiment | None:
         rerankers=kept,
         outside_lists={},
         metrics={metric.name: metric for metric in experiment.tuning_metrics},
+        unshown_metrics=[],
     )

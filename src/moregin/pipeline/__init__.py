@@ -1,1 +1,1 @@
-"""This package holds what the workflow needs besides algorithms. It never imports Snakemake."""
+"""What the workflow needs besides algorithms. Nothing here imports Snakemake."""

@@ -1,19 +1,21 @@
-"""This module condenses Snakemake's log events into a few lines: progress, warnings and failures."""
+"""Snakemake's log events, condensed into a few lines: progress, warnings and failures."""
 
 import logging
+import os
 import re
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from moregin.pipeline import job_logs
+from moregin.pipeline.job_logs import BRIEF_VARIABLE
 
 PROGRESS_LINES, QUIET_SECONDS, LAST_LINES = 10, 60, 10
 # Of Snakemake's plain remarks only these are shown. All are in its own log.
-REMARKS = ("Nothing to be done", "Terminating", "Will exit", "Trying to restart")
+REMARKS = ("Terminating", "Will exit", "Trying to restart")
 # These follow any failure, and add nothing to it.
-ECHOES = ("Exiting because a job", "At least one job did not")
+ECHOES = ("Exiting because a job", "At least one job did not", "Cannot restore")
 VARIANT = "/sensitivity/"  # A variant's warnings must not stand in for its dataset's.
 
 
@@ -25,14 +27,18 @@ class Job(NamedTuple):
     logs: list[str]
 
 
-class BriefConsole(logging.Filter):
-    """As a filter of Snakemake's console, this prints its own lines in place of most of Snakemake's.
+class BriefConsole:
+    """Prints its own lines in place of most of Snakemake's, from events and from jobs' logs.
 
-    It reads the events that Snakemake gives to logger plugins, and the logs of finished jobs.
+    Attributes:
+        summary: The workflow sets this to the function that gives a run's last lines.
     """
 
+    summary: Callable[[], str] = staticmethod(str)
+
     def __init__(self) -> None:
-        super().__init__()
+        os.environ[BRIEF_VARIABLE] = "1"
+        self._is_running = False  # Commands such as --summary and --report run no jobs.
         self._jobs: dict[int, Job] = {}
         self._first_to_warn: dict[tuple[str, str], Job] = {}
         self._remarks: tuple[str, ...] = REMARKS
@@ -44,11 +50,14 @@ class BriefConsole(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         """Tell whether Snakemake should still print a record itself."""
         fields = vars(record)
+        if not self._is_running:
+            self._is_running = fields.get("event") == "workflow_started"
+            return not self._is_running
         match fields.get("event"):
             case "run_info" if "stats" in fields:
                 self._announce(fields["stats"])
             case "job_info":
-                self._jobs[fields["jobid"]] = _job_of(fields)
+                self._jobs[fields["jobid"]] = _job(fields)
             case "job_finished" if job := self._jobs.get(fields["job_id"]):
                 self._last_job = job.name
                 self._warn(job)
@@ -60,6 +69,8 @@ class BriefConsole(logging.Filter):
                 self._fail("cluster", [record.getMessage()], fields["aux_logs"])
             case "error" if fields.get("exception") == "RuleException":
                 self._exception = record.getMessage()  # Its job's error comes next.
+            case None if record.getMessage().startswith("Nothing to be done"):
+                say(f"{record.getMessage()}\n{self.summary()}")
             case "error" | None:
                 text = record.getMessage()
                 self._interrupted |= text.startswith("Terminating")
@@ -80,6 +91,8 @@ class BriefConsole(logging.Filter):
             say(f"{minutes:3}:{seconds:02}  {done:,} of {total:,} jobs done: {self._last_job}")
         if done == total and self._repeats:
             say(f"Warnings for other models, seeds or variants: {self._repeats:,} more, in logs/")
+        if done == total and (summary := self.summary()):
+            say(summary)
 
     def _warn(self, job: Job) -> None:
         """Show a job's warnings, but none twice, nor one that its task gave with other amounts."""
@@ -101,7 +114,7 @@ class BriefConsole(logging.Filter):
         # Snakemake reports every job of a failed group, indented, even one that did well.
         elif not fields.get("indent"):
             # The job was killed, or is another program's.
-            end = job_logs.text_of(logs[0]).splitlines()[-LAST_LINES:] if logs else []
+            end = job_logs.read_log(logs[0]).splitlines()[-LAST_LINES:] if logs else []
             self._fail(job.name, [_how_it_ended(exception), fields["rule_msg"], *end], logs)
 
     def _fail(self, name: str, causes: Sequence[str], logs: Sequence[str]) -> None:
@@ -128,12 +141,12 @@ def say(text: str) -> None:
 def _how_it_ended(exception: str) -> str:
     """Leave out the command and the traceback, which are the workflow's own."""
     ending = re.search("(died with|returned non-zero).*", exception)
-    memory = " The system does that when memory runs out." * ("SIGKILL" in exception)
+    memory = " The system does that when memory runs out." if "SIGKILL" in exception else ""
     return f"the job {ending[0]}{memory}" if ending else exception
 
 
-def _job_of(fields: Mapping[str, Any]) -> Job:
+def _job(fields: Mapping[str, Any]) -> Job:
     rule, wildcards = fields["rule_name"], fields["wildcards"]
-    varying = ("seed", "fit", *("engine", "model") * ("reranker" in wildcards))
+    varying = ("seed", "fit", "engine", "model") if "reranker" in wildcards else ("seed", "fit")
     task = [value for key, value in wildcards.items() if key not in varying]
     return Job(" ".join([rule, *wildcards.values()]), " ".join([rule, *task]), fields["log"])

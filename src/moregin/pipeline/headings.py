@@ -1,70 +1,113 @@
-"""This module tells the tables, figures and report what they show, as plain values."""
+"""What the tables, figures and report show, as plain values."""
 
+import inspect
+from collections.abc import Sequence
 from typing import Any
 
 from moregin.components import Metric, builtin
 from moregin.components.loading import Instance
+from moregin.config.entries import REPLAY_CAVEAT
+from moregin.config.experiment import Experiment
 from moregin.datasets import synthetic
 from moregin.datasets.sources import SOURCES
 from moregin.metrics import calibration, disparity
 from moregin.metrics.disparity import ENTRY_ADDRESS
 from moregin.paper import names as paper
-from moregin.paper.departures import data_of, departures_of, is_the_papers, summary_of
-from moregin.pipeline import protocol
-from moregin.pipeline.entries import REPLAY_CAVEAT
-from moregin.pipeline.experiment import Experiment
+from moregin.paper.departures import data_name, find_departures, is_the_papers, relation_to_paper
+from moregin.pipeline import captions
 from moregin.report import names
-from moregin.report.names import metric_figure, standard_figures
 
 ENTRIES_TABLE = "fairness"
 ASPECT_OF_MODULE = {disparity.__name__: names.FAIRNESS, calibration.__name__: names.CALIBRATION}
 
 
-def heading_of(experiment: Experiment) -> dict[str, Any]:
+def build_heading(experiment: Experiment) -> dict[str, Any]:
     """Return what `report.results.Results` needs beside the values."""
-    rerankers = [*experiment.rerankers, *experiment.outside_lists]
     caveats = [SOURCES[experiment.source].caveat, REPLAY_CAVEAT if experiment.replay else None]
+    shown = [experiment.primary_metric]
+    shown += [name for name in experiment.metrics if name not in experiment.unshown_metrics]
     return {
         "name": experiment.name,
         "title": experiment.title,
-        "data": data_of(experiment),
-        "stamp": "; ".join(filter(None, caveats)),
+        "data": data_name(experiment),
+        "data_caveat": "; ".join(filter(None, caveats)),
         "synthetic": experiment.source == synthetic.__name__,
         "replay": experiment.replay,
         "k": experiment.k,
-        "metrics": {name: _metric(experiment, name) for name in experiment.metrics},
-        "accuracy": builtin.ACCURACY,
+        "top_n": experiment.top_n,
+        "protocol": experiment.protocol,
+        "gains": captions.gain_sentences(experiment.metrics.values()),
+        "metrics": {name: _metric(experiment, name) for name in shown},
+        "unshown": {name: _metric(experiment, name) for name in experiment.unshown_metrics},
+        "figures": figure_files(experiment),
+        "accuracy": experiment.primary_metric,
         "calibration": builtin.CALIBRATION,
-        "fairness": builtin.FAIRNESS,
-        "split": protocol.split_of(experiment),
-        "baseline": builtin.BASELINE if builtin.BASELINE in rerankers else "",
+        "trade_offs": _trade_offs(experiment.primary_metric),
+        "split": captions.split_sentence(experiment),
+        "baseline": builtin.BASELINE if builtin.BASELINE in experiment.names("rerankers") else "",
         "meanings": {
             name: text for name, grid in experiment.rerankers.items() if (text := _meaning(grid[0]))
         },
-        "pairs": _pairs(experiment, rerankers),
+        "layout": experiment.table,
+        "pairs": _pairs(experiment, experiment.in_table("rerankers")),
         "paper": {
             "concerned": is_the_papers(experiment),
             "cells": experiment.paper,
-            "summary": summary_of(experiment),
-            "departures": departures_of(experiment),
+            "summary": relation_to_paper(experiment),
+            "departures": find_departures(experiment),
         },
+    }
+
+
+def setting_options(experiment: Experiment) -> dict[str, Any]:
+    """Return the values that each setting may take, for each of `models` and of `rerankers`."""
+    kinds: dict[str, Any] = {"models": experiment.models, "rerankers": experiment.rerankers}
+    return {
+        kind: {name: _options(grid) for name, grid in grids.items()}
+        for kind, grids in kinds.items()
     }
 
 
 def table_files(*experiments: Experiment) -> list[str]:
     """Return the name of each table of metrics. Those of `fairness` share one."""
-    files = (_metric(one, name)["file"] for one in experiments for name in one.metrics)
+    files = (_metric(each, name)["file"] for each in experiments for name in each.metrics)
     return list(dict.fromkeys(files))
 
 
-def figure_files(experiment: Experiment) -> list[str]:
-    """Return the name of each figure. Every metric that `metrics` adds has its own."""
+def figure_files(*experiments: Experiment) -> list[str]:
+    """Return the name of each figure. Every metric that the config adds has its own."""
     added = [
         name
+        for experiment in experiments
         for name, metric in experiment.metrics.items()
-        if name not in builtin.STANDARD_METRICS and metric.use != ENTRY_ADDRESS
+        if name not in (*builtin.STANDARD_METRICS, *experiment.unshown_metrics)
+        and metric.use != ENTRY_ADDRESS
     ]
-    return [*standard_figures(), *paper.figures(experiment.rerankers), *map(metric_figure, added)]
+    of_paper = paper.figures([name for experiment in experiments for name in experiment.rerankers])
+    return [*names.CAPTIONS, *of_paper, *map(names.metric_figure, dict.fromkeys(added))]
+
+
+def _options(grid: Sequence[Instance[Any]]) -> dict[str, list[Any]]:
+    # The values of a user's function lack its defaults. An object's text may differ by the run.
+    options = {
+        name: [parameter.default]
+        for name, parameter in inspect.signature(grid[0].component.settings).parameters.items()
+        if isinstance(parameter.default, str | int | float | None)
+    }
+    for name in grid[0].values:
+        distinct = {repr(point.values[name]): point.values[name] for point in grid}
+        options[name] = list(distinct.values())
+    return options
+
+
+def _trade_offs(primary: str) -> dict[str, tuple[str, str]]:
+    """Return each figure's axes. Accuracy stands in for a primary metric that would be on both."""
+    return {
+        figure: (across, builtin.ACCURACY if primary.partition("@")[0] == across else primary)
+        for figure, across in zip(
+            names.TRADE_OFFS, (builtin.CALIBRATION, builtin.FAIRNESS), strict=True
+        )
+    }
 
 
 def _pairs(experiment: Experiment, rerankers: list[str]) -> list[tuple[str, str]]:
@@ -78,7 +121,8 @@ def _pairs(experiment: Experiment, rerankers: list[str]) -> list[tuple[str, str]
 
 def _metric(experiment: Experiment, name: str) -> dict[str, Any]:
     metric = experiment.metrics[name]
-    own, title, label = metric.component, metric.component.title, metric.component.label
+    component = metric.component
+    title, label = component.title, component.label
     # Two instances of one metric would otherwise have tables of the same title.
     alike = sum(
         (other.use, other.cutoff) == (metric.use, metric.cutoff)
@@ -87,28 +131,30 @@ def _metric(experiment: Experiment, name: str) -> dict[str, Any]:
     if alike > 1 and name not in builtin.ADDRESSES[Metric]:
         title, label = title and f"{title}, as {name}", name
     of_entry = metric.use == ENTRY_ADDRESS
+    meaning = f"{component.title}, for an entry of fairness." if of_entry else _meaning(metric)
     return {
         # The name of an entry's metric holds text from the data, which is unfit for a file.
-        "file": ENTRIES_TABLE if of_entry else paper.TABLE_FILES.get(name, name),
+        "file": ENTRIES_TABLE if of_entry else paper.METRICS.get(name, {}).get("file", name),
         "title": title or name,
         "label": label or name,
-        "better": own.better,
+        "better": component.better,
         "aspect": _aspect(metric),
         # One sentence speaks for all entries, and an entry on the groups has targets of its own.
         "remarked_on": not of_entry and f"{name}[groups]" not in experiment.metrics,
-        "meaning": f"{own.title}, for an entry of fairness." if of_entry else _meaning(metric),
-        "condition": protocol.condition_of(metric, experiment),
+        "meaning": meaning,
+        "condition": captions.condition_sentence(metric, experiment),
     } | (paper.METRICS.get(name, {}) if is_the_papers(experiment) else {})
 
 
 def _meaning(instance: Instance[Any]) -> str:
     """Say what a component does: in our words if it is built in, and else in its docstring's."""
-    own = (pair for addresses in builtin.ADDRESSES.values() for pair in addresses.items())
-    name = next((name for name, address in own if address == instance.use), "")
+    built_in = (pair for addresses in builtin.ADDRESSES.values() for pair in addresses.items())
+    name = next((name for name, address in built_in if address == instance.use), "")
     if name not in paper.MEANINGS:
         return instance.component.summary
-    is_renamed = instance.name.partition("@")[0] != name
-    return f"{name}, under another name. " * is_renamed + paper.MEANINGS[name]
+    if instance.name.partition("@")[0] == name:
+        return paper.MEANINGS[name]
+    return f"{name}, under another name. {paper.MEANINGS[name]}"
 
 
 def _aspect(metric: Instance[Metric]) -> str:

@@ -1,19 +1,16 @@
-"""This module logs a job, seals its outputs and explains its failure."""
+"""What a job does around its work: it logs, seals its outputs, and explains its failure."""
 
 import gc
-import glob
 import logging
 import os
-import resource
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-from moregin.errors import InputError, users_traceback
-from moregin.pipeline import job_logs, machine, seals
+from moregin.core.errors import user_message
+from moregin.pipeline import job_logs, machine, seals, usage
 
 log = logging.getLogger("moregin")
 
@@ -28,7 +25,7 @@ class _Warnings(logging.Handler):
 
 
 class _OnceAMinute(logging.Filter):
-    """This lets a long job tell of its progress. Warnings and errors are shown from its log."""
+    """Lets a long job tell of its progress. Warnings and errors are shown from its log."""
 
     def __init__(self, started: float) -> None:
         super().__init__()
@@ -48,15 +45,11 @@ def job(snakemake: Any) -> Iterator[list[str]]:
     # A worker process that a user's code spawns would otherwise run the whole script again.
     vars(sys.modules["__main__"]).pop("__file__", None)
     started, warnings = time.monotonic(), _Warnings()
-    inputs, outputs = (
-        [str(path) for path in snakemake.input],
-        [str(path) for path in snakemake.output],
-    )
     name = " ".join([snakemake.rule, *snakemake.wildcards])
     console = logging.StreamHandler()
     console.setFormatter(logging.Formatter(f"[{name}] {job_logs.FORMAT}"))
     log.setLevel(logging.INFO)
-    log.handlers = [console, warnings]
+    log.handlers = [console]
     logging.raiseExceptions = False  # a full disk must not bury its own message
     try:
         file = logging.FileHandler(snakemake.log[0], "w", encoding="utf-8")
@@ -68,46 +61,25 @@ def job(snakemake: Any) -> Iterator[list[str]]:
             console.addFilter(_OnceAMinute(started))
             # The log may be unable to hold the cause, as when the disk is full.
             file.handleError = console.emit  # type: ignore[method-assign]
-        wildcards, params = list(snakemake.wildcards), list(snakemake.params)
-        with seals.sealing(snakemake.rule, wildcards, params, inputs, outputs) as description:
-            for path in outputs:
-                _remove_leftovers(Path(path))
+        with _sealing(snakemake) as description:
+            log.addHandler(warnings)  # What was set aside is no note on the result.
             yield warnings.messages
-            description |= _usage(started) | {"processor": machine.processor()}
+            description |= {"rule": snakemake.rule, "name": name, **usage.of_job(started)}
+            description["processor"] = machine.processor()
         gc.freeze()  # and so is collecting on the way out
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
-        if own := users_traceback(error):
-            log.error(own)
-        elif isinstance(error, InputError | OSError):
-            log.error(error)
-        elif isinstance(error, MemoryError):
-            log.error("out of memory; docs/performance.md says what each stage needs")
+        if cause := user_message(error):
+            log.error(cause)
         else:
             log.exception("this is a fault of moregin, not of your input")
         sys.exit(1)
 
 
-def _remove_leftovers(output: Path) -> None:
-    """Remove the partial files that a killed download left."""
-    for partial in output.parent.glob(f".{glob.escape(output.name)}.*.partial"):
-        with suppress(OSError):
-            partial.unlink()
-
-
-def _usage(started: float) -> dict[str, float]:
-    """Return the job's time and peak memory. CPU time includes imports, but for a starter's."""
-    used = resource.getrusage(resource.RUSAGE_SELF)
-    return {
-        "wall_s": round(time.monotonic() - started, 2),
-        "cpu_s": round(used.ru_utime + used.ru_stime, 2),
-        "peak_mb": round(_peak_kb(used.ru_maxrss) / 2**10),
-    }
-
-
-def _peak_kb(max_rss: int) -> float:
-    if sys.platform != "linux":
-        return max_rss / 2**10  # macOS counts in bytes
-    # Linux starts a process's `max_rss` at its parent's.
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+def _sealing(snakemake: Any) -> AbstractContextManager[dict[str, Any]]:
+    if not (fingerprint := snakemake.params.get("fingerprint")):
+        return nullcontext({})  # A download has its pinned checksum in place of a seal.
+    inputs = [str(path) for path in snakemake.input if path != snakemake.input.now]
+    wildcards, outputs = dict(snakemake.wildcards.items()), list(map(str, snakemake.output))
+    return seals.Recipe(str(fingerprint), wildcards, inputs, outputs).sealing(fingerprint.files)

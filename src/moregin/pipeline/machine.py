@@ -1,4 +1,4 @@
-"""This module names the processor, on which the last bits of some models' scores depend."""
+"""The processor's name, since the last bits of some models' scores depend on it."""
 
 import platform
 import re

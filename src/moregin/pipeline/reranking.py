@@ -1,20 +1,20 @@
-"""This module loads what the jobs that run a re-ranker start from."""
+"""The inputs of the jobs that run a re-ranker."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from moregin.components import Context
-from moregin.core import Lists
+from moregin.core.targets import compute_targets
+from moregin.core.types import Lists
 from moregin.files.atomic import read_json
 from moregin.files.store import load_candidates, load_dataset
-from moregin.targets import targets_of
 
 
-def inputs_of(files: Any, params: Any, seed: int) -> tuple[Lists, Context]:
+def load_inputs(files: Any, params: Any, seed: int) -> tuple[Lists, Context]:
     """Return the candidates and the context, from a job's `input` and `params`."""
     dataset, _ = load_dataset(files.split)
     candidates = load_candidates(files.candidates)[0].head(params.top_n)
-    return candidates, Context(dataset, targets_of(dataset, **params.targets), params.k, seed)
+    return candidates, Context(dataset, compute_targets(dataset, **params.targets), params.k, seed)
 
 
 def chosen_point(

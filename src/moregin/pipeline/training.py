@@ -1,12 +1,19 @@
-"""This module settles a training job's settings, which a grid search may choose."""
+"""The settings of a training, which a grid search may choose."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from moregin.components import Context, Metric, running
+from moregin.components.loading import Instance
+from moregin.core.types import Lists
 from moregin.files.atomic import read_json
 
 log = logging.getLogger(__name__)
+
+Trial = tuple[Mapping[str, Any], Lists]  # What is recorded of a point, and its validation lists.
 
 
 def settled(training: Mapping[str, Any], choice: Sequence[str]) -> dict[str, Any]:
@@ -18,11 +25,32 @@ def settled(training: Mapping[str, Any], choice: Sequence[str]) -> dict[str, Any
     return {**training, "settings": training["points"][grid["chosen_trial"]], "grid": grid}
 
 
-def choose(trials: Sequence[Mapping[str, Any]], metric: str) -> dict[str, Any]:
-    """Choose the trial with the highest value of a metric, or of equals the first."""
-    best = max(trials, key=lambda trial: trial[metric])
-    log.info(
-        f"Chose {best['settings']} of {len(trials)} trials, with validation {metric} "
-        f"{best[metric]:.4f}"
-    )
-    return {"chosen": best["settings"], "chosen_trial": best["trial"], "trials": list(trials)}
+def choose(
+    trials: Iterable[Trial], metric: Instance[Metric], validation: Context
+) -> dict[str, Any]:
+    """Choose the trial that is best by a metric, or of equals the first."""
+    if not len(validation.data.test):
+        rows = [dict(about) for about, _ in trials]
+        best = rows[0]
+        log.warning(
+            f"No user has ratings to spare for validation, so the first of {len(rows)} settings is "
+            f"used: {best['settings']}"
+        )
+    else:
+        rows = [
+            {
+                **about,
+                metric.name: float(
+                    np.nanmean(running.measure(metric, lists.head(validation.k), validation))
+                ),
+            }
+            for about, lists in trials
+        ]
+        best = (max if metric.component.better == "higher" else min)(
+            rows, key=lambda row: row[metric.name]
+        )
+        log.info(
+            f"Chose {best['settings']} of {len(rows)} trials, with validation {metric.name} "
+            f"{best[metric.name]:.4f}"
+        )
+    return {"chosen": best["settings"], "chosen_trial": best["trial"], "trials": rows}

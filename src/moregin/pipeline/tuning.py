@@ -1,75 +1,28 @@
-"""This module measures a re-ranker at each point of a grid, and chooses a point by a stated rule."""
+"""A re-ranker's metrics at each point of a grid, and the choice of a point by a stated rule."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from moregin.components import Context, Metric, Reranker, Reranking, running
 from moregin.components.loading import Instance
-from moregin.core import Lists
+from moregin.config.tuning_rule import Point, Rule
+from moregin.core.errors import without_warnings
+from moregin.core.types import Lists
 from moregin.metrics.evaluation import evaluate
-from moregin.pipeline.job_logs import without_warnings
 
 log = logging.getLogger(__name__)
 
-Limits = Mapping[str, float | str]
-Point = Mapping[str, Any]  # This holds the `settings` that vary, and each metric's value.
-
-
-@dataclass(frozen=True)
-class Rule:
-    """A rule chooses the best of one metric among the points that meet limits on others.
-
-    Attributes:
-        best: This metric decides, and `better` says which way.
-        at_most: Each metric has a limit: a number, or the re-ranker whose own value is the limit.
-        at_least: Likewise.
-    """
-
-    best: str
-    better: str
-    at_most: Limits = field(default_factory=dict)
-    at_least: Limits = field(default_factory=dict)
-
-    @property
-    def metrics(self) -> list[str]:
-        """These are all the metrics that it reads."""
-        return list(dict.fromkeys([self.best, *self.at_most, *self.at_least]))
-
-    @property
-    def references(self) -> list[str]:
-        """These are the re-rankers that its limits name."""
-        limits = [*self.at_most.values(), *self.at_least.values()]
-        return list(dict.fromkeys(limit for limit in limits if isinstance(limit, str)))
-
-    def violation(self, point: Point, references: Mapping[str, Point]) -> float:
-        """Return the summed amounts by which a point passes the limits."""
-        total = 0.0
-        for sign, limits in ((1, self.at_most), (-1, self.at_least)):
-            for metric, limit in limits.items():
-                value = references[limit][metric] if isinstance(limit, str) else limit
-                total += max(sign * (point[metric] - value), 0)
-        return total
-
-    @property
-    def limits(self) -> str:
-        """These are its limits in words."""
-        return " and ".join(
-            f"{metric} {words} " + (f"{limit}'s" if isinstance(limit, str) else f"{limit:g}")
-            for words, own in (("at most", self.at_most), ("at least", self.at_least))
-            for metric, limit in own.items()
-        )
-
-    def __str__(self) -> str:
-        among = self.limits and f", among the points with {self.limits}"
-        return f"the best {self.best} on the validation split{among}"
-
 
 def choose(
-    name: str, points: Sequence[Point], rule: Rule, references: Mapping[str, Point]
+    name: str, points: Sequence[Point], rule: Rule, rivals: Mapping[str, Mapping[str, Any]]
 ) -> dict[str, Any]:
-    """Choose by the rule, or of equals the first. If no point meets the limits, take the nearest."""
+    """Choose by the rule, or of equals the first. If no point meets the limits, take the nearest.
+
+    A limit that names a rival is that rival's value at its own choice, which `rivals` holds.
+    """
+    references = {rival: made["trials"][made["chosen_trial"]] for rival, made in rivals.items()}
     sign = -1 if rule.better == "higher" else 1
     ranks = [(rule.violation(point, references), sign * point[rule.best]) for point in points]
     chosen = ranks.index(min(ranks))

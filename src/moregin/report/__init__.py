@@ -1,1 +1,1 @@
-"""This package makes tables, figures and a page from one long table of results, for any names."""
+"""Tables, figures and a page, made from one long table of results, for any names."""

@@ -1,4 +1,4 @@
-"""This module compares the re-rankers in one view, for one model or as a mean over several."""
+"""The re-rankers compared in one view, for one model or as a mean over several."""
 
 import itertools
 import math
@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from moregin.constraints import NOTICEABLE
+from moregin.core.constraints import NOTICEABLE
 from moregin.metrics.significance import LEVEL
 from moregin.report.names import ASPECTS, CALIBRATION, FAIRNESS
 from moregin.report.page_tables import Cell, Table, offered
@@ -17,9 +17,9 @@ from moregin.report.wording import (
     Finding,
     capitalized,
     counted,
+    how_many,
     listed,
     settings_text,
-    some_of,
 )
 
 NOTABLE = 0.05  # A change of this share of the baseline's value is remarked on.
@@ -34,7 +34,7 @@ Tests = Mapping[tuple[Row, str, str, str], Mapping[str, Any]]  # by row, the pai
 
 @dataclass(frozen=True)
 class Choice:
-    """This sets each re-ranker against the baseline, on the mean over some rows."""
+    """Each re-ranker set against the baseline, on the mean over some rows."""
 
     results: Results
     rows: Sequence[Row]
@@ -42,29 +42,31 @@ class Choice:
 
     @property
     def subject(self) -> str:
-        """This names the rows."""
+        """The rows, in words."""
         labels = [self.results.label(row) for row in self.rows]
         return labels[0] if len(labels) == 1 else f"the mean over {listed(labels)}"
 
     def table(self) -> Table:
         """Return every metric of every re-ranker, with its change and the test of that."""
         results, rows = self.results, []
-        for aspect in ASPECTS:
-            metrics = self._metrics(aspect)
-            rows += [[Cell(aspect)]] * bool(metrics)
+        leading = results.metrics[results.accuracy]["aspect"]
+        for aspect in sorted(ASPECTS, key=lambda aspect: aspect != leading):
+            if metrics := self._metrics(aspect):
+                rows.append([Cell(aspect)])
             rows += [
                 [self._heading(metric), *(self._cell(name, metric) for name in self._rerankers)]
                 for metric in metrics
             ]
-        note = results.lists_note()
+        note = " ".join([results.lists_note(), *results.gap_sentences(self.rows)])
         if results.baseline:
+            note += f" With each value stands its change from {results.baseline}."
+        if results.baseline and self.tests:
             note += (
-                f" With each value stands its change from {results.baseline}, and where users have "
-                "their own values, a paired t-test with Holm's correction."
+                " Where the table of results tests that change, so does this one: by a paired "
+                f"t-test, with Holm's correction for that table's {counted(len(self.tests), 'test')}."
             )
-            note += " The fraction counts the models for which it is significant." * (
-                len(self.rows) > 1
-            )
+            if len(self.rows) > 1:
+                note += " The fraction counts the models for which it is significant."
         name = f"choice-{results.label(self.rows[0])}" if len(self.rows) == 1 else "choice"
         title = f"Re-rankers compared, for {self.subject}"
         header = ["Metric", *self._rerankers]
@@ -83,43 +85,47 @@ class Choice:
         return [
             Finding(name, _tuning_text(tunings, self.results.seeds))
             for name in self._rerankers
-            if all(tunings := [one["facts"].get("tuning") for one in outcomes(name)])
+            if all(tunings := [outcome["facts"].get("tuning") for outcome in outcomes(name)])
         ]
 
     def is_worse(self, name: str, metric: str) -> bool:
         """Tell whether a re-ranker is notably worse than the baseline, if one was run."""
-        if not self.results.baseline or self._unlike_users(name):
+        if not self.results.baseline:
             return False
         before = self._mean(self.results.baseline, metric, self._rows_with(name))
-        gain = SIGNS[self.results.metrics[metric]["better"]] * (self._mean(name, metric) - before)
+        gain = SIGNS[self.results.about(metric)["better"]] * (self._mean(name, metric) - before)
         return -gain > max(NOTABLE * abs(before), UNPRINTED)
 
     def _sentences(self, name: str) -> Iterator[str]:
         results, rows = self.results, self._rows_with(name)
-        if users := self._unlike_users(name):
-            yield f"has lists for {users}, so its means cannot be compared with the others'."
-            return
         if results.baseline not in ("", name) and self._equals_baseline(name):
             yield f"equals {results.baseline} on every metric."
             yield from self._on_entries(name)
             return
-        metrics = [one for one, about in results.metrics.items() if about["remarked_on"]]
+        metrics = [metric for metric, about in results.metrics.items() if about["remarked_on"]]
+        others = set(metrics) - {results.accuracy}  # `_cost` speaks of the primary metric.
         fairness, calibration = (
-            [one for one in self._metrics(aspect) if one in metrics]
+            [metric for metric in self._metrics(aspect) if metric in others]
             for aspect in (FAIRNESS, CALIBRATION)
         )
         yield self._cost(name)
-        changes = {one: self._change(name, one) or 0 for one in fairness[:1] + calibration[:1]}
-        gains = [f"{self._label(one)} by {-by:.1%}" for one, by in changes.items() if -by > NOTABLE]
+        changes = {
+            metric: self._change(name, metric) or 0 for metric in fairness[:1] + calibration[:1]
+        }
+        gains = [
+            f"{self._label(metric)} by {-by:.1%}" for metric, by in changes.items() if -by > NOTABLE
+        ]
         if gains:
             yield f"It lowers {listed(gains)}."
         yield from self._on_entries(name)
-        if best := [self._label(one) for one in metrics if name in self._best(one)]:
+        if best := [self._label(metric) for metric in metrics if name in self._best(metric)]:
             yield f"No other is better on {listed(best, 'or')}."
-        if worse := [text for one in fairness + calibration for text in self._worsened(name, one)]:
+        if worse := [
+            text for metric in fairness + calibration for text in self._worsened(name, metric)
+        ]:
             yield f"It worsens {listed(worse)}."
         if len(rows) < len(self.rows):
-            yield f"It has lists for {some_of(len(rows), len(self.rows))} only."
+            yield f"It has lists for {how_many(len(rows), len(self.rows))} only."
 
     def _cost(self, name: str) -> str:
         metric = self.results.accuracy
@@ -132,18 +138,20 @@ class Choice:
             test = f" ({verdict_of_test(p_values[0])})"
         elif p_values:
             alike, opposite = self._significant(name, metric)
-            other_way = f", and the other way for {opposite}" * bool(opposite)
-            test = f" (significant for {some_of(alike, len(p_values))}{other_way})"
+            other_way = f", and the other way for {opposite}" if opposite else ""
+            test = f" (significant for {how_many(alike, len(p_values))}{other_way})"
         verb = "gains" if change > 0 else "loses"
+        if self.results.metrics[metric]["better"] == "lower":
+            verb = "adds" if change > 0 else "removes"
         return f"{verb} {abs(change):.1%} of {self.results.baseline}'s {self._label(metric)}{test}."
 
     def _on_entries(self, name: str) -> Iterator[str]:
-        outcomes = [one for row in self.rows for one in self.results.outcomes(row, name)]
+        outcomes = [outcome for row in self.rows for outcome in self.results.outcomes(row, name)]
         if misses := [entry for outcome in outcomes for entry in outcome["entries"]]:
             entry, miss = max(misses, key=lambda entry: entry[1])
             count = len(outcomes[0]["entries"])
             if miss <= NOTICEABLE:
-                yield f"It meets {some_of(count, count, 'constraint')}, to within {NOTICEABLE}."
+                yield f"It meets {how_many(count, count, 'constraint')}, to within {NOTICEABLE}."
             else:
                 yield f"Its largest miss of a constraint is {miss:.4f}, for {entry}."
 
@@ -151,14 +159,16 @@ class Choice:
         rows = self._rows_with(name)
         count = sum(replace(self, rows=[row]).is_worse(name, metric) for row in rows)
         if count and len(rows) > 1:
-            yield f"{self._label(metric)} for {some_of(count, len(rows))}"
+            yield f"{self._label(metric)} for {how_many(count, len(rows))}"
         elif count:
-            before, after = (self._mean(one, metric, rows) for one in (self.results.baseline, name))
+            before, after = (
+                self._mean(side, metric, rows) for side in (self.results.baseline, name)
+            )
             yield f"{self._label(metric)} from {before:.4f} to {after:.4f}"
 
     def _heading(self, metric: str) -> Cell:
         better = self.results.metrics[metric]["better"]
-        return Cell(capitalized(self._label(metric)), [f"{better} is better"] * bool(better))
+        return Cell(capitalized(self._label(metric)), [f"{better} is better"] if better else [])
 
     def _values(self) -> list[Sequence[Any]]:
         """Return the table's numbers, with a row for each metric and re-ranker."""
@@ -180,52 +190,42 @@ class Choice:
         text = self.results.shown(rows[0], name, metric) if len(self.rows) == 1 else f"{mean:.4f}"
         change, worse = self._change(name, metric), self.is_worse(name, metric)
         amount = [] if change is None else [f"{round(change, 3) + 0:+.1%}"]
-        remarks = [", ".join(amount + ["worse"] * worse), *self._significance(name, metric)]
-        remarks += [f"only {counted(len(rows), 'model')}"] * (len(rows) < len(self.rows))
-        remarks += [self._unlike_users(name)]
-        look = ["best"] * (name in self._best(metric)) + ["worse"] * worse
-        p_values = self._p_values(name, metric)
-        if len(self.rows) > 1 and p_values:
-            amount.append(f"{self._significant(name, metric)[0]}/{len(p_values)}")
-        elif p_values:
-            amount.append(p_text(p_values[0]))
-        brief = ", ".join(filter(None, [*amount, self._unlike_users(name)]))
-        return Cell(text, list(filter(None, remarks)), " ".join(look), brief=brief)
-
-    def _significance(self, name: str, metric: str) -> list[str]:
-        p_values = self._p_values(name, metric)
-        if len(self.rows) == 1 or not p_values:
-            return list(map(verdict_of_test, p_values))
-        alike, opposite = self._significant(name, metric)
-        return [
-            f"significant {alike}/{len(p_values)}",
-            f"{opposite} the other way" * bool(opposite),
-        ]
+        remarks = [", ".join([*amount, "worse"] if worse else amount)]
+        if p_values := self._p_values(name, metric):
+            if len(self.rows) == 1:
+                amount.append(p_text(p_values[0]))
+                remarks.append(verdict_of_test(p_values[0]))
+            else:
+                alike, opposite = self._significant(name, metric)
+                amount.append(f"{alike}/{len(p_values)}")
+                remarks.append(f"significant {amount[-1]}")
+                if opposite:
+                    remarks.append(f"{opposite} the other way")
+        if len(rows) < len(self.rows):
+            remarks.append(f"only {counted(len(rows), 'model')}")
+        looks = {"best": name in self._best(metric), "worse": worse}
+        look = " ".join(look for look, applies in looks.items() if applies)
+        return Cell(text, list(filter(None, remarks)), look, brief=", ".join(amount))
 
     def _significant(self, name: str, metric: str) -> tuple[int, int]:
         """Count the significant changes that go the way of the mean's, and those that do not."""
-        tests = self._tests_of(name, metric)
+        tests = self._paired_tests(name, metric)
         rises = sum(test["difference"] for test in tests) > 0
         alike = [(test["difference"] > 0) == rises for test in tests if test["p_holm"] < LEVEL]
         return alike.count(True), alike.count(False)
 
     def _p_values(self, name: str, metric: str) -> list[float]:
-        return [test["p_holm"] for test in self._tests_of(name, metric)]
+        return [test["p_holm"] for test in self._paired_tests(name, metric)]
 
-    def _tests_of(self, name: str, metric: str) -> list[Mapping[str, Any]]:
-        keys = ((row, name, self.results.baseline, metric) for row in self.rows)
-        return [self.tests[key] for key in keys if key in self.tests]
+    def _paired_tests(self, name: str, metric: str) -> list[Mapping[str, Any]]:
+        """Return each row's test, or none if the table left some of them untested."""
+        keys = [(row, name, self.results.baseline, metric) for row in self._rows_with(name)]
+        return [self.tests[key] for key in keys] if self.tests.keys() >= {*keys} else []
 
     def _best(self, metric: str) -> list[str]:
-        """Return the best of the re-rankers that have lists for all rows and all users."""
+        """Return the best of the re-rankers that have lists for all rows."""
         complete = (name for name in self._rerankers if self._rows_with(name) == list(self.rows))
-        means = {
-            name: self._mean(name, metric) for name in complete if not self._unlike_users(name)
-        }
-        return self.results.best_of(metric, means)
-
-    def _unlike_users(self, name: str) -> str:
-        return max((self.results.unlike_users(row, name) for row in self.rows), default="")
+        return self.results.best_keys(metric, {name: self._mean(name, metric) for name in complete})
 
     def _equals_baseline(self, name: str) -> bool:
         results = self.results
@@ -238,7 +238,7 @@ class Choice:
     def _change(self, name: str, metric: str) -> float | None:
         """Return the relative change from the baseline, unless the two cannot be compared."""
         before = self._mean(self.results.baseline, metric, self._rows_with(name))
-        if name == self.results.baseline or self._unlike_users(name) or not abs(before) > UNPRINTED:
+        if name == self.results.baseline or not abs(before) > UNPRINTED:
             return None
         return (self._mean(name, metric) - before) / abs(before)
 
@@ -256,8 +256,8 @@ class Choice:
     def _metrics(self, aspect: str) -> list[str]:
         """Return an aspect's metrics, with the one on an axis of the trade-off figure first."""
         results = self.results
-        own = (name for name, about in results.metrics.items() if about["aspect"] == aspect)
-        return sorted(own, key=lambda name: name not in (results.accuracy, results.calibration))
+        names = (name for name, about in results.metrics.items() if about["aspect"] == aspect)
+        return sorted(names, key=lambda name: name not in (results.accuracy, results.calibration))
 
     def _label(self, metric: str) -> str:
         return self.results.metrics[metric]["label"]
@@ -274,8 +274,8 @@ def p_text(p: float) -> str:
 
 
 def _tuning_text(tunings: Sequence[Mapping[str, Any]], seeds: Sequence[str]) -> str:
-    texts = [settings_text(one["settings"]) for one in tunings]
+    texts = [settings_text(tuning["settings"]) for tuning in tunings]
     if len(set(texts)) > 1:
         texts = [f"{text} at seed {seed}" for text, seed in zip(texts, seeds, strict=True)]
     text = f"was tuned to {'; '.join(dict.fromkeys(texts))}, for {tunings[0]['rule']}."
-    return text if all(one["met"] for one in tunings) else f"{text} No setting met that rule."
+    return text if all(tuning["met"] for tuning in tunings) else f"{text} No setting met that rule."

@@ -1,198 +1,150 @@
-"""This module lays out a dataset's combined table: every model, re-ranker and metric, for a paper."""
+"""The table of results for a paper: the chosen models, re-rankers and metrics, with their tests."""
 
 import itertools
 import math
-import tempfile
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Any
 
-from moregin.files.output import write_spreadsheet
 from moregin.metrics.significance import LEVEL
+from moregin.report.latex_text import RAISED
 from moregin.report.results import Results, Row
-from moregin.report.tables import ORIGINS
-from moregin.report.text_tables import MARK, PAGE_LINES, TextTable, latex, markdown, plain
-from moregin.report.wording import capitalized
+from moregin.report.side_by_side import Entry, Line, Part, SideBySide
+from moregin.report.text_tables import plain
+from moregin.report.wording import capitalized, counted, listed
 
-FORMATS = ("tex", "md", "csv")
 ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
-# A page holds this much legibly. LaTeX continues a larger table in further floats.
-PAGE_METRICS, PAGE_METRICS_WITH_DEVIATIONS = 12, 8
-HEADLINE_LINES = 30
-PREAMBLE = "% This needs \\usepackage{booktabs}. With graphicx too, it shrinks to fit the page.\n"
+BASELINE_MARK = "†"
+HEADLINE_LINES, HEADLINE_METRICS = 30, 8
 
-T = TypeVar("T")
 Tests = Sequence[Mapping[str, Any]]
 Cell = tuple[Row, str, str]
 
 
-def combined_table(results: Results, tests: Tests, form: str) -> str:
-    """Return the text of results/tables/combined/DATASET.FORM, for one of `FORMATS`.
-
-    `tests` are the paired tests of significance.json. Those of other datasets are ignored.
-    """
-    table = Combined(results, tests)
-    return {"tex": table.latex, "md": table.markdown, "csv": table.csv}[form]()
-
-
-class Combined:
-    """This is one dataset's table, with a line for each model and re-ranker."""
-
-    def __init__(self, results: Results, tests: Tests) -> None:
-        self._results, self._metrics = results, list(results.metrics)
-        self._baseline = _baseline_of(results)
-        self._family = [test for test in tests if test["dataset"] == results.name]
-        self._p = {
-            (Row(test["engine"], test["model"]), test["reranker"], test["metric"]): test["p_holm"]
-            for test in self._family
-            if test["against"] == self._baseline
-        }
-        self._best = set(self._best_cells())
-
-    def latex(self) -> str:
-        """Return the table as one float, or as several if a page cannot hold it."""
-        results = self._results
-        cells = itertools.product(results.rows, results.rerankers, self._metrics)
-        deviations = any("±" in results.shown(*cell) for cell in cells)
-        parts = itertools.product(
-            _even_parts(results.rows, PAGE_LINES // len(results.rerankers)),
-            _even_parts(
-                self._metrics, PAGE_METRICS_WITH_DEVIATIONS if deviations else PAGE_METRICS
-            ),
-        )
-        tables = [self._part(*part, continued=at > 0) for at, part in enumerate(parts)]
-        return PREAMBLE + latex(tables, "combined", booktabs=True)
-
-    def markdown(self) -> str:
-        """Return the whole table."""
-        return markdown(self._part(self._results.rows, self._metrics))
-
-    def csv(self) -> str:
-        """Return each mean in full, and then each standard deviation and corrected p-value."""
-        results = self._results
-        header = ["dataset", "engine", "model", "reranker", *self._metrics]
-        header += [f"{metric}:{what}" for what in ("sd", "p_holm") for metric in self._metrics]
-        lines = []
-        for row, reranker in self._lines(results.rows):
-            cells = [(row, reranker, metric) for metric in self._metrics]
-            means = [results.mean(*cell) if results.values(*cell) else None for cell in cells]
-            others = [*(results.spread(*cell) for cell in cells), *map(self._p.get, cells)]
-            lines.append([results.name, *row, reranker, *means, *others, results.title])
-        with tempfile.TemporaryDirectory() as folder:
-            write_spreadsheet(file := Path(folder, "table.csv"), [*header, "title"], lines)
-            return file.read_bytes().decode()
-
-    def headline(self) -> str:
-        """Return as much of the table as suits a terminal, and say what is left out."""
-        results = self._results
-        rows = results.rows[: max(HEADLINE_LINES // len(results.rerankers), 1)]
-        metrics = self._metrics[:PAGE_METRICS_WITH_DEVIATIONS]
-        lines = [plain(self._part(rows, metrics)), self._test_note(metrics)]
-        if left_out := [
-            *map(results.label, results.rows[len(rows) :]),
-            *self._metrics[len(metrics) :],
-        ]:
-            lines.append(f"Not shown here: {', '.join(left_out)}")
-        title = f"{results.title}. " * (results.subject != results.title)
-        return "\n".join([title + results.method_note(metrics), "", *lines])
-
-    def _part(
-        self, rows: Sequence[Row], metrics: Sequence[str], continued: bool = False
-    ) -> TextTable:
-        results, lines = self._results, self._lines(rows)
-        firsts = {at for at, (row, _) in enumerate(lines) if not at or row != lines[at - 1][0]}
-        cells = {
-            (at, column): (*line, metric)
-            for at, line in enumerate(lines)
-            for column, metric in enumerate(metrics, 2)
-        }
-        headings = [
-            about["label"] + ARROWS[about["better"]]
-            for about in (results.metrics[metric] for metric in metrics)
-        ]
-        subject = f" on {results.title}"
-        if subject in results.lists_note():
-            subject = " of each model and re-ranker"
-        return TextTable(
-            f"Results{subject}" + ", continued" * continued,
-            " ".join([results.method_note(metrics), self._key(), self._test_note(metrics)]),
-            ["Model", "Re-ranker", *headings],
-            [
-                [self._name(row) if at in firsts else "", reranker]
-                + [results.shown(row, reranker, metric) for metric in metrics]
-                for at, (row, reranker) in enumerate(lines)
-            ],
-            text_columns=2,
-            legend=self._legend(metrics),
-            label=results.name,
-            bold={place for place, cell in cells.items() if cell in self._best},
-            marked={place for place, cell in cells.items() if self._p.get(cell, 1) < LEVEL},
-            rules_above=firsts - {0} if len(results.rerankers) > 1 else (),
-            wide=True,
-        )
-
-    def _lines(self, rows: Sequence[Row]) -> list[tuple[Row, str]]:
-        """Return each model with each re-ranker that has lists for it."""
-        results = self._results
-        return [
-            line
-            for line in itertools.product(rows, results.rerankers)
-            if any(results.values(*line, metric) for metric in self._metrics)
-        ]
-
-    def _name(self, row: Row) -> str:
-        twice = sum(other.model == row.model for other in self._results.rows) > 1
-        return f"{row.model} ({ORIGINS[row.engine]})" if twice else row.model
-
-    def _best_cells(self) -> Iterator[Cell]:
-        """Compare the printed means of each model's re-rankers, or if there is one, of the models."""
-        results = self._results
-        groups = [[row] for row in results.rows] if len(results.rerankers) > 1 else [results.rows]
-        for rows, metric in itertools.product(groups, self._metrics):
-            cells = [
-                (*line, metric) for line in self._lines(rows) if not results.unlike_users(*line)
-            ]
-            yield from results.best_of(metric, {cell: results.mean(*cell) for cell in cells})
-
-    def _key(self) -> str:
-        among = " for each model" if len(self._results.rerankers) > 1 else ""
-        return f"Arrows show which way is better, and the best value{among} is bold."
-
-    def _legend(self, metrics: Sequence[str]) -> str:
-        """Define the baseline and the metrics, so that the table needs no other text."""
-        results = self._results
-        terms = {results.baseline: results.meanings.get(results.baseline)}
-        terms |= {
-            about["label"]: about.get("meaning")
-            for about in map(results.metrics.__getitem__, metrics)
-        }
-        return " ".join(f"{capitalized(term)}: {text}" for term, text in terms.items() if text)
-
-    def _test_note(self, metrics: Sequence[str]) -> str:
-        tested = {metric for *_, metric in self._p}
-        if tested.isdisjoint(metrics):
-            return "No difference is tested for significance."
-        values = "users' means over seeds" if len(self._results.seeds) > 1 else "users"
-        note = (
-            f"{MARK} marks a difference from the baseline {self._baseline} at p < {LEVEL}, by a two-sided paired "
-            f"t-test over {values}, with Holm's correction for {len(self._family):,} tests."
-        )
-        if untested := [
-            self._results.metrics[one]["label"] for one in metrics if one not in tested
-        ]:
-            note += f" Not tested, for want of a value for each user: {', '.join(untested)}."
-        return note
+def results_table(experiments: Sequence[Results], tests: Tests) -> SideBySide:
+    """Return the table of these datasets. `tests` are those of significance.json."""
+    tabled = [results.tabled() for results in experiments]
+    marks = _marks(tabled)
+    metrics = list(dict.fromkeys(metric for results in tabled for metric in results.metrics))
+    columns = ["engine", "model", "reranker", *metrics]
+    columns += [f"{metric}:{what}" for what in ("sd", "p_holm") for metric in metrics]
+    parts = [_part(results, tests, marks) for results in tabled]
+    note = _tests_note(tabled, tests, marks)
+    return SideBySide("Results", ["Model", "Re-ranker"], parts, columns, note, _legend(tabled))
 
 
-def _baseline_of(results: Results) -> str | None:
+def headline(results: Results, tests: Tests) -> str:
+    """Return as much of a dataset's table as suits a terminal, and say what is left out."""
+    whole = results.tabled()
+    models = list(dict.fromkeys(row.model for row in whole.rows))
+    lines_each = len(whole.rerankers) * len(whole.rows) // len(models)
+    n_models, metrics = max(HEADLINE_LINES // lines_each, 1), list(whole.metrics)
+    layout = {"models": models[:n_models], "metrics": metrics[:HEADLINE_METRICS]}
+    table = results_table([replace(whole, layout=layout)], tests).text_table()
+    lines = [f"{table.title}. {table.note}", "", plain(table)]
+    if left_out := [*models[n_models:], *metrics[HEADLINE_METRICS:]]:
+        lines.append(f"Not shown here: {', '.join(left_out)}")
+    return "\n".join(lines)
+
+
+def _part(results: Results, tests: Tests, marks: Mapping[str, str]) -> Part:
+    p_values: dict[Cell, dict[str, float]] = {}
+    for test in (test for test in tests if test["dataset"] == results.name):
+        cell = Row(test["engine"], test["model"]), test["reranker"], test["metric"]
+        p_values.setdefault(cell, {})[test["against"]] = test["p_holm"]
+    best, baseline = set(_best_cells(results)), _common_baseline(results)
+    lines: dict[Line, list[Entry]] = {}
+    records = []
+    for row, reranker in results.lines:
+        entries, record = [], {**row._asdict(), "reranker": reranker}
+        for metric in results.metrics:
+            cell = row, reranker, metric
+            tested = p_values.get(cell, {})
+            signs = "".join(mark for rival, mark in marks.items() if tested.get(rival, 1) < LEVEL)
+            entries.append(Entry(results.shown(*cell), cell in best, signs))
+            record[metric] = results.mean(*cell) if results.values(*cell) else None
+            record[f"{metric}:sd"] = results.spread(*cell)
+            record[f"{metric}:p_holm"] = tested.get(baseline)
+        lines[*row, reranker] = entries
+        records.append(record)
+    among = " for each model" if len(results.rerankers) > 1 else ""
+    sentences = [
+        results.data and f"The data is {results.data}.",
+        results.lists_sentence(""),
+        *results.method_sentences(results.metrics),
+        f"Arrows show which way is better, and the best value{among} is bold.",
+    ]
+    headings = [about["label"] + ARROWS[about["better"]] for about in results.metrics.values()]
+    return Part(results, headings, lines, sentences, records)
+
+
+def _best_cells(results: Results) -> Iterator[Cell]:
+    """Compare the printed means of each model's re-rankers, or if there is one, of the models."""
+    groups = [[row] for row in results.rows] if len(results.rerankers) > 1 else [results.rows]
+    for rows, metric in itertools.product(groups, results.metrics):
+        cells = [(row, name, metric) for row, name in results.lines if row in rows]
+        yield from results.best_keys(metric, {cell: results.mean(*cell) for cell in cells})
+
+
+def _marks(experiments: Sequence[Results]) -> dict[str, str]:
+    """Give a mark to each re-ranker that others are tested against, the same in all datasets."""
+    baseline = next(filter(None, map(_common_baseline, experiments)), "")
+    rivals = dict.fromkeys(
+        name
+        for results in experiments
+        for name in results.rerankers
+        if name != baseline and any(name == rival for _, rival in results.pairs)
+    )
+    letters = (letter + "'" * primes for primes in itertools.count() for letter in RAISED)
+    return {baseline: BASELINE_MARK} | dict(zip(rivals, letters, strict=False))
+
+
+def _tests_note(experiments: Sequence[Results], tests: Tests, marks: Mapping[str, str]) -> str:
+    """Say what each mark means, and which tests Holm's correction covers."""
+    sizes = Counter(test["dataset"] for test in tests)
+    if not (tested := [results for results in experiments if sizes[results.name]]):
+        return "No difference is tested for significance."
+    pairs = [pair for results in tested for pair in results.pairs]
+    every_pair = all(len(each.pairs) == math.comb(len(each.rerankers), 2) for each in tested)
+    rivals = []
+    for rival, mark in marks.items():
+        if names := dict.fromkeys(name for name, other in pairs if other == rival):
+            for_all = every_pair or all(_common_baseline(results) == rival for results in tested)
+            rivals.append(f"{rival} ({mark}{'' if for_all else f', tested for {listed(names)}'})")
+    seeded = any(len(results.seeds) > 1 for results in tested)
+    values = "users' means over seeds" if seeded else "users"
+    note = (
+        f"A mark shows a difference from {listed(rivals, 'or')} at p < {LEVEL}, by a two-sided "
+        f"paired t-test over {values}."
+    )
+    if every_pair and len(rivals) > 1:
+        note += " Every pair of re-rankers is tested, and marked in one of its two rows."
+    if len(experiments) > 1:
+        each = listed(f"{sizes[results.name]:,} on {results.title}" for results in experiments)
+        note += f" Holm's correction covers each dataset's tests in this table: {each}."
+    else:
+        note += f" Holm's correction covers the table's {counted(sizes[tested[0].name], 'test')}."
+    with_tests = {test["metric"] for test in tests}
+    metrics = (pair for results in tested for pair in results.metrics.items())
+    if untested := {about["label"]: None for name, about in metrics if name not in with_tests}:
+        note += f" Not tested, for want of a value for each user: {', '.join(untested)}."
+    return note
+
+
+def _legend(experiments: Sequence[Results]) -> str:
+    """Define the baseline and the metrics, so that the table needs no other text."""
+    terms = {}
+    for results in experiments:
+        if results.baseline in results.rerankers:
+            terms[results.baseline] = results.meanings.get(results.baseline)
+        terms |= {about["label"]: about.get("meaning") for about in results.metrics.values()}
+    return " ".join(f"{capitalized(term)}: {text}" for term, text in terms.items() if text)
+
+
+def _common_baseline(results: Results) -> str:
     """Return the re-ranker that every other is tested against, if there is one."""
     for name in results.rerankers:
-        if {one for one, other in results.pairs if other == name} >= {*results.rerankers} - {name}:
+        if sum(rival == name for _, rival in results.pairs) == len(results.rerankers) - 1 > 0:
             return name
-    return None
-
-
-def _even_parts(whole: Sequence[T], most: int) -> list[Sequence[T]]:
-    """Cut a sequence into the fewest parts of at most this length, and of about the same."""
-    size = math.ceil(len(whole) / math.ceil(len(whole) / max(most, 1)))
-    return [whole[start : start + size] for start in range(0, len(whole), size)]
+    return ""

@@ -1,14 +1,14 @@
-"""This module puts files inside the page, so that its downloads work wherever it is sent."""
+"""Files put inside the page, so that its downloads work wherever it is sent."""
 
 import base64
 import re
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from moregin.report.text_tables import TextTable, write_all_formats
+from moregin.files.output import spreadsheet_text
+from moregin.report.text_tables import TextTable, latex, markdown
 
 FORMATS = {
     ".tex": ("LaTeX", "text/x-tex"),
@@ -21,7 +21,7 @@ LONGEST_NAME = 60  # A file system allows 255 bytes, and a letter may take four.
 
 
 class Download(NamedTuple):
-    """A download is the name of a format, the name to save a file under, and its data URL."""
+    """The name of a format, the name to save a file under, and its data URL."""
 
     format: str
     name: str
@@ -30,12 +30,7 @@ class Download(NamedTuple):
 
 def of_files(name: str, paths: Iterable[Path]) -> list[Download]:
     """Offer files that hold one thing in several formats, each under `name` and its own ending."""
-    by_ending = {path.suffix: path for path in paths}
-    return [
-        Download(form, file_name(name) + ending, _data_url(media_type, by_ending[ending]))
-        for ending, (form, media_type) in FORMATS.items()
-        if ending in by_ending
-    ]
+    return _offered(name, {path.suffix: path.read_bytes() for path in paths})
 
 
 def of_table(name: str, table: TextTable, *values: Sequence[Any]) -> list[Download]:
@@ -44,10 +39,12 @@ def of_table(name: str, table: TextTable, *values: Sequence[Any]) -> list[Downlo
         [*table.header, "title"],
         *([*row, table.title] for row in table.rows),
     )
-    with TemporaryDirectory() as folder:
-        paths = [Path(folder, f"{file_name(name)}.{ending}") for ending in ("md", "csv", "tex")]
-        write_all_formats(paths, [table], header, rows)
-        return of_files(name, paths)
+    texts = {
+        ".tex": latex([table], file_name(name)),
+        ".md": markdown(table),
+        ".csv": spreadsheet_text(header, rows),
+    }
+    return _offered(name, {ending: text.encode() for ending, text in texts.items()})
 
 
 def file_name(name: str) -> str:
@@ -55,10 +52,14 @@ def file_name(name: str) -> str:
     whole = re.sub(r"\W+", "-", name).strip("-")
     if len(whole) <= LONGEST_NAME:
         return whole
-    return (
-        f"{whole[: LONGEST_NAME - 9]}-{zlib.crc32(whole.encode()):08x}"  # Long names stay distinct.
-    )
+    checksum = zlib.crc32(whole.encode())  # Long names stay distinct.
+    return f"{whole[: LONGEST_NAME - 9]}-{checksum:08x}"
 
 
-def _data_url(media_type: str, path: Path) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(path.read_bytes()).decode()}"
+def _offered(name: str, by_ending: Mapping[str, bytes]) -> list[Download]:
+    encoded = {ending: base64.b64encode(content).decode() for ending, content in by_ending.items()}
+    return [
+        Download(form, file_name(name) + ending, f"data:{media_type};base64,{encoded[ending]}")
+        for ending, (form, media_type) in FORMATS.items()
+        if ending in encoded
+    ]

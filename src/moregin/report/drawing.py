@@ -1,4 +1,4 @@
-"""This module holds the look that all figures share. Each fits a column of a two-column paper.
+"""The look that all figures share. Each fits a column of a two-column paper.
 
 Figures are laid out here, in inches, since matplotlib's layout engines would draw each once more.
 They keep to one face of one font, since embedding a face in a PDF file costs as much as drawing.
@@ -57,7 +57,7 @@ LINE_CHARACTERS = 52
 
 @dataclass(frozen=True)
 class Drawing:
-    """A drawing is a figure with the table of its data.
+    """A figure with the table of its data.
 
     The CSV file has the dataset's title as a further column, before the last `added` columns.
     """
@@ -79,7 +79,7 @@ class Drawing:
         )
 
 
-def styles_of(rerankers: Sequence[str]) -> dict[str, dict[str, Any]]:
+def reranker_styles(rerankers: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Give each re-ranker a colour and a marker, by its place in the run."""
     looks = zip(rerankers, itertools.cycle(COLOURS), itertools.cycle(MARKERS))
     return {name: {"color": colour, "marker": marker} for name, colour, marker in looks}
@@ -90,7 +90,7 @@ def panels(
     height: float,
     x_label: str,
     *,
-    stamp: str,
+    data_caveat: str,
     y_label: str = "",
     rows: Sequence[str] = (),
     legend: Mapping[str, Mapping[str, Any]] | None = None,
@@ -99,22 +99,22 @@ def panels(
     """Make a figure with a panel for each title, each `height` inches high.
 
     Args:
-        stamp: This caveat about the data stands at the bottom.
-        rows: These name the rows of each panel, from the top. Without them it has a vertical scale.
-        legend: This gives each name's marker.
-        foot: This many more inches are left under each panel, for long labels.
+        data_caveat: It stands at the bottom.
+        rows: The names of each panel's rows, from the top. Without them it has a vertical scale.
+        legend: Each name's marker.
+        foot: Further inches under each panel, for long labels.
     """
     rows, legend = [shortened(row) for row in rows], legend or {}
     across = min(len(titles), PANELS_ACROSS)
     legend_columns = _columns_of_legend(list(legend))
     top = (LINE + 0.02) * math.ceil(len(legend) / legend_columns) + 0.06
     head = LINE + 0.04 if any(titles) else 0
-    left = max(map(width_of, rows)) + 0.02 if rows else LINE
+    left = max(map(text_width, rows)) + 0.02 if rows else LINE
     before = GAP if rows else TICK_LABELS + 0.06
     step_across, step_down = (WIDTH - left - GAP) / across, head + height + LINE + 0.08 + foot
     below = textwrap.wrap(capitalized(x_label), LINE_CHARACTERS)
-    stamps = textwrap.wrap(stamp and f"Data: {stamp}.", LINE_CHARACTERS)
-    bottom = LINE * (len(below) + len(stamps)) + 0.02
+    caveat_lines = textwrap.wrap(f"Data: {data_caveat}." if data_caveat else "", LINE_CHARACTERS)
+    bottom = LINE * (len(below) + len(caveat_lines)) + 0.02
     total = top + step_down * math.ceil(len(titles) / across) + bottom
 
     figure, axes = Figure(figsize=(WIDTH, total)), []
@@ -132,7 +132,7 @@ def panels(
         for place, row in enumerate(rows if at % across == 0 else ()):
             middle = y + height * (1 - (place + 0.5) / len(rows))
             write(x - 0.05, middle, row, ha="right", va="center_baseline")
-    for at, line in enumerate([*below, *stamps]):
+    for at, line in enumerate([*below, *caveat_lines]):
         look = {} if at < len(below) else {"color": "#555555"}
         write(WIDTH / 2, bottom - LINE * (at + 0.8), line, ha="center", **look)
     middle = (bottom + LINE + total - top - head) / 2
@@ -167,14 +167,14 @@ def _panel(figure: Figure, place: tuple[float, float, float, float], n_rows: int
 
 
 def _columns_of_legend(names: Sequence[str]) -> int:
-    widths = [width_of(shortened(name)) + 0.23 for name in names]
+    widths = [text_width(shortened(name)) + 0.23 for name in names]
     if sum(widths) <= WIDTH:
         return max(len(names), 1)
     n_rows = math.ceil(len(names) / (WIDTH // max(widths)))
     return math.ceil(len(names) / n_rows)
 
 
-def width_of(text: str) -> float:
+def text_width(text: str) -> float:
     """Return the width of a line of text, in inches."""
     return text_to_path.get_text_width_height_descent(text, FontProperties(), False)[0] / 72
 
@@ -183,7 +183,7 @@ def shortened(label: str, widest: float = WIDEST_LABEL) -> str:
     """Cut the middle out of a label that is too wide. Long labels often differ only at the end."""
     label = " ".join("".join(char if char.isprintable() else " " for char in label).split())
     shown, kept = label, min(len(label), LINE_CHARACTERS)
-    while width_of(shown) > widest:
+    while text_width(shown) > widest:
         kept -= 1
         shown = f"{label[: kept - kept // 3]}…{label[len(label) - kept // 3 :]}"
     return shown

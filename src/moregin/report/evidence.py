@@ -1,4 +1,4 @@
-"""This module lays out the tables that the page's findings rest on."""
+"""The tables that the page's findings rest on."""
 
 import statistics
 from collections.abc import Mapping, Sequence
@@ -36,7 +36,7 @@ def values_table(results: Results, metric: str) -> Table:
         " ".join(filter(None, [about["meaning"], results.method_note([metric]), results.caveat])),
         ["Model", *results.rerankers],
         [
-            [_model(results, row), *(cell(row, one) for one in results.rerankers)]
+            [_model(results, row), *(cell(row, name) for name in results.rerankers)]
             for row in results.rows
         ],
         footnotes=causes,
@@ -46,21 +46,22 @@ def values_table(results: Results, metric: str) -> Table:
 
 def tests_tables(results: Results, tests: Tests) -> list[Table]:
     """Show the paired tests. The intervals are not corrected, so only the CSV file has them."""
-    tables = []
+    tables, results = [], results.tabled()
     note = (
         f"{results.lists_note()} Each cell is a mean difference over users, with the p of a paired "
-        f"t-test after Holm's correction for {counted(len(tests), 'test')}. Bold marks p < {LEVEL}."
+        f"t-test after Holm's correction for the {counted(len(tests), 'test')} of all metrics in "
+        f"the table of results. Bold marks p < {LEVEL}."
     )
-    header = ["Model", *(f"{one} against {other}" for one, other in results.pairs)]
+    header = ["Pair"] + [str(_model(results, row)) for row in results.rows]
     for metric, about in results.metrics.items():
-        if own := [test for key, test in tests.items() if key[3] == metric]:
+        if of_metric := [test for key, test in tests.items() if key[3] == metric]:
             title = f"Difference in {about['label']}"
             rows = [
-                [_model(results, row)]
-                + [_test_cell(tests.get((row, one, other, metric))) for one, other in results.pairs]
-                for row in results.rows
+                [Cell(f"{name} against {other}")]
+                + [_test_cell(tests.get((row, name, other, metric))) for row in results.rows]
+                for name, other in results.pairs
             ]
-            values = [TEST_COLUMNS, *as_rows(own)]
+            values = [TEST_COLUMNS, *as_rows(of_metric)]
             tables.append(
                 offered(results, f"tests-{metric}", title, note, header, rows, values=values)
             )
@@ -71,26 +72,27 @@ def _test_cell(test: Mapping[str, Any] | None) -> Cell:
     if not test:
         return Cell(MISSING)
     p, text = test["p_holm"], f"{test['difference']:+.4f}"
-    return Cell(text, [verdict_of_test(p)], "best" * (p < LEVEL), brief=p_text(p))
+    return Cell(text, [verdict_of_test(p)], "best" if p < LEVEL else "", brief=p_text(p))
 
 
 def shares_tables(results: Results, row: Row, constraints: Sequence[Any]) -> list[Table]:
     """Show each bounded share's target, and what each re-ranker makes of it."""
-    tables, rerankers, model = [], results.rerankers_of(row), results.label(row)
+    tables, rerankers, model = [], results.rerankers_for(row), results.label(row)
     for number, about in enumerate(constraints):
         within, shares, rows = about["within"], about["shares"], []
         for at, share in enumerate(shares):
             label = share["label"] + (f", for {within} {share['users']}" if within else "")
             by_seed = (
-                [one["shares"][number][at] for one in results.outcomes(row, name)]
+                [outcome["shares"][number][at] for outcome in results.outcomes(row, name)]
                 for name in rerankers
             )
             rows.append([Cell(label), Cell(_target(share)), *map(_mean_share, by_seed)])
         what = "exposure" if about["measure"] == "exposure" else "the listed items"
         noun = "group" if about["attribute"] == "groups" else about["attribute"]
-        title = f"Shares of {what} by {noun}"
-        title += f" within {within}" * bool(within) + f", for {model}"
-        title += f" (entry {number + 1} of fairness)" * about["stated"]
+        scope = f" within {within}" if within else ""
+        title = f"Shares of {what} by {noun}{scope}, for {model}"
+        if about["stated"]:
+            title += f" (entry {number + 1} of fairness)"
         note = results.lists_note()
         if len(shares) < about["count"]:
             note += f" These are the {len(shares)} largest targets, of {about['count']:,}."
@@ -105,7 +107,8 @@ def _target(share: Mapping[str, Any]) -> str:
     low, high = share["low"], share["high"]
     if low == high:
         return f"{low:.2%}"
-    return ", ".join([f"at least {low:.2%}"] * (low > 0) + [f"at most {high:.2%}"] * (high < 1))
+    bounds = {f"at least {low:.2%}": low > 0, f"at most {high:.2%}": high < 1}
+    return ", ".join(bound for bound, binds in bounds.items() if binds)
 
 
 def _mean_share(by_seed: Sequence[float | None]) -> Cell:
@@ -155,12 +158,12 @@ def facts_tables(results: Results) -> list[Table]:
             name
             for name in next(iter(reported.values()))
             if name not in FACTS_ON_AIMS
-            and all(isinstance(own.get(name), int | float | None) for own in reported.values())
+            and all(isinstance(facts.get(name), int | float | None) for facts in reported.values())
         ]
         rows = [
             [Cell(results.label(row))]
-            + [Cell("none" if own.get(name) is None else f"{own[name]:.6g}") for name in names]
-            for row, own in reported.items()
+            + [Cell("none" if facts.get(name) is None else f"{facts[name]:.6g}") for name in names]
+            for row, facts in reported.items()
         ]
         if names:
             title = f"What {reranker} reports"
@@ -170,8 +173,8 @@ def facts_tables(results: Results) -> list[Table]:
 
 def _first_facts(results: Results, reranker: str) -> dict[Row, Mapping[str, Any]]:
     outcomes = {row: results.outcomes(row, reranker) for row in results.rows}
-    return {row: own[0]["facts"] for row, own in outcomes.items() if own}
+    return {row: by_seed[0]["facts"] for row, by_seed in outcomes.items() if by_seed}
 
 
 def _model(results: Results, row: Row) -> Cell:
-    return Cell(results.label(row), ["no better than chance"] * (row in results.like_chance))
+    return Cell(results.label(row), ["no better than chance"] if row in results.like_chance else [])

@@ -1,4 +1,4 @@
-"""This module draws an experiment's figures. `names.CAPTIONS` says what each shows."""
+"""An experiment's figures. `names.CAPTIONS` says what each shows."""
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -14,10 +14,16 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from moregin.core import Array
+from moregin.core.types import Array
 from moregin.report import drawing
 from moregin.report.drawing import Drawing
-from moregin.report.names import MOST_COLUMNS, MOST_LABELS, lacking_columns, metric_figure
+from moregin.report.names import (
+    MOST_COLUMNS,
+    MOST_LABELS,
+    TRADE_OFFS,
+    lacking_columns,
+    metric_figure,
+)
 from moregin.report.per_user import per_user_values
 from moregin.report.results import Results
 from moregin.report.wording import settings_text
@@ -28,7 +34,7 @@ PERCENTILES = (5, 25, 50, 75, 95)
 
 @dataclass(frozen=True)
 class FigureData:
-    """This is all that one experiment's figures are drawn from."""
+    """All that one experiment's figures are drawn from."""
 
     results: Results
     description: dict[str, Any]
@@ -36,17 +42,17 @@ class FigureData:
 
     @property
     def titles(self) -> list[str]:
-        """These are the titles of the panels, one for each row of the tables."""
+        """The titles of the panels, one for each row of the tables."""
         return [self.results.label(row) for row in self.results.rows]
 
     @property
     def styles(self) -> dict[str, dict[str, Any]]:
-        """These are the re-rankers' colours and markers."""
-        return drawing.styles_of(self.results.rerankers)
+        """The re-rankers' colours and markers."""
+        return drawing.reranker_styles(self.results.rerankers)
 
     def panels(self, *layout: Any, **options: Any) -> tuple[Figure, list[Axes]]:
-        """Call `drawing.panels`, with the experiment's stamp."""
-        return drawing.panels(*layout, stamp=self.results.stamp, **options)
+        """Call `drawing.panels`, with the caveat on the experiment's data."""
+        return drawing.panels(*layout, data_caveat=self.results.data_caveat, **options)
 
     def reranker_panels(self, x_label: str) -> tuple[Figure, list[Axes]]:
         """Make a panel for each model, with a row for each re-ranker."""
@@ -75,15 +81,18 @@ def draw_figures(
     with matplotlib.rc_context(drawing.STYLE), warnings.catch_warnings():
         warnings.filterwarnings("once", "Glyph")
         for name in names:
-            lacking = lacking_columns(name, given.description)
-            drawn = _not_drawn(given, lacking) if lacking else known[name](given)
+            if lacking := lacking_columns(name, given.description):
+                drawn = _not_drawn(given, f"the items have no {' and no '.join(lacking)}")
+            elif name not in given.results.figures:
+                drawn = _not_drawn(given, "it is for another dataset of this run")
+            else:
+                drawn = known[name](given)
             drawn.save(folder / name, given.results.title)
 
 
-def _not_drawn(given: FigureData, lacking: list[str]) -> Drawing:
+def _not_drawn(given: FigureData, why: str) -> Drawing:
     """Say why there is no figure. Its files are promised before the data is read."""
-    why = f"Not drawn: the items have no {' and no '.join(lacking)}."
-    figure, (panel,) = given.panels([""], 0.01, why)
+    figure, (panel,) = given.panels([""], 0.01, f"Not drawn: {why}.")
     panel.set_axis_off()
     return Drawing(figure, [], [])
 
@@ -113,7 +122,7 @@ def _propensity(given: FigureData) -> Drawing:
         0.16 * len(categories),
         "Per cent of the average user's training ratings",
         rows=category_names,
-        foot=0.75 * max(map(drawing.width_of, names)),
+        foot=0.75 * max(map(drawing.text_width, names)),
     )
     shading = PowerNorm(0.5, 0, shown.max())
     edges = (np.arange(count + 1) - 0.5 for count in (len(groups), len(categories)))
@@ -143,8 +152,10 @@ def _gaps(given: FigureData, labels: str, column: str, axis_label: str) -> Drawi
     offsets = dict(zip(styles, np.linspace(-0.5, 0.5, len(styles) + 2)[1:-1], strict=True))
     data = []
     for panel, row in zip(axes, results.rows, strict=True):
-        for reranker in results.rerankers_of(row):
-            by_seed = [one["disparities"][labels] for one in results.outcomes(row, reranker)]
+        for reranker in results.rerankers_for(row):
+            by_seed = [
+                outcome["disparities"][labels] for outcome in results.outcomes(row, reranker)
+            ]
             gaps, heights = np.mean(by_seed, axis=0), np.arange(len(shown)) + offsets[reranker]
             panel.plot(100 * gaps[shown], heights, linestyle="", markersize=2.6, **styles[reranker])
             named = zip(given.description[labels], gaps, strict=True)
@@ -156,28 +167,24 @@ def _gaps(given: FigureData, labels: str, column: str, axis_label: str) -> Drawi
     return Drawing(figure, ["engine", "model", "reranker", column, "gap"], data)
 
 
-def _trade_off(given: FigureData, against: str) -> Drawing:
+def _trade_off(given: FigureData, name: str) -> Drawing:
     results, styles, data = given.results, given.styles, []
-    metrics = against, results.accuracy
-    x_label, y_label = (results.metrics[metric]["label"] for metric in metrics)
+    metrics = results.trade_offs[name]
+    x_label, y_label = (results.about(metric)["label"] for metric in metrics)
     height = 1.15 if len(results.rows) > 1 else 2
     figure, axes = given.panels(given.titles, height, x_label, y_label=y_label, legend=styles)
     for panel, row in zip(axes, results.rows, strict=True):
         for sweep in given.sweeps:
             if (sweep["engine"], sweep["model"]) == row:
                 _draw_curve(panel, sweep["points"], metrics, styles[sweep["reranker"]]["color"])
-                data += [
-                    [*row, sweep["reranker"], point.get("weight", "")]
-                    + [
-                        *(point[metric] for metric in metrics),
-                        settings_text(point["settings"]),
-                    ]
-                    for point in sweep["points"]
-                ]
-        for reranker in results.rerankers_of(row):
+                for point in sweep["points"]:
+                    keys = *row, sweep["reranker"], point.get("weight", "")
+                    data.append([*keys, *map(point.get, metrics), settings_text(point["settings"])])
+        for reranker in results.rerankers_for(row):
             point = [results.values(row, reranker, metric)[0] for metric in metrics]
             panel.plot(*point, **styles[reranker])
             data.append([*row, reranker, "", *point, ""])
+        panel.yaxis.set_inverted(results.about(metrics[1])["better"] == "lower")
         panel.margins(0.1)
         panel.grid()
         panel.locator_params(axis="y", nbins=3, steps=[1, 2, 5, 10])
@@ -198,15 +205,15 @@ def _spread(given: FigureData) -> Drawing:
     results, data = given.results, []
     figure, axes = given.reranker_panels("User miscalibration: 0 is a match, 2 no overlap")
     for panel, row in zip(axes, results.rows, strict=True):
-        values = per_user_values(results, row)[results.calibration]
-        cuts = np.array([np.nanpercentile(own, PERCENTILES) for own in values.values()])
+        values = per_user_values(results, row, results.calibration)
+        cuts = np.array([np.nanpercentile(block, PERCENTILES) for block in values.values()])
         heights = [results.rerankers.index(reranker) for reranker in values]
         colours = [given.styles[reranker]["color"] for reranker in values]
         panel.hlines(heights, cuts[:, 0], cuts[:, 4], colors=colours)
         panel.hlines(heights, cuts[:, 1], cuts[:, 3], colors=colours, linewidth=4.5)
         panel.plot(cuts[:, 2], heights, "o", color="black", markerfacecolor="white", markersize=3)
         panel.grid(axis="x")
-        data += [[*row, reranker, *own] for reranker, own in zip(values, cuts, strict=True)]
+        data += [[*row, reranker, *line] for reranker, line in zip(values, cuts, strict=True)]
     furthest = max(panel.get_xlim()[1] for panel in axes)
     for panel in axes:
         panel.set_xlim(0, furthest)
@@ -218,7 +225,7 @@ def _metric(given: FigureData, metric: str) -> Drawing:
     results, data = given.results, []
     figure, axes = given.reranker_panels(results.table_title(metric))
     for panel, row in zip(axes, results.rows, strict=True):
-        for reranker in results.rerankers_of(row):
+        for reranker in results.rerankers_for(row):
             cell = row, reranker, metric
             mean, spread = results.mean(*cell), results.spread(*cell)
             height, style = results.rerankers.index(reranker), given.styles[reranker]
@@ -231,14 +238,13 @@ def _metric(given: FigureData, metric: str) -> Drawing:
     return Drawing(figure, ["engine", "model", "reranker", "value", "sd"], data)
 
 
-FIGURES = {
+FIGURES: dict[str, Draw] = {
     "figure1_representation": _representation,
     "figure1_propensity": _propensity,
     "figure2_disparity": lambda given: _gaps(given, "groups", "group", "Share minus target"),
     "figure2_miscalibration": lambda given: _gaps(
         given, "categories", "category", "Share minus propensity"
     ),
-    "trade_off": lambda given: _trade_off(given, given.results.calibration),
-    "trade_off_fairness": lambda given: _trade_off(given, given.results.fairness),
+    **{name: partial(_trade_off, name=name) for name in TRADE_OFFS},
     "miscalibration_spread": _spread,
 }

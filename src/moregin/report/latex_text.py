@@ -1,4 +1,4 @@
-"""This module turns any text into LaTeX that prints it, and that compiles with no package."""
+"""Any text as LaTeX that prints it, and that compiles with no package."""
 
 import re
 import unicodedata
@@ -17,7 +17,6 @@ MATHS = GREEK | {
     "≥": "geq",
     "↑": "uparrow",
     "↓": "downarrow",
-    "†": "dagger",
 }
 COMMANDS = {
     "\\": "textbackslash",
@@ -34,14 +33,17 @@ COMMANDS = {
     "”": "textquotedblright",
     **dict(zip("ßæÆœŒøØłŁı", ["ss", "ae", "AE", "oe", "OE", *"oOlLi"], strict=True)),
 }
+RAISED = "ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
 SPECIAL = (
     {char: f"\\{char}" for char in "&%$#_{}"}
     | {char: f"{{{char}}}" for char in "[]*"}  # A line break would take these as its options.
+    | {"†": r"$^\dagger$"}
+    | {char: rf"\textsuperscript{{{unicodedata.normalize('NFKC', char)}}}" for char in RAISED}
     | {'"': r"\texttt{\char34}"}  # The default text font has only curly ones.
     | {char: f"$\\{name}$" for char, name in MATHS.items()}
     | {char: f"\\{name}{{}}" for char, name in COMMANDS.items()}
 )
-# These are the combining accents that LaTeX's default fonts have, with their commands.
+# The combining accents that LaTeX's default fonts have, with their commands.
 ACCENTS = dict(
     zip(
         "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327",
@@ -58,7 +60,7 @@ def escaped(text: str) -> str:
     the letter itself.
     """
     latex = "".join(map(_character, unicodedata.normalize("NFC", re.sub(r"\s+", " ", text))))
-    return re.sub(r"(?<=-)(?=-)|(?<=')(?=')|(?<=[`!?])(?=`)", "{}", latex)  # These would join.
+    return re.sub(r"(?<=-)(?=-)|(?<=')(?=')|(?<=[`!?])(?=`)", "{}", latex)  # or they would join
 
 
 def _character(char: str) -> str:

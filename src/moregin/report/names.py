@@ -1,10 +1,9 @@
-"""This module names the figures, and what metrics measure. It is light, for the Snakefile."""
+"""The figures' names and captions, and what metrics measure. Light to import, for the Snakefile."""
 
 from collections.abc import Mapping
 from typing import Any
 
 ACCURACY, FAIRNESS, CALIBRATION, OTHER = ASPECTS = "Accuracy", "Fairness", "Calibration", "Other"
-METRIC_FIGURE = "metric_"
 # A figure draws this many groups or categories, the largest first. Its CSV file has all.
 MOST_LABELS, MOST_COLUMNS = 20, 6
 CAPTIONS = {
@@ -22,11 +21,11 @@ CAPTIONS = {
         "users; 0 is calibrated. Each panel has its own scale."
     ),
     "trade_off": (
-        "Accuracy against each user's miscalibration; up and to the left is better. Each panel has "
+        "{primary} against each user's miscalibration; up and to the left is better. Each panel has "
         "its own scales."
     ),
     "trade_off_fairness": (
-        "Accuracy against ΔTotal; up and to the left is better. Each panel has its own scales."
+        "{primary} against ΔTotal; up and to the left is better. Each panel has its own scales."
     ),
     "miscalibration_spread": (
         "How miscalibration is spread over users: median, middle half, and 5th to 95th percentile."
@@ -41,10 +40,7 @@ MOST_DRAWN = {
     "figure2_miscalibration": {"categories": MOST_LABELS},
 }
 NEEDS = {
-    "figure1_representation": ("groups",),
-    "figure1_propensity": ("groups", "categories"),
-    "figure2_disparity": ("groups",),
-    "figure2_miscalibration": ("categories",),
+    **{figure: tuple(most) for figure, most in MOST_DRAWN.items()},
     "trade_off": ("categories",),
     "trade_off_fairness": ("groups",),
     "miscalibration_spread": ("categories",),
@@ -56,11 +52,6 @@ def lacking_columns(figure: str, description: Mapping[str, Any]) -> list[str]:
     return [role for role in NEEDS.get(figure, ()) if not description[role]]
 
 
-def standard_figures() -> list[str]:
-    """Name the figures that every experiment gets."""
-    return list(CAPTIONS)
-
-
 def metric_figure(metric: str) -> str:
     """Name the figure of one metric."""
-    return METRIC_FIGURE + metric
+    return f"metric_{metric}"

@@ -1,4 +1,4 @@
-"""This module renders the report, one HTML file that needs nothing else and runs no script."""
+"""The report: one HTML file that needs nothing else and runs no script."""
 
 import itertools
 import json
@@ -24,7 +24,7 @@ TEMPLATE = Path(__file__).with_name("templates") / "report.html"
 
 
 class Figure(NamedTuple):
-    """This is a figure as the page shows it. Its image is a data URL."""
+    """A figure as the page shows it. Its image is a data URL."""
 
     caption: str
     image: str
@@ -33,12 +33,11 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Section:
-    """This is what the page shows of one experiment.
+    """What the page shows of one experiment.
 
     Attributes:
-        files: These are the files of its figures, in every format.
+        files: Its figures, in every format.
         has_curves: Its trade-off figures show some re-ranker at several settings.
-        combined: These files hold its table of all metrics, in several formats.
     """
 
     results: Results
@@ -46,53 +45,46 @@ class Section:
     tests: Sequence[Mapping[str, Any]]
     files: Sequence[Path]
     has_curves: bool = False
-    combined: Sequence[Path] = ()
 
     @cached_property
     def keyed_tests(self) -> Tests:
-        """These are the paired tests, by row, the two re-rankers and the metric."""
-        return {
-            (
-                Row(test["engine"], test["model"]),
-                test["reranker"],
-                test["against"],
-                test["metric"],
-            ): test
-            for test in self.tests
-        }
+        """The paired tests, by row, the two re-rankers and the metric."""
+        keyed = {}
+        for test in self.tests:
+            row = Row(test["engine"], test["model"])
+            keyed[row, test["reranker"], test["against"], test["metric"]] = test
+        return keyed
 
     def choice(self, *rows: Row) -> Choice:
         """Compare the re-rankers on these rows, or else on all whose accuracy counts."""
         return Choice(self.results, rows or self.results.counted_rows, self.keyed_tests)
 
-    def combined_downloads(self) -> list[downloads.Download]:
-        """Offer the table of all metrics."""
-        return downloads.of_files(f"{self.results.name}-combined", self.combined)
-
     def figures(self, more_captions: Mapping[str, str]) -> list[Figure]:
         """Return the figures that could be drawn, those of the results first."""
         figures = []
-        stems = dict.fromkeys(path.stem for path in self.files)
         for name in sorted(
-            stems, key=lambda one: (one not in names.TRADE_OFFS, one in names.OF_THE_DATA)
+            self.results.figures,
+            key=lambda figure: (figure not in names.TRADE_OFFS, figure in names.OF_THE_DATA),
         ):
             if not names.lacking_columns(name, self.description):
-                own = [path for path in self.files if path.stem == name]
+                paths = [path for path in self.files if path.stem == name]
                 # The image is the SVG file, so a link to that would hold it a second time.
-                image, *files = downloads.of_files(f"{self.results.name}-{name}", own)
+                image, *files = downloads.of_files(f"{self.results.name}-{name}", paths)
                 figures.append(Figure(self._caption(name, more_captions), image.address, files))
         return figures
 
     def _caption(self, name: str, more_captions: Mapping[str, str]) -> str:
         results = self.results
-        bars = " A line spans one standard deviation each way." * (len(results.seeds) > 1)
-        captions = {
-            names.metric_figure(
-                metric
-            ): f"{results.table_title(metric)}. Each panel has its own scale.{bars}"
-            for metric in results.metrics
-        }
-        parts = [(captions | names.CAPTIONS | dict(more_captions))[name]]
+        bars = " A line spans one standard deviation each way." if len(results.seeds) > 1 else ""
+        captions = {**names.CAPTIONS, **more_captions}
+        for figure, (_, upright) in results.trade_offs.items():
+            about = results.about(upright)
+            axis = names.ACCURACY if about["aspect"] == names.ACCURACY else about["label"]
+            captions[figure] = captions[figure].format(primary=wording.capitalized(axis))
+        for metric in results.metrics:
+            caption = f"{results.table_title(metric)}. Each panel has its own scale.{bars}"
+            captions[names.metric_figure(metric)] = caption
+        parts = [captions[name]]
         if name in names.TRADE_OFFS and self.has_curves:
             parts.append("Small dots are a re-ranker at other settings.")
         for role, most in names.MOST_DRAWN.get(name, {}).items():
@@ -102,11 +94,6 @@ class Section:
             return " ".join([*parts, f"The data is {results.subject}."])
         seeds = results.seeds[:1] if name in names.TRADE_OFFS else results.seeds
         return " ".join([*parts, results.lists_note(seeds)])
-
-    @property
-    def user_groups(self) -> UserGroups:
-        """These are the results for each group of users."""
-        return UserGroups(self.results)
 
     def data_warnings(self) -> list[Finding]:
         """Return the warnings from reading the data."""
@@ -130,8 +117,8 @@ class Section:
         findings = []
         for (source, *_), by_model in alike.items():
             message = next(iter(by_model.values()))
-            models = wording.listed(model for model, own in by_model.items() if own == message)
-            if others := [model for model, own in by_model.items() if own != message]:
+            models = wording.listed(model for model, text in by_model.items() if text == message)
+            if others := [model for model, text in by_model.items() if text != message]:
                 message = (
                     f"{message.rstrip('.')}. The same warning, with other numbers, was given for "
                     f"{wording.listed(others)}."
@@ -143,10 +130,14 @@ class Section:
 def render(
     sections: Sequence[Section],
     provenance: Mapping[str, Any],
+    tables: Sequence[Path],
     template: Path = TEMPLATE,
     **variables: Any,
 ) -> str:
-    """Render the page. Another `template` may extend ours, and be given more variables."""
+    """Render the page, which offers the files of a paper's `tables`.
+
+    Another `template` may extend ours, and be given more variables.
+    """
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([template.parent, TEMPLATE.parent]),
         autoescape=True,
@@ -161,18 +152,27 @@ def render(
         provenance=provenance,
         stages=_stages(provenance["stages"]),
         config=json.dumps(provenance["config"], indent=2, ensure_ascii=False),
+        for_a_paper=_offered(tables),
         evidence=evidence,
+        UserGroups=UserGroups,
         from_text=page_tables.from_text,
         level=LEVEL,
         notable=NOTABLE,
     )
 
 
+def _offered(tables: Sequence[Path]) -> dict[str, list[downloads.Download]]:
+    by_name: dict[str, list[Path]] = {}
+    for path in tables:
+        of_dataset = path.parent.name == "combined"
+        by_name.setdefault(f"{path.stem}-combined" if of_dataset else path.stem, []).append(path)
+    return {name: downloads.of_files(name, paths) for name, paths in by_name.items()}
+
+
 def _stages(stages: Mapping[str, Mapping[str, float]]) -> Table:
     note = "Times are summed over jobs. CPU time includes starting Python; wall time does not."
     header = ["Stage", "Jobs", "Wall s", "CPU s", "Peak MB"]
     rows = [[rule, *map(str, stage.values())] for rule, stage in stages.items()]
-    files = downloads.of_table("stages", TextTable("Time and memory", note, header, rows))
-    return Table(
-        "Time and memory", note, header, [list(map(Cell, row)) for row in rows], downloads=files
-    )
+    title, cells = "Time and memory of each stage", [list(map(Cell, row)) for row in rows]
+    files = downloads.of_table("stages", TextTable(title, note, header, rows))
+    return Table(title, note, header, cells, downloads=files)

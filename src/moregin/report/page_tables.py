@@ -1,7 +1,7 @@
-"""This module defines a table as the page shows it."""
+"""A table as the page shows it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from moregin.report import downloads
@@ -12,11 +12,11 @@ from moregin.report.text_tables import TextTable
 
 @dataclass(frozen=True)
 class Cell:
-    """A cell is a value, with remarks in small print.
+    """A value, with remarks in small print.
 
     Attributes:
-        look: These are classes of the style sheet.
-        footnote: This is the number of one of its table's footnotes.
+        look: Classes of the style sheet.
+        footnote: The number of one of its table's footnotes.
         brief: LaTeX and Markdown have this in place of remarks that would not fit a page.
     """
 
@@ -32,7 +32,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """This is a table of the page. A row of one cell is a heading over the rows that follow."""
+    """A table of the page. A row of one cell is a heading over the rows that follow."""
 
     title: str
     note: str
@@ -40,7 +40,7 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     text_columns: int = 1
     footnotes: Sequence[str] = ()
-    downloads: Sequence[Download] = field(default_factory=list)
+    downloads: Sequence[Download] = ()
 
 
 def offered(
@@ -60,7 +60,9 @@ def offered(
     for row in kept:
         bold |= {(len(lines), at) for at, cell in enumerate(row) if "best" in cell.look.split()}
         remarks = [cell.brief or "; ".join(cell.remarks) for cell in row]
-        lines += [[cell.text for cell in row], *[remarks] * any(remarks)]
+        lines.append([cell.text for cell in row])
+        if any(remarks):
+            lines.append(remarks)
     whole_title = f"{results.title}: {title}"
     plain = TextTable(
         whole_title, note, header, lines, text_columns, label=results.name, bold=bold, wide=True

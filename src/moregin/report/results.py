@@ -1,17 +1,20 @@
-"""This module loads an experiment's results, as one long table with a row for each value."""
+"""An experiment's results, as one long table with a row for each value."""
 
 import math
 import statistics
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
 from moregin.files.atomic import read_json
 from moregin.report.wording import counted, listed
 
 MISSING = "–"
+MORE_UNLABELLED = 0.05  # A larger rise in the share of unlabelled items is stated in captions.
 SIGNS = {"higher": 1, "lower": -1, None: 0}
+ORIGINS = {"builtin": "moregin", "elliot": "Elliot", "external": "a file"}
 ENGINES = {
     "builtin": "trained by moregin",
     "elliot": "trained by Elliot",
@@ -22,14 +25,14 @@ T = TypeVar("T")
 
 
 class Row(NamedTuple):
-    """A row of a table is one model on one engine."""
+    """A row of a table: one model on one engine."""
 
     engine: str
     model: str
 
 
 class Record(NamedTuple):
-    """A record is one row of the long table, which is also written as metrics.csv."""
+    """One row of the long table, which is also written as metrics.csv."""
 
     dataset: str
     engine: str
@@ -42,7 +45,7 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """This sets one of our cells beside a published value. `cause` explains a difference."""
+    """One of our cells beside a published value. `cause` explains a difference."""
 
     printed: float
     difference: float
@@ -52,27 +55,29 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Results:
-    """These are the results of one experiment.
+    """The results of one experiment.
 
     Attributes:
-        table: This is the long table, from which every value is taken.
-        metrics: Each metric has a `file`, a `title`, a `label`, which way is `better`, the
-            `aspect` that it measures, perhaps a `meaning` in words and a `condition` that its
-            values depend on, and whether the page's sentences have it `remarked_on`.
-        left_out: These metrics were not measured, for want of a column of the items.
-        accuracy: The trade-off figures set this metric against `calibration` and `fairness`.
-        baseline: The other re-rankers are compared with this one, if it was run.
-        pairs: These re-rankers are compared by paired tests.
-        details: Each row has an evaluation.json for every seed, with its notes and facts.
+        metrics: Each has a `file`, a `title`, a `label`, which way is `better`, the `aspect` that
+            it measures, perhaps a `meaning` in words and a `condition` that its values depend on,
+            and whether the page's sentences have it `remarked_on`.
+        left_out: Metrics that were not measured, for want of a column of the items.
+        unshown: Metrics that have a file of their own, and are in no other table.
+        accuracy: The primary metric.
+        trade_offs: The metrics across and up each trade-off figure.
+        layout: The `metrics`, `models` and `rerankers` of a paper's tables, where they are chosen.
+        pairs: The re-rankers that paired tests compare.
+        details: Each row's evaluation.json for every seed, with its notes and facts.
         paper: The `paper` package reads this, and fills in `comparisons` and `caveat`.
-        comparisons: These are keyed by row, re-ranker and metric.
-        caveat: Every table repeats this.
-        data: This names the data in words, where its source is known.
-        split: This sentence says which ratings are the test set.
-        stamp: Every figure bears this, since it changes what the numbers are worth.
-        synthetic: The data is made up.
+        comparisons: By row, re-ranker and metric.
+        caveat: On the comparisons. Every table repeats it.
+        baseline: The re-ranker that the others are compared with, if it was run.
+        data: The data in words, where its source is known.
+        gains: Sentences that state the gains of the nDCGs.
+        split: A sentence that says which ratings are the test set.
+        data_caveat: Every figure bears it, since it changes what the numbers are worth.
         replay: The experiment is for the record, and no ground for choosing a method.
-        meanings: This says what some of the re-rankers do.
+        meanings: What some of the re-rankers do.
     """
 
     name: str
@@ -80,10 +85,14 @@ class Results:
     table: Sequence[Record]
     metrics: Mapping[str, Mapping[str, Any]]
     left_out: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    unshown: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    figures: Sequence[str] = ()
     k: int = 10
+    top_n: int = 1000
     accuracy: str = ""
     calibration: str = ""
-    fairness: str = ""
+    trade_offs: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    layout: Mapping[str, Sequence[str]] = field(default_factory=dict)
     pairs: Sequence[Sequence[str]] = ()
     details: Mapping[Row, list[dict[str, Any]]] = field(default_factory=dict)
     paper: Mapping[str, Any] = field(default_factory=dict)
@@ -91,25 +100,35 @@ class Results:
     caveat: str = ""
     baseline: str = ""
     data: str = ""
+    protocol: str = ""
+    gains: str = ""
     split: str = ""
-    stamp: str = ""
+    data_caveat: str = ""
     synthetic: bool = False
     replay: bool = False
     meanings: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def rows(self) -> list[Row]:
-        """These are the rows, in the order of the config."""
+        """The rows, in the order of the config."""
         return list(dict.fromkeys(Row(record.engine, record.model) for record in self.table))
 
     @cached_property
     def rerankers(self) -> list[str]:
-        """These are the columns."""
+        """The columns."""
         return list(dict.fromkeys(record.reranker for record in self.table))
 
     @cached_property
+    def lines(self) -> list[tuple[Row, str]]:
+        """Each row with each re-ranker that has lists for it."""
+        found = {record[1:4] for record in self.table}
+        return [
+            (row, name) for row, name in product(self.rows, self.rerankers) if (*row, name) in found
+        ]
+
+    @cached_property
     def seeds(self) -> list[str]:
-        """These are the seeds, of which the first is used where only one can be shown."""
+        """The seeds, of which the first is used where only one can be shown."""
         return list(dict.fromkeys(record.seed for record in self.table))
 
     @cached_property
@@ -121,28 +140,28 @@ class Results:
 
     @cached_property
     def like_chance(self) -> list[Row]:
-        """These models rank no better than chance, at one seed or more."""
+        """The models that rank no better than chance, at one seed or more."""
         return [
             row for row, runs in self.details.items() if any(run["like_chance"] for run in runs)
         ]
 
     @cached_property
     def tuned(self) -> list[str]:
-        """These models and re-rankers had a grid."""
+        """The models and re-rankers that had a grid."""
         firsts = {row: runs[0] for row, runs in self.details.items()}
         models = [row.model for row, run in firsts.items() if run["training"].get("grid")]
         outcomes = (pair for run in firsts.values() for pair in run["rerankers"].items())
         rerankers = [name for name, outcome in outcomes if "tuning" in outcome["facts"]]
-        return list(dict.fromkeys([*models, *rerankers]))
+        return list(dict.fromkeys([*models, *filter(self.rerankers.__contains__, rerankers)]))
 
     @property
     def counted_rows(self) -> list[Row]:
-        """A change in accuracy means something for these. If none beats chance, all are counted."""
+        """The rows whose change in accuracy means something, or all if none beats chance."""
         return [row for row in self.rows if row not in self.like_chance] or self.rows
 
     @property
     def subject(self) -> str:
-        """This is what a sentence calls the data."""
+        """What a sentence calls the data."""
         return self.data or self.title
 
     def label(self, row: Row) -> str:
@@ -152,11 +171,35 @@ class Results:
 
     def at_first_seed(self) -> "Results":
         """Return these results without the values of the later seeds."""
-        return replace(self, table=[one for one in self.table if one.seed == self.seeds[0]])
+        return replace(
+            self, table=[record for record in self.table if record.seed == self.seeds[0]]
+        )
+
+    def tabled(self) -> "Results":
+        """Return the part that a paper's tables show, in their order. Only that part is tested."""
+        models = self.layout.get("models")
+        rows = [row for name in models or () for row in self.rows if row.model == name]
+        lines = product(rows if models else self.rows, self.layout.get("rerankers", self.rerankers))
+        order = {(*row, name): at for at, (row, name) in enumerate(lines)}
+        table = [record for record in self.table if record[1:4] in order]
+        table.sort(key=lambda record: order[record[1:4]])
+        metrics = self.layout.get("metrics", self.metrics)
+        kept, names = {record[1:3] for record in table}, {record.reranker for record in table}
+        return replace(
+            self,
+            table=table,
+            metrics={name: self.metrics[name] for name in metrics if name in self.metrics},
+            pairs=[pair for pair in self.pairs if names >= {*pair}],
+            details={row: runs for row, runs in self.details.items() if row in kept},
+        )
+
+    def about(self, metric: str) -> Mapping[str, Any]:
+        """Return what is said of a metric, shown or not."""
+        return {**self.metrics, **self.unshown, **self.left_out}[metric]
 
     def table_title(self, metric: str) -> str:
         """Return a metric's title, with which way is better."""
-        title, better = self.metrics[metric]["title"], self.metrics[metric]["better"]
+        title, better = self.about(metric)["title"], self.about(metric)["better"]
         return f"{title} ({better} is better)" if better else title
 
     def outcomes(self, row: Row, reranker: str) -> list[dict[str, Any]]:
@@ -165,13 +208,7 @@ class Results:
             run["rerankers"][reranker] for run in self.details[row] if reranker in run["rerankers"]
         ]
 
-    def unlike_users(self, row: Row, reranker: str) -> str:
-        """Say which users have lists, if they are not the model's. Means then cannot be compared."""
-        outcomes = self.outcomes(row, reranker) if self.details else []
-        counts = next(filter(None, (outcome["unlike_users"] for outcome in outcomes)), None)
-        return f"{counted(counts[0], 'user')}, not the model's {counts[1]:,}" if counts else ""
-
-    def best_of(self, metric: str, means: Mapping[T, float]) -> list[T]:
+    def best_keys(self, metric: str, means: Mapping[T, float]) -> list[T]:
         """Return the keys whose means print as the best, where there are several to compare."""
         sign = SIGNS[self.metrics[metric]["better"]]
         printed = {
@@ -181,7 +218,7 @@ class Results:
             return []
         return [key for key, value in printed.items() if value == max(printed.values())]
 
-    def rerankers_of(self, row: Row) -> list[str]:
+    def rerankers_for(self, row: Row) -> list[str]:
         """Return the columns that a row has. Lists from another tool may be for some models only."""
         return [name for name in self.rerankers if self.outcomes(row, name)]
 
@@ -207,22 +244,32 @@ class Results:
 
     def causes(self, metric: str | None = None) -> list[str]:
         """List the distinct causes of the differences from published values, in one table or all."""
-        own = (one.cause for key, one in self.comparisons.items() if metric in (None, key[2]))
-        return list(dict.fromkeys(filter(None, own)))
+        causes = (cell.cause for key, cell in self.comparisons.items() if metric in (None, key[2]))
+        return list(dict.fromkeys(filter(None, causes)))
 
     def lists_note(self, seeds: Sequence[str] = ()) -> str:
         """Say which lists were measured, at all seeds or at these."""
+        return f"{self.lists_sentence(self.subject, seeds)} {self.gains}".strip()
+
+    def lists_sentence(self, data: str, seeds: Sequence[str] = ()) -> str:
+        """Give the lists' length, seeds and protocol, and name their `data` unless that is empty."""
         seeds = seeds or self.seeds
         at = f"at seed {seeds[0]}" if len(seeds) == 1 else f"over seeds {listed(seeds)}"
-        return f"Top-{self.k} lists on {self.subject}, {at}."
+        return (
+            f"Top-{self.k} lists{data and f' on {data}'}, {at}, under the {self.protocol} protocol."
+        )
 
     def method_note(self, metrics: Iterable[str] = ()) -> str:
         """Say how the cells of these metrics were made, and what limits their meaning."""
+        return " ".join([self.lists_sentence(self.subject), *self.method_sentences(metrics)])
+
+    def method_sentences(self, metrics: Iterable[str]) -> list[str]:
+        """Return what that note says after its first sentence."""
         engines = listed(
             [ENGINES[engine] for engine in dict.fromkeys(row.engine for row in self.rows)], "or"
         )
-        conditions = dict.fromkeys(self.metrics[metric].get("condition") for metric in metrics)
-        sentences = [self.lists_note(), self.split, *conditions, f"Each model is {engines}."]
+        conditions = dict.fromkeys(self.about(metric).get("condition") for metric in metrics)
+        sentences = [self.gains, self.split, *conditions, f"Each model is {engines}."]
         if self.tuned:
             sentences.append(
                 f"The settings of {listed(self.tuned)} are chosen on a validation split."
@@ -231,19 +278,47 @@ class Results:
             sentences.append(
                 "A cell is the mean ± the standard deviation, where that is not 0.0000."
             )
-        return " ".join(filter(None, [*sentences, *self._reservations()]))
+        return list(filter(None, [*sentences, *self._reservations()]))
 
     def _reservations(self) -> Iterator[str]:
         """Say which rows and columns mean less than they seem to."""
         if weak := list(map(self.label, self.like_chance)):
             yield f"{listed(weak)} {'rank' if len(weak) > 1 else 'ranks'} no better than chance."
-        for name in self.rerankers if self.details else ():
-            rows = {self.label(row): row for row in self.rows}
-            if unmet := [model for model, row in rows.items() if self._misses_rule(row, name)]:
+        if not self.details:
+            return
+        yield from self.unmet_rules()
+        yield from self.gap_sentences(self.rows)
+
+    def unmet_rules(self) -> Iterator[str]:
+        """Say for which models no point of a re-ranker's grid met its rule."""
+        for name in self.rerankers:
+            if unmet := [self.label(row) for row in self.rows if self._misses_rule(row, name)]:
                 yield f"No setting of {name} met its tuning rule for {listed(unmet)}."
-            for model, row in rows.items():
-                if users := self.unlike_users(row, name):
-                    yield f"For {model}, {name} is measured on {users}."
+
+    def gap_sentences(self, rows: Sequence[Row]) -> Iterator[str]:
+        """Say where lists are missing, or hold many more unlabelled items than the model's own."""
+        for row in rows:
+            for name in self.rerankers_for(row):
+                yield from (
+                    f"For {self.label(row)}, {name} {gap}." for gap in self._gaps(row, name)
+                )
+
+    def _gaps(self, row: Row, reranker: str) -> Iterator[str]:
+        outcomes = self.outcomes(row, reranker)
+        unlisted = {outcome["unlisted_users"] for outcome in outcomes}
+        if any(unlisted):
+            users = ("up to " if len(unlisted) > 1 else "") + counted(max(unlisted), "tested user")
+            yield f"has no list for {users}, which counts as the worst one"
+        for role in outcomes[0]["unlabelled"]:
+            before, after = (
+                statistics.fmean(seed["unlabelled"][role] for seed in by_seed)
+                for by_seed in (self.details[row], outcomes)
+            )
+            if after > before + MORE_UNLABELLED:
+                yield (
+                    f"fills {after:.0%} of its places with items that count for none of the "
+                    f"{role}, where the model has {before:.0%}"
+                )
 
     def _misses_rule(self, row: Row, reranker: str) -> bool:
         tunings = (outcome["facts"].get("tuning") for outcome in self.outcomes(row, reranker))
@@ -265,10 +340,10 @@ def load_results(headings: Iterable[Mapping[str, Any]], paths: Iterable[str]) ->
             for run in by_seed
             for metric, value in run["rerankers"][reranker]["metrics"].items()
         ]
-        measured, wanted = {record.metric for record in table}, heading["metrics"].items()
-        own = {
-            "metrics": {name: about for name, about in wanted if name in measured},
-            "left_out": {name: about for name, about in wanted if name not in measured},
-        }
-        loaded.append(Results(**{**heading, **own}, table=table, details=details))
+        measured = {record.metric for record in table}
+        described: dict[str, dict[str, Any]] = {"metrics": {}, "unshown": {}, "left_out": {}}
+        for kind in ("metrics", "unshown"):
+            for name, about in heading[kind].items():
+                described[kind if name in measured else "left_out"][name] = about
+        loaded.append(Results(**{**heading, **described}, table=table, details=details))
     return loaded

@@ -1,4 +1,4 @@
-"""This module writes a table for each metric, and the long table of all values."""
+"""A table for each metric, and the long table of all values."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -7,12 +7,11 @@ from typing import Any
 
 from moregin.files.atomic import PathLike
 from moregin.files.output import write_spreadsheet
-from moregin.report.results import Comparison, Record, Results
+from moregin.report.results import ORIGINS, Comparison, Record, Results
 from moregin.report.text_tables import TextTable, write_all_formats
 
 KEYS = list(Record._fields[:4])
 CELL_COLUMNS = [*KEYS, "value", "sd", "seeds", "paper", "difference", "verdict", "title", "cause"]
-ORIGINS = {"builtin": "moregin", "elliot": "Elliot", "external": "a file"}
 
 
 def write_metrics(path: PathLike, experiments: Sequence[Results]) -> None:
@@ -25,14 +24,14 @@ def write_tables(folder: Path, experiments: Sequence[Results]) -> None:
     """Write each file of tables as Markdown, LaTeX and CSV, with a part for each experiment."""
     parts: dict[str, list[tuple[Results, str]]] = {}
     for results in experiments:
-        for metric, about in {**results.metrics, **results.left_out}.items():
+        for metric, about in {**results.metrics, **results.unshown, **results.left_out}.items():
             parts.setdefault(about["file"], []).append((results, metric))
-    for file, own in parts.items():
-        tables = [metric_table(*part) for part in own]
-        if len({metric for _, metric in own}) > 1:
-            labels = (f"{results.name}:{metric}" for results, metric in own)
-            tables = [replace(one, label=label) for one, label in zip(tables, labels, strict=True)]
-        cells = [cell for part in own if part[1] in part[0].metrics for cell in _cells(*part)]
+    for file, in_file in parts.items():
+        tables = [metric_table(*part) for part in in_file]
+        if len({metric for _, metric in in_file}) > 1:
+            for at, (results, metric) in enumerate(in_file):
+                tables[at] = replace(tables[at], label=f"{results.name}:{metric}")
+        cells = [cell for part in in_file for cell in _cells(*part)]
         paths = [folder / f"{file}.{ending}" for ending in ("md", "csv", "tex")]
         write_all_formats(paths, tables, [*CELL_COLUMNS, "metric"], cells)
 
@@ -74,7 +73,7 @@ def metric_table(results: Results, metric: str) -> TextTable:
         if any(cells):
             rows.append(["", "paper", *(f"{cell.printed:.4f}" if cell else "" for cell in cells)])
             rows.append(["", "verdict", *(verdict(cell) if cell else "" for cell in cells)])
-    unnumbered = results.table_title(metric).removeprefix(results.metrics[metric].get("number", ""))
+    unnumbered = results.table_title(metric).removeprefix(results.about(metric).get("number", ""))
     return TextTable(
         f"{results.title}: {results.table_title(metric)}",
         f"{results.method_note([metric])} {results.caveat}".strip(),

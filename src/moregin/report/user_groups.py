@@ -1,4 +1,4 @@
-"""This module tabulates the per-user metrics for each group of users, and the gaps between groups."""
+"""The per-user metrics for each group of users, and the gaps between groups."""
 
 import math
 import statistics
@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from moregin.files.atomic import PathLike
-from moregin.files.output import write_spreadsheet
 from moregin.report.results import Results, Row
-from moregin.report.text_tables import TextTable, write_latex, write_markdown
+from moregin.report.text_tables import TextTable, write_all_formats
 
 COLUMNS = [
     *("dataset", "engine", "model", "reranker", "attribute", "group", "metric"),
@@ -17,14 +16,14 @@ COLUMNS = [
 
 
 class Cell(NamedTuple):
-    """A cell is one group's mean of one metric. Its value is the mean over seeds."""
+    """One group's mean of one metric, as a mean over seeds."""
 
     users: int
     value: float
 
 
 class UserGroups:
-    """These are one experiment's results for its groups of users."""
+    """One experiment's results for its groups of users."""
 
     def __init__(self, results: Results) -> None:
         self._results = results
@@ -32,19 +31,20 @@ class UserGroups:
         for row in results.rows:
             for reranker in results.rerankers:
                 for outcome in results.outcomes(row, reranker):
-                    for one in outcome["user_groups"]:
-                        key = one["metric"], one["attribute"], row, reranker
-                        by_seed.setdefault(key, {}).setdefault(one["group"], []).append(one)
+                    for mean in outcome["user_groups"]:
+                        key = mean["metric"], mean["attribute"], row, reranker
+                        by_seed.setdefault(key, {}).setdefault(mean["group"], []).append(mean)
         self._cells = {
             key: {
-                group: Cell(own[0]["users"], statistics.fmean(one["value"] for one in own))
-                for group, own in groups.items()
+                group: Cell(means[0]["users"], statistics.fmean(mean["value"] for mean in means))
+                for group, means in groups.items()
             }
             for key, groups in by_seed.items()
         }
         self._attributes = list(dict.fromkeys(key[1] for key in self._cells))
-        measured = {key[0] for key in self._cells}
-        self._shown = [name for name in (results.accuracy, results.calibration) if name in measured]
+        shown = {key[0] for key in self._cells} & results.metrics.keys()
+        leading = dict.fromkeys([results.accuracy, results.calibration])
+        self._shown = [name for name in leading if name in shown]
 
     def rows(self) -> list[list[Any]]:
         """Return every metric's cells under `COLUMNS`."""
@@ -62,8 +62,8 @@ class UserGroups:
             rows = [
                 [attribute, results.label(row)]
                 + [
-                    f"{_gap(own):.4f}" if own else ""
-                    for own in self._across(metric, attribute, row)
+                    f"{_gap(cells):.4f}" if cells else ""
+                    for cells in self._across(metric, attribute, row)
                 ]
                 for attribute in self._attributes
                 for row in results.rows
@@ -90,10 +90,10 @@ class UserGroups:
 
     def _lines(self, metric: str, attribute: str, row: Row) -> list[list[str]]:
         across = self._across(metric, attribute, row)
-        sizes = {group: cell.users for own in across for group, cell in own.items()}
+        sizes = {group: cell.users for cells in across for group, cell in cells.items()}
         return [
             [self._results.label(row), group, f"{users:,}"]
-            + [f"{own[group].value:.4f}" if group in own else "" for own in across]
+            + [f"{cells[group].value:.4f}" if group in cells else "" for cells in across]
             for group, users in _numbers_in_order(sizes)
         ]
 
@@ -111,9 +111,10 @@ class UserGroups:
 def write_user_groups(paths: Sequence[PathLike], experiments: Sequence[Results]) -> None:
     """Write Markdown, CSV and LaTeX. The last has only the gaps, since a float cannot be long."""
     each = [UserGroups(results) for results in experiments]
-    write_markdown(paths[0], [one for own in each for one in own.gap_tables() + own.group_tables()])
-    write_spreadsheet(paths[1], COLUMNS, (row for own in each for row in own.rows()))
-    write_latex(paths[2], [table for own in each for table in own.gap_tables()])
+    tables = [table for groups in each for table in groups.gap_tables() + groups.group_tables()]
+    gaps = [table for groups in each for table in groups.gap_tables()]
+    rows = [row for groups in each for row in groups.rows()]
+    write_all_formats(paths, tables, COLUMNS, rows, for_latex=gaps)
 
 
 def _numbers_in_order(sizes: dict[str, int]) -> list[tuple[str, int]]:

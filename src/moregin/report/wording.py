@@ -1,4 +1,4 @@
-"""This module puts lists and numbers into the words of a sentence."""
+"""Lists and numbers in the words of a sentence."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 
 class Finding(NamedTuple):
-    """A finding is a few words in bold, the text that goes on from them, and where to read more."""
+    """A few words in bold, the text that goes on from them, and where to read more."""
 
     lead: str
     text: str
@@ -25,7 +25,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def some_of(count: int, total: int, noun: str = "model") -> str:
+def how_many(count: int, total: int, noun: str = "model") -> str:
     """Say how many of all, as in "3 of 5 models"."""
     if count == total:
         return {1: f"the one {noun}", 2: f"both {noun}s"}.get(total, f"all {total} {noun}s")

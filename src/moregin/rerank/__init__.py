@@ -1,1 +1,1 @@
-"""This package holds the built-in re-rankers, one to a file, and the code that they share."""
+"""The built-in re-rankers, one to a file, and the code that they share."""

@@ -1,4 +1,4 @@
-"""These swaps move visibility and exposure from over- to under-represented groups.
+"""Swaps that move visibility and exposure from over- to under-represented groups.
 
 They are the two steps of Gómez, Boratto and Salamó (2022), "Provider fairness across continents in
 collaborative recommender systems".
@@ -7,19 +7,19 @@ A group's *disparity* is its share minus its target share. An item can have seve
 disparity of such a set of groups is the sum of theirs. A swap replaces an item whose set has a
 positive disparity with one whose set has a negative disparity, and is made only if it lowers the
 sum of the groups' absolute disparities. Where items have several groups, that rule can stop far
-from the targets, and wider rules then go on.
+from the targets, and wider rules then go on. An item without a group takes part in no swap.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
-from moregin.compiled import Kernel
-from moregin.constraints import NOTICEABLE
-from moregin.core import Array, Lists, discounts
+from moregin.core.compiled import Kernel
+from moregin.core.constraints import NOTICEABLE
+from moregin.core.targets import Targets
+from moregin.core.types import Array, Lists, discounts
 from moregin.rerank.candidate_buckets import CandidateBuckets
 from moregin.rerank.queue import Swap, swap_cheapest_first
-from moregin.targets import Targets
 
 EPSILON = 1e-10  # A smaller difference between shares is a rounding error.
 
@@ -113,7 +113,7 @@ def balance_exposure(
             block[user, upper], block[user, lower] = block[user, lower], block[user, upper]
 
     # Ever finer swaps would go on for long, so half an item's exposure is accepted.
-    stopping_tolerance = max(tolerance, 0.5 * weights.mean() / state[COUNT].sum())
+    stopping_tolerance = max(tolerance, 0.5 * weights.mean() / (state[COUNT].sum() or 1))
 
     def swap_by(rule: int) -> None:
         swap_cheapest_first(
@@ -186,10 +186,17 @@ def _lowers_disparity(
     tolerance: float,
     rule: int,
 ) -> bool:
-    """Tell whether moving `amount` between two sets lowers the disparity beyond `tolerance`."""
-    total, change = 0.0, 0.0
+    """Tell whether moving `amount` between two sets lowers the disparity beyond `tolerance`.
+
+    Nothing moves to or from the empty set.
+    """
+    total, change, old_size, new_size = 0.0, 0.0, 0.0, 0.0
     for group in range(members.shape[1]):
         total += state[COUNT, group] + amount * (members[new_set, group] - members[old_set, group])
+        old_size += members[old_set, group]
+        new_size += members[new_set, group]
+    if not (old_size and new_size):
+        return False
     for group in range(members.shape[1]):
         count = state[COUNT, group] + amount * (members[new_set, group] - members[old_set, group])
         after = max(abs(count / total - state[TARGET, group]), tolerance)

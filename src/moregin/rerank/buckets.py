@@ -6,20 +6,28 @@ at the Global and Individual Levels".
 Groups have quotas over all lists, and each user has a quota for each category. A *record* is one
 candidate in one bucket. Phase 1 takes the records that fit both kinds of quota, phase 2 those that
 fit the groups' quotas, and phase 3 fills the remaining slots by score.
+
+Phase 1 begins with the items of a user's first k that have no group, and those that have no category
+and fit their group's quota. Other items without a group are never taken, and other items without
+a category only in phase 2, after the rest of their group.
 """
 
 import itertools
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from moregin.combinations import kinds_of
-from moregin.compiled import Kernel
 from moregin.components import Context, Reranker, Reranking
-from moregin.core import Array, Lists, offsets_of, ranks_of, rows_of
+from moregin.core.combinations import Combinations, item_kinds
+from moregin.core.compiled import Kernel
+from moregin.core.targets import Targets
+from moregin.core.types import Array, Lists, entry_rows, ranks_in_rows, start_offsets
+from moregin.core.user_shares import UserShares
 from moregin.rerank.candidate_buckets import CandidateBuckets
+from moregin.rerank.scores import without_masked
+from moregin.rerank.unlabelled import Places, has_label
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +37,10 @@ BATCHES = 16
 
 @dataclass(frozen=True)
 class Settings:
-    """These are the settings of MOReGIn.
+    """The settings of MOReGIn.
 
     Attributes:
-        buckets: This says how an item with several groups is counted. With `sets`, its groups
+        buckets: How an item with several groups is counted. With `sets`, its groups
             together have one bucket and one quota. With `each`, it stands in a bucket for each of
             its groups, and is charged only to the one that it is taken from.
     """
@@ -45,58 +53,75 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
 
     The result's `phase` column says in which phase each item was taken.
     """
+    candidates = without_masked(candidates, context.k)
     targets, k = context.targets, context.k
-    groups, categories = targets.groups, targets.categories
+    groups, categories = targets.groups, _with_category_for_none(targets.categories)
     by_sets = settings.buckets == "sets"
     shares = targets.set_shares if by_sets else targets.group_shares
-    free_slots = np.minimum(candidates.lengths, k)
-    group_quota = quotas(shares, int(free_slots.sum()))
+    if by_sets and not groups.sizes.all():
+        shares = shares * (groups.sizes > 0) / shares[groups.sizes > 0].sum()
     user_shares, category_quota = targets.user_shares, targets.user_shares.as_quotas(k)
+
+    phases, places = np.zeros(len(candidates.items), np.int8), Places.of(candidates, groups, k)
+    phases[places.first[places.kept]] = 1
+    free_slots = places.open.sum(axis=1)
+    group_quota = quotas(shares, int(free_slots.sum()))
 
     # Each of MOReGIn's buckets reads the entries of one candidate bucket, its source, and charges
     # them to one quota: that of their set of groups or, with `each`, that of one of their groups.
-    by_labels = CandidateBuckets.of(candidates, kinds_of([categories, groups])[0], k)
+    by_labels = CandidateBuckets.of(candidates, item_kinds([categories, groups])[0], k)
     sets = groups.of_item[by_labels.items]
     source, group = (np.arange(len(sets)), sets) if by_sets else groups.each_label(sets)
-    user = rows_of(by_labels.user_offsets)[source]
+    user = entry_rows(by_labels.user_offsets)[source]
     combination = categories.of_item[by_labels.items[source]]
+    uncategorised = targets.categories.sizes[combination] == 0
     # A bucket has a *part* for each of its categories.
     bucket_of_part, category = categories.each_label(combination)
-    part_offsets = offsets_of(categories.sizes[combination].astype(np.int64))
-    quota_cells = category_quota.cells_of(user[bucket_of_part], category)
-    # The last cell stands for every quota of 0.
-    quota_left = np.append(category_quota.values, 0)
+    part_offsets = start_offsets(categories.sizes[combination].astype(np.int64))
+    quota_cells = category_quota.find_cells(user[bucket_of_part], category)
     # Small shares come first. Of an item's several categories, the user's least liked counts.
     # Sums of fractions carry errors, which must not decide a tie.
-    liking = _dense_ranks(np.append(user_shares.values.round(12), 0))
-    liking = liking[user_shares.cells_of(user[bucket_of_part], category)]
-    priority = _dense_ranks(shares)[group] << 32 | np.minimum.reduceat(liking, part_offsets[:-1])
+    ranks = _dense_ranks(np.append(user_shares.values.round(12), 0))
+    liking = ranks[user_shares.find_cells(user[bucket_of_part], category)]
+    liking = np.where(uncategorised, len(ranks), np.minimum.reduceat(liking, part_offsets[:-1]))
+    priority = _dense_ranks(shares)[group] << 32 | liking
 
-    phases = np.zeros(len(candidates.items), np.int8)
+    def records(batch: Array, sizes: Array) -> tuple[Array, Array]:
+        """Return the position and the bucket of these buckets' first entries, in visiting order."""
+        offsets = start_offsets(sizes)
+        bucket = batch[entry_rows(offsets)]
+        position = by_labels.positions[by_labels.starts[source[bucket]] + ranks_in_rows(offsets)]
+        order = np.lexsort((position, -candidates.scores[position], priority[bucket]))
+        return position[order], bucket[order]
+
     sizes, batches = np.diff(by_labels.starts)[source], _batches(priority)
+    state = user, group, part_offsets, quota_cells, free_slots, group_quota
+    unlimited = np.full(len(category_quota.values) + 1, np.inf)
+    by_category = Places.of(candidates, targets.categories, k).with_one_open()
+    position, bucket = records(np.flatnonzero(uncategorised), sizes[uncategorised])
+    kept = np.isin(position, by_category.first[by_category.kept])
+    _take(position[kept], bucket[kept], *state, unlimited, phases, 1)
+
+    begun = candidates.pick(np.where(phases[places.first] > 0, places.first, -1))
+    quota_left = _quotas_left(begun, targets, category_quota, k)
     capacity = np.minimum.reduceat(quota_left[quota_cells], part_offsets[:-1])
     capacity = (capacity * categories.sizes[combination]).astype(np.int64)
     for phase, batch in itertools.product((1, 2), batches):
         # To keep the sort short, leave out the records that no remaining quota could admit.
         batch = batch[(group_quota[group[batch]] > 0) & (free_slots[user[batch]] > 0)]
         if phase == 1:
-            offsets = offsets_of(np.minimum(sizes[batch], capacity[batch]))
+            visited = records(batch, np.minimum(sizes[batch], capacity[batch]))
+            _take(*visited, *state, quota_left, phases, phase)
         else:
-            offsets, quota_left[:] = offsets_of(sizes[batch]), np.inf
-        bucket = batch[rows_of(offsets)]
-        position = by_labels.positions[by_labels.starts[source[bucket]] + ranks_of(offsets)]
-        order = np.lexsort((position, -candidates.scores[position], priority[bucket]))
-        records = position[order], bucket[order]
-        labels = user, group, part_offsets, quota_cells
-        _take(*records, *labels, free_slots, group_quota, quota_left, phases, phase)
+            _take(*records(batch, sizes[batch]), *state, unlimited, phases, phase)
 
     # Phase 3 ignores all quotas, so that every list is full.
-    best = candidates.first_positions(k)
+    best = places.first
     free = (best >= 0) & (phases[best] == 0)
     phases[best[free & (np.cumsum(free, axis=1) <= free_slots[:, None])]] = 3
 
     taken = np.flatnonzero(phases)
-    offsets = offsets_of(np.minimum(candidates.lengths, k))
+    offsets = start_offsets(np.minimum(candidates.lengths, k))
     lists = Lists(offsets, candidates.items[taken], candidates.scores[taken])
     by_phase = np.bincount(phases[taken], minlength=4)[1:]
     if by_phase[2]:
@@ -120,12 +145,37 @@ def quotas(shares: Array, slots: int) -> Array:
     return rounded
 
 
+def _with_category_for_none(categories: Combinations) -> Combinations:
+    """Give the items without a category one of their own, for which no user has a quota."""
+    table = categories.table.copy()
+    table[categories.sizes == 0, 0] = len(categories.names)
+    return replace(categories, names=[*categories.names, ""], table=table)
+
+
+def _quotas_left(begun: Lists, targets: Targets, cells: UserShares, k: int) -> Array:
+    """Return the category quota in each of `cells`, less what these lists have of it, and then a 0.
+
+    A user's quotas divide the places that items without a category have left. The last cell stands
+    for every quota of 0.
+    """
+    categories, wanted, users = targets.categories, targets.user_shares, entry_rows(cells.offsets)
+    uncategorised = ~has_label(categories, begun.items)
+    n_places = k - np.bincount(begun.users[uncategorised], minlength=begun.n_users)
+    shares = wanted.values[wanted.find_cells(users, cells.categories)]
+    left = np.append(np.round((shares * n_places[users]).round(9)), 0)
+    combinations = categories.of_item[begun.items]
+    entry, category = categories.each_label(combinations)
+    charged = cells.find_cells(begun.users[entry], category)
+    np.subtract.at(left, charged, 1 / categories.sizes[combinations[entry]])
+    return np.maximum(left, 0)
+
+
 def _batches(priority: Array) -> list[Array]:
     """Divide the buckets into batches of rising priority. Equal ones stay in the same batch."""
     sample = np.sort(priority[:: 1 + len(priority) // 1000])
     edges = np.unique(sample[:: 1 + len(sample) // BATCHES])
-    batch_of = np.searchsorted(edges, priority).astype(np.int8)
-    return [np.flatnonzero(batch_of == batch) for batch in range(len(edges) + 1)]
+    bucket_batches = np.searchsorted(edges, priority).astype(np.int8)
+    return [np.flatnonzero(bucket_batches == batch) for batch in range(len(edges) + 1)]
 
 
 def _dense_ranks(values: Array) -> Array:
@@ -137,8 +187,8 @@ def _dense_ranks(values: Array) -> Array:
 def _take(
     positions: Array,
     buckets: Array,
-    user_of: Array,
-    group_of: Array,
+    bucket_users: Array,
+    bucket_groups: Array,
     part_offsets: Array,
     quota_cells: Array,
     free_slots: Array,
@@ -153,7 +203,7 @@ def _take(
     """
     for record in range(len(positions)):
         bucket = buckets[record]
-        user, group = user_of[bucket], group_of[bucket]
+        user, group = bucket_users[bucket], bucket_groups[bucket]
         if phases[positions[record]] or free_slots[user] <= 0 or group_quota[group] <= 0:
             continue
         first, stop = part_offsets[bucket], part_offsets[bucket + 1]

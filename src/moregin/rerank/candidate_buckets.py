@@ -1,4 +1,4 @@
-"""This module sorts each user's candidates into buckets of items that have the same labels.
+"""Each user's candidates, in buckets of items that have the same labels.
 
 A re-ranker has no reason to take an item before a better one of the same bucket, so a bucket needs
 only its best k. That leaves a few hundred of a thousand candidates, in a few dozen buckets.
@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from moregin.compiled import Kernel
-from moregin.core import Array, Lists
+from moregin.core.compiled import Kernel
+from moregin.core.types import Array, Lists
 
 
 @dataclass(frozen=True)
 class CandidateBuckets:
-    """This class holds the buckets of all users, in flat arrays that a kernel can read.
+    """The buckets of all users, in flat arrays that a kernel can read.
 
     An *entry* is a candidate that a bucket has kept. Re-rankers take each bucket's entries in
     order, and call the first entry that they have not taken the bucket's *head*.
@@ -23,8 +23,8 @@ class CandidateBuckets:
         user_offsets: User u owns buckets `user_offsets[u]:user_offsets[u + 1]`, in the order of
             their best candidates.
         starts: Bucket b holds entries `starts[b]:starts[b + 1]`, best first.
-        positions: This gives each entry's position among the candidates.
-        items: This gives each bucket's first item, from which the bucket's labels can be read.
+        positions: Each entry's position among the candidates.
+        items: Each bucket's first item, from which the bucket's labels can be read.
     """
 
     user_offsets: Array

@@ -12,12 +12,22 @@ from typing import Annotated
 
 import numpy as np
 
-from moregin.compiled import Kernel
 from moregin.components import Between, Context, Reranker, Reranking
-from moregin.constraints import Constraint
-from moregin.core import Array, Lists, ranks_of, rows_of
+from moregin.core.combinations import Combinations
+from moregin.core.compiled import Kernel
+from moregin.core.constraints import Constraint
+from moregin.core.types import Array, Lists, entry_rows, ranks_in_rows
 from moregin.rerank.candidate_buckets import CandidateBuckets
-from moregin.rerank.single_entry import followed_entry, needs, protected_items, protected_labels
+from moregin.rerank.scores import without_masked
+from moregin.rerank.single_entry import (
+    OTHER,
+    PROTECTED,
+    followed_entry,
+    needs,
+    protected_labels,
+    two_classes,
+)
+from moregin.rerank.unlabelled import Places
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +37,12 @@ DECIMALS = 12  # Probabilities are rounded, so that errors in their sums decide 
 
 @dataclass(frozen=True)
 class Settings:
-    """These are the settings of FAIR.
+    """The settings of FAIR.
 
     Attributes:
-        p: This is the least proportion of protected items. Left out, it is the lowest one that
+        p: The least proportion of protected items. Left out, it is the lowest one that
             brings the lists nearest to the entry of `fairness`.
-        alpha: This is the significance level of the test.
+        alpha: The significance level of the test.
         adjust: If true, `alpha` holds for all k prefixes together, and otherwise for each.
         protected: An item with any of these labels is protected. Left out, they are the labels
             that have too small a share of the original lists.
@@ -52,16 +62,20 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
     The result's facts are the `protected` labels, `p`, the `minimums` of protected items in each
     prefix, and the number of `failing_lists`, whose users have too few protected candidates.
     """
+    candidates = without_masked(candidates, context.k)
     entry, k = followed_entry(context, settings), context.k
     labels = protected_labels(entry, settings.protected, candidates.head(k), k)
-    is_protected = protected_items(entry.labels, labels)
-    queues = _queues(candidates, is_protected, k)
-    p = _nearest_p(candidates, queues, entry, settings) if settings.p is None else settings.p
+    classes = two_classes(entry.labels, labels)
+    queues, places = _queues(candidates, classes, k), Places.of(candidates, classes, k)
+    p = settings.p
+    if p is None:
+        p = _nearest_p(candidates, queues, places, entry, settings)
     minimums = minimum_counts(k, p, settings.alpha, settings.adjust)
     picks = _merged(queues, minimums)
 
-    counts = is_protected[candidates.items[picks]].cumsum(axis=1)
-    failing = int(((counts < minimums) & (picks >= 0)).any(axis=1).sum())
+    counts = (classes.of_item[candidates.items[picks]] == PROTECTED).cumsum(axis=1)
+    listed = np.arange(k) < places.open.sum(axis=1, keepdims=True)
+    failing = int(((counts < minimums) & listed).any(axis=1).sum())
     if failing:
         log.warning(f"FAIR: {failing:,} users have too few protected candidates to pass its test")
     if settings.p and not minimums.any():
@@ -75,7 +89,7 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
         "minimums": minimums.tolist(),
         "failing_lists": failing,
     }
-    return Reranking(candidates.pick(picks), facts=facts, aims=[entry])
+    return Reranking(candidates.pick(places.filled(picks)), facts=facts, aims=[entry])
 
 
 def minimum_counts(k: int, p: float, alpha: float, adjust: bool) -> Array:
@@ -109,7 +123,9 @@ def _rejected(minimums: Array, p: float) -> float:
     return round(1 - float(passing.sum()), DECIMALS)
 
 
-def _nearest_p(candidates: Lists, queues: Array, entry: Constraint, settings: Settings) -> float:
+def _nearest_p(
+    candidates: Lists, queues: Array, places: Places, entry: Constraint, settings: Settings
+) -> float:
     """Return the lowest p whose lists have the least summed disparity.
 
     The search ends where no disparity is left, or where it outgrows that of the original lists.
@@ -120,26 +136,26 @@ def _nearest_p(candidates: Lists, queues: Array, entry: Constraint, settings: Se
         if minimums.tobytes() in tried:
             continue
         tried.add(minimums.tobytes())
-        lists = candidates.pick(_merged(queues, minimums))
+        lists = candidates.pick(places.filled(_merged(queues, minimums)))
         disparities[p] = np.round(entry.summed_disparity(lists, k), DECIMALS)
         if not 0 < disparities[p] <= disparities[0]:
             break
     return min(disparities, key=disparities.__getitem__)
 
 
-def _queues(candidates: Lists, is_protected: Array, k: int) -> Array:
-    """Return the positions of each user's best k other items and best k protected ones, or -1."""
-    buckets = CandidateBuckets.of(candidates, is_protected.astype(np.int32), k)
-    bucket = rows_of(buckets.starts)
-    classes, users = is_protected[buckets.items].astype(np.int64), rows_of(buckets.user_offsets)
-    queues = np.full((2, candidates.n_users, k), -1)
-    queues[classes[bucket], users[bucket], ranks_of(buckets.starts)] = buckets.positions
+def _queues(candidates: Lists, classes: Combinations, k: int) -> Array:
+    """Return the positions of each user's best k items of each class, padded with -1."""
+    buckets = CandidateBuckets.of(candidates, classes.of_item, k)
+    bucket = entry_rows(buckets.starts)
+    queue, users = classes.of_item[buckets.items], entry_rows(buckets.user_offsets)
+    queues = np.full((len(classes.table), candidates.n_users, k), -1)
+    queues[queue[bucket], users[bucket], ranks_in_rows(buckets.starts)] = buckets.positions
     return queues
 
 
 def _merged(queues: Array, minimums: Array) -> Array:
     picks = np.full(queues.shape[1:], -1)
-    _merge(queues[0], queues[1], minimums, picks)
+    _merge(queues[OTHER], queues[PROTECTED], minimums, picks)
     return picks
 
 

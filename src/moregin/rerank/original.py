@@ -1,7 +1,7 @@
 """OR keeps the model's own first k items, as the baseline for the other re-rankers."""
 
 from moregin.components import Context, Reranker, Reranking
-from moregin.core import Lists
+from moregin.core.types import Lists
 
 
 def rerank(candidates: Lists, context: Context, _: object) -> Reranking:

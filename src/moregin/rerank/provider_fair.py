@@ -9,18 +9,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from moregin.components import Context, Reranker, Reranking
-from moregin.core import Lists
+from moregin.core.types import Lists
 from moregin.rerank.balance import balance_exposure, balance_visibility
+from moregin.rerank.scores import without_masked
 
 
 @dataclass(frozen=True)
 class Settings:
-    """These are the settings of PF.
+    """The settings of PF.
 
     Attributes:
         exposure: If true, the lists are also reordered to balance the groups' exposure.
         previous_row: If true, each item is taken to have the groups of the item before it in id
-            order, while the targets stay. This is a fault, which serves only to replay a run.
+            order, while the targets stay. That is a fault, which serves only to replay a run.
     """
 
     exposure: bool = True
@@ -29,6 +30,7 @@ class Settings:
 
 def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking:
     """Balance the groups' visibility, and then their exposure, by the cheapest swaps."""
+    candidates = without_masked(candidates, context.k)
     targets = context.targets
     if settings.previous_row:
         misread = replace(targets.groups, of_item=np.roll(targets.groups.of_item, 1))

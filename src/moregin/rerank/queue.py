@@ -1,4 +1,4 @@
-"""This module makes swaps in all users' lists, cheapest first, through a lazy priority queue."""
+"""Swaps in all users' lists, cheapest first, through a lazy priority queue."""
 
 import heapq
 import itertools
@@ -14,7 +14,7 @@ BATCH_SIZE = 128
 
 def swap_cheapest_first(
     n_users: int,
-    best_swap_of: Callable[[int], Swap],
+    best_swap: Callable[[int], Swap],
     apply_swap: Callable[[int, int, int], None],
     finished: Callable[[], bool] = lambda: False,
     cost_tolerance: float = 0,
@@ -28,9 +28,9 @@ def swap_cheapest_first(
 
     Args:
         n_users: The users are numbered from 0 to `n_users - 1`.
-        best_swap_of: This returns a user's cheapest useful swap, given the swaps made so far.
-        apply_swap: This makes a swap, given the user and the swap's two indices.
-        finished: This is called at the start and after each swap, and ends the work early.
+        best_swap: Returns a user's cheapest useful swap, given the swaps made so far.
+        apply_swap: Makes a swap, given the user and the swap's two indices.
+        finished: Called at the start and after each swap, and ends the work early.
         cost_tolerance: A user goes back into the queue only if their cost has risen by more than
             this fraction. Where every swap changes every cost a little, tied users would otherwise
             all go back each time.
@@ -47,12 +47,12 @@ def swap_cheapest_first(
         queue = [(-math.inf, user) for user in users]
         while queue and not done:
             queued_cost, user = queue[0]
-            cost, one, other = best_swap_of(user)
+            cost, first, second = best_swap(user)
             if cost == math.inf:
                 heapq.heappop(queue)
             elif cost > queued_cost:
                 heapq.heapreplace(queue, (cost + cost_tolerance * abs(cost), user))
             else:
-                apply_swap(user, one, other)
+                apply_swap(user, first, second)
                 checked_since_swap, done = 0, finished()
                 heapq.heapreplace(queue, (-math.inf, user))

@@ -1,4 +1,4 @@
-"""This module serves the re-rankers that act on one attribute of the items.
+"""What the re-rankers that act on one attribute of the items share.
 
 It finds the entry of `fairness` that they follow, and can divide the items into the two classes
 that some papers assume.
@@ -9,17 +9,19 @@ from typing import Protocol
 
 import numpy as np
 
-from moregin.attributes import POPULARITY, item_labels
-from moregin.combinations import Combinations
 from moregin.components import Context
-from moregin.constraints import Constraint
-from moregin.core import Array, Lists
-from moregin.errors import InputError, unknown
-from moregin.fairness import Entry, target_shares
+from moregin.core.attributes import POPULARITY, item_labels
+from moregin.core.combinations import Combinations
+from moregin.core.constraints import Constraint
+from moregin.core.errors import InputError, unknown
+from moregin.core.fairness import Entry, target_shares
+from moregin.core.types import Lists
+
+OTHER, PROTECTED, UNLABELLED = range(3)  # The combinations of `two_classes`.
 
 
 class NamesAttribute(Protocol):
-    """These are settings that may name an attribute of the items."""
+    """Settings that may name an attribute of the items."""
 
     @property
     def attribute(self) -> str | None:
@@ -65,9 +67,12 @@ def protected_labels(
     return [names[label] for label in np.flatnonzero(short)]
 
 
-def protected_items(labels: Combinations, protected: Sequence[str]) -> Array:
-    """Tell for each item whether it has any of these labels."""
-    return (labels.members @ np.isin(labels.names, protected) > 0)[labels.of_item]
+def two_classes(labels: Combinations, protected: Sequence[str]) -> Combinations:
+    """Class an item as protected if it has any of these labels. An unlabelled one has no class."""
+    is_protected = labels.members @ np.isin(labels.names, protected) > 0
+    classes = np.where(labels.sizes > 0, is_protected, UNLABELLED).astype(np.int32)
+    table = np.array([[OTHER], [PROTECTED], [-1]], np.int32)
+    return Combinations(["other", "protected"], classes[labels.of_item], table)
 
 
 def _attribute(settings: NamesAttribute, entries: Sequence[Entry]) -> str:

@@ -1,1 +1,1 @@
-"""This package finds the continents of MovieLens films through OMDb, the Open Movie Database."""
+"""The continents of MovieLens films, found through OMDb, the Open Movie Database."""

@@ -1,4 +1,4 @@
-"""This module parses OMDb's answers, which are not always valid JSON."""
+"""OMDb's answers, which are not always valid JSON."""
 
 import json
 import re

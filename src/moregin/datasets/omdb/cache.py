@@ -1,4 +1,4 @@
-"""This cache stores every answer from OMDb as soon as it arrives.
+"""The cache, which stores every answer from OMDb as soon as it arrives.
 
 docs/omdb.md describes its format, which later releases must still be able to read.
 """
@@ -10,15 +10,15 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
+from moregin.core.errors import InputError
 from moregin.datasets.omdb.answers import Answer
-from moregin.errors import InputError
 from moregin.files.atomic import PathLike
 
 FORMAT = 1
 
 
 class Cache:
-    """A cache maps each query, without the API key, to OMDb's answer. `open_cache` makes one."""
+    """OMDb's answers by query, without the API key. `open_cache` makes one."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database

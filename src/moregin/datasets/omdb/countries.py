@@ -1,4 +1,4 @@
-"""This module maps countries to continents.
+"""The continent of each country.
 
 Where a country spans two continents, the table follows the authors of the MOReGIn paper.
 """
@@ -22,7 +22,7 @@ def countries_in(field: str) -> list[str]:
 
 
 class CountryTable:
-    """This table gives the continent of each country, whatever the case of its name.
+    """The continent of each country, whatever the case of its name.
 
     The rows of the `overrides` file add to the shipped table, or replace its rows.
     """

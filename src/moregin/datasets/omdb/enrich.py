@@ -1,19 +1,18 @@
-"""This module builds the table of continents from OMDb's answers, and compares it with another."""
+"""The table of continents built from OMDb's answers, and its comparison with another."""
 
 import logging
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from moregin.core.errors import InputError, quoted
 from moregin.datasets import movielens
 from moregin.datasets.omdb.countries import CountryTable
 from moregin.datasets.omdb.lookup import Finding, Movie
-from moregin.errors import InputError, quoted
 from moregin.files import cells
-from moregin.files.archive import read_member
+from moregin.files.archive import member_table
 from moregin.files.atomic import PathLike
 from moregin.files.columns import Layout
-from moregin.files.table import Table, read_table
+from moregin.files.table import read_table
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +30,11 @@ DIFFERENCE_COLUMNS = [
 
 def movies_to_find(movies_source: PathLike, links_source: PathLike) -> list[Movie]:
     """Return the MovieLens movies to look up, each with its IMDb id if the links give one."""
-    movies, links = movielens.read_movies(movies_source), _read_links(links_source)
+    movies = movielens.read_movies(movies_source)
+    if Path(links_source).suffix.lower() == ".zip":
+        links = member_table(links_source, "links.csv", LINKS)
+    else:
+        links = read_table(links_source, LINKS)
     linked, numbers = cells.ids(links, "item"), cells.texts(links, "imdbId")
     imdb_ids = {}
     for row in range(len(links)):
@@ -44,15 +47,6 @@ def movies_to_find(movies_source: PathLike, links_source: PathLike) -> list[Movi
     return [
         Movie(ids.at(row), titles.at(row), imdb_ids.get(ids.at(row))) for row in range(len(movies))
     ]
-
-
-def _read_links(source: PathLike) -> Table:
-    """Read the table of IMDb ids from a file, or from `links.csv` inside a zip archive."""
-    if Path(source).suffix.lower() != ".zip":
-        return read_table(source, LINKS)
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder) / "links.csv").write_bytes(read_member(source, "links.csv"))
-        return read_table(path, LINKS)
 
 
 def continent_rows(
@@ -70,16 +64,11 @@ def continent_rows(
             "columns country and continent, name it in the dataset's `country_overrides`, and "
             "run again; OMDb's answers are stored"
         )
-    rows = [
-        [
-            movie.id,
-            found.imdb_id,
-            "|".join(found.countries),
-            "|".join(country_table.continents(found.countries)),
-        ]
-        for movie, found in findings.items()
-        if found.countries
-    ]
+    rows = []
+    for movie, found in findings.items():
+        if found.countries:
+            continents = country_table.continents(found.countries)
+            rows.append([movie.id, found.imdb_id, "|".join(found.countries), "|".join(continents)])
     log.info(
         f"OMDb: {len(rows):,} movies have a continent, and {len(findings) - len(rows):,} have none"
     )
@@ -102,14 +91,13 @@ def difference_rows(
 
     They disagree if its sets of continents differ, or if only one of them gives it any.
     """
-    one, other = _by_movie(ours), _by_movie(theirs, authors_version)
+    from_omdb, other = _by_movie(ours), _by_movie(theirs, authors_version)
     rows = []
-    for movie in cells.in_id_order([*one, *other]):
-        (own, own_countries), (their, their_countries) = (
-            table.get(movie, ("", "")) for table in (one, other)
-        )
-        if set(own.split("|")) != set(their.split("|")):
-            rows.append([movie, own, their, own_countries, their_countries])
+    for movie in cells.in_id_order([*from_omdb, *other]):
+        continents, countries = from_omdb.get(movie, ("", ""))
+        other_continents, other_countries = other.get(movie, ("", ""))
+        if set(continents.split("|")) != set(other_continents.split("|")):
+            rows.append([movie, continents, other_continents, countries, other_countries])
     log.info(f"{len(rows):,} movies have other continents in {theirs}")
     return rows
 

@@ -1,18 +1,19 @@
-"""This module finds each movie in OMDb by its IMDb id or, failing that, by its titles."""
+"""The search for each movie in OMDb, by its IMDb id or, failing that, by its titles."""
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
+from moregin.core.errors import InputError
 from moregin.datasets.omdb.answers import Answer
 from moregin.datasets.omdb.cache import Cache
-from moregin.datasets.omdb.client import TRANSIENT_ERROR, Client, Interrupted
+from moregin.datasets.omdb.client import TRANSIENT_ERROR, Client
 from moregin.datasets.omdb.countries import countries_in
 from moregin.datasets.omdb.titles import Film
-from moregin.errors import InputError
+from moregin.datasets.web import Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ TRANSIENT_ERROR_LIFETIME = timedelta(days=1)
 
 @dataclass(frozen=True)
 class Movie:
-    """A movie has MovieLens's id and title, and an IMDb id if one is known."""
+    """A movie's MovieLens id and title, and an IMDb id if one is known."""
 
     id: str
     title: str
@@ -30,21 +31,17 @@ class Movie:
 
 @dataclass(frozen=True)
 class Finding:
-    """A finding is the result of looking up one movie.
+    """The result of looking up one movie.
 
     Attributes:
-        countries: These are the countries of production; there are none if the lookup failed.
-        imdb_id: This is the id in OMDb's answer, which can differ from the one asked for.
-        why_not: If there are no countries, this says why.
+        countries: The countries of production, or none if the lookup failed.
+        imdb_id: The id in OMDb's answer, which can differ from the one asked for.
+        why_not: Why there are no countries.
     """
 
     countries: list[str]
     imdb_id: str = ""
     why_not: str = ""
-
-
-class _NotCached(Exception):
-    """The cache holds no answer to a query."""
 
 
 def look_up(movies: list[Movie], client: Client, cache: Cache) -> dict[Movie, Finding]:
@@ -53,43 +50,27 @@ def look_up(movies: list[Movie], client: Client, cache: Cache) -> dict[Movie, Fi
     If OMDb stops answering while movies remain, raise an `InputError` that says how many.
     """
 
-    def cached(query: Mapping[str, str]) -> Answer:
-        if (stored := cache.get(urlencode(query))) is None:
-            raise _NotCached
-        return stored[0]
+    def remaining() -> list[Movie]:
+        return [movie for movie in movies if _find(movie, cache) is None]
 
-    def cached_or_fetched(query: Mapping[str, str]) -> Answer:
-        stored = cache.get(urlencode(query))
-        if stored and not _is_stale(*stored):
-            return stored[0]
-        cache.put(urlencode(query), answer := client.ask(query))
-        return answer
-
-    def needs_request(movie: Movie) -> bool:
-        try:
-            _find(movie, cached)
-        except _NotCached:
-            return True
-        return False
-
-    missing = list(filter(needs_request, movies))
+    missing = remaining()
     log.info(f"OMDb: {len(movies) - len(missing):,} of {len(movies):,} movies are in the cache")
     reported = time.monotonic()
     # Uncached movies come first, so that the daily limit is not spent on retrying old errors.
     for done, movie in enumerate(dict.fromkeys([*missing, *movies])):
         try:
-            _find(movie, cached_or_fetched)
-        except Interrupted as reason:
-            if not (remaining := sum(map(needs_request, movies))):
+            _find(movie, cache, client)
+        except Unavailable as reason:
+            if not (left := len(remaining())):
                 break
             raise InputError(
-                f"{reason}. {remaining:,} of {len(movies):,} movies remain. Every answer so far "
+                f"{reason}. {left:,} of {len(movies):,} movies remain. Every answer so far "
                 "is stored, and a rerun continues from here."
             ) from None
         if time.monotonic() - reported > 5 and done < len(missing):
             reported = time.monotonic()
             log.info(f"OMDb: {done + 1:,} of {len(missing):,} looked up")
-    return {movie: _find(movie, cached) for movie in movies}
+    return {movie: found for movie in movies if (found := _find(movie, cache))}
 
 
 def _is_stale(answer: Answer, fetched: datetime) -> bool:
@@ -108,11 +89,20 @@ def _queries(movie: Movie, film: Film) -> Iterator[dict[str, str]]:
         yield from ({"t": name, "y": str(film.year)} for name in film.names)
 
 
-def _find(movie: Movie, answer_to: Callable[[Mapping[str, str]], Answer]) -> Finding:
-    """Try the movie's queries until an answer is the same film, and note why the others fail."""
+def _find(movie: Movie, cache: Cache, client: Client | None = None) -> Finding | None:
+    """Try the movie's queries until an answer is the same film, and note why the others fail.
+
+    Without a client, return None where the cache lacks an answer.
+    """
     film, reasons = Film.of(movie.title), []
     for query in _queries(movie, film):
-        answer, asked = answer_to(query), query.get("i") or query["t"]
+        stored, asked = cache.get(urlencode(query)), query.get("i") or query["t"]
+        if client and (not stored or _is_stale(*stored)):
+            cache.put(urlencode(query), answer := client.ask(query))
+        elif stored:
+            answer = stored[0]
+        else:
+            return None
         if answer["Response"] != "True":
             reasons.append(f"{asked}: {answer['Error']}")
         elif not film.is_answered_by(answer, linked="i" in query):

@@ -1,4 +1,4 @@
-"""This module parses MovieLens titles, and decides whether OMDb's answer is the same film."""
+"""MovieLens titles, and whether OMDb's answer is the same film."""
 
 import html
 import re
@@ -23,7 +23,7 @@ MIN_SIMILARITY = 0.9  # Titles this similar are taken to differ only in spelling
 
 @dataclass(frozen=True)
 class Film:
-    """A film has one or more names, of which the main one is first, and a year if it is known."""
+    """A film's names, with the main one first, and its year if it is known."""
 
     names: tuple[str, ...]
     year: int | None
@@ -59,11 +59,9 @@ class Film:
 def _article_first(name: str) -> str:
     """Move a trailing article to the front, so that "Matrix, The" becomes "The Matrix"."""
     moved = re.fullmatch(rf"(.+), ({ARTICLES})", name.strip(), re.IGNORECASE)
-    return (
-        f"{moved[2]} {moved[1]}".replace("' ", "'", moved[2].endswith("'"))
-        if moved
-        else name.strip()
-    )
+    if not moved:
+        return name.strip()
+    return moved[2] + moved[1] if moved[2].endswith("'") else f"{moved[2]} {moved[1]}"
 
 
 def _words(title: str) -> list[str]:

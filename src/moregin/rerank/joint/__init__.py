@@ -14,31 +14,32 @@ from typing import Annotated
 import numpy as np
 
 from moregin.components import Between, Context, Reranker, Reranking
-from moregin.constraints import NOTICEABLE, Constraint
-from moregin.core import Array, Lists
-from moregin.fairness import Entry
+from moregin.core.constraints import NOTICEABLE, Constraint
+from moregin.core.fairness import Entry
+from moregin.core.types import Array, Lists
+from moregin.core.user_shares import UserShares
 from moregin.rerank.balance import balance_exposure
 from moregin.rerank.joint.dual import Solution, solve_dual, upper_bound
 from moregin.rerank.joint.online import Online
 from moregin.rerank.joint.problem import Problem
+from moregin.rerank.joint.quotas import filled_quotas, open_quotas
 from moregin.rerank.joint.repair import State, repair
-from moregin.rerank.scores import Scaling, warn_of_outliers
-from moregin.user_shares import UserShares
+from moregin.rerank.scores import Scaling, without_masked
 
 log = logging.getLogger(__name__)
 
-LABELLED_PART = 0.8  # The items that have a value keep this much of their share of the lists.
+Solved = tuple[Solution, State]
 
 
 @dataclass(frozen=True)
 class Settings:
-    """These are the settings of Joint.
+    """The settings of Joint.
 
     Attributes:
-        weight: This multiplies each user's miscalibration, which is then subtracted from the list's
+        weight: The factor of each user's miscalibration, which is then subtracted from the list's
             summed score.
         tolerance: Each share may lie this far from its target.
-        category_tolerance: This takes the place of `tolerance` for the categories' mean shares.
+        category_tolerance: Takes the place of `tolerance` for the categories' mean shares.
         exposure: If true, the finished lists are reordered as PF does, to balance the groups'
             exposure. An entry of `fairness` that measures exposure takes its place.
         calibrate: If false, there is no miscalibration term and the categories have no targets.
@@ -59,7 +60,7 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
     """Choose up to k candidates for each user.
 
     The result's facts are the `objective`, its upper `bound` and the relative duality `gap` between
-    them. Where items count for several categories, the bound and the gap are None.
+    them.
     """
     return next(sweep(candidates, context, settings, [settings.weight]))
 
@@ -71,83 +72,153 @@ def sweep(
 
     The weight nearest to that of the settings comes first, so that it gives what a single run does.
     """
-    problem, solutions = _problem(candidates, context, settings), dict[float, Solution]()
-    for weight in sorted(set(weights), key=lambda one: abs(one - settings.weight)):
-        nearest = min(solutions, key=lambda one: abs(one - weight), default=np.nan)
+    candidates = without_masked(candidates, context.k)
+    problem = _problem(candidates, context, settings, _plan(candidates, context, settings))
+    solutions = dict[float, Solution]()
+    for weight in sorted(set(weights), key=lambda other: abs(other - settings.weight)):
+        nearest = min(solutions, key=lambda other: abs(other - weight), default=np.nan)
         solutions[weight] = solve_dual(problem.at(weight, settings.keep), solutions.get(nearest))
     for weight in weights:
-        duals, choice, _ = solutions[weight]
-        state = repair(problem.at(weight, settings.keep), duals, choice)
-        yield _result(candidates, context, settings, duals, state)
+        solution = solutions[weight]
+        state = repair(problem.at(weight, settings.keep), solution.duals, solution.choice)
+        yield _result(candidates, context, settings, solution, state)
 
 
 def fit(candidates: Lists, context: Context, settings: Settings) -> tuple[Online, Reranking]:
     """Learn the dual variables from a sample of users. Return them with the sample's own lists."""
-    targets, k = context.targets, context.k
-    if settings.exposure and all(one.measure != "exposure" for one in targets.fairness):
+    candidates = without_masked(candidates, context.k)
+    targets = context.targets
+    if settings.exposure and all(entry.measure != "exposure" for entry in targets.fairness):
         # A single list cannot be balanced afterwards, so exposure becomes a constraint.
         fairness = (*targets.fairness, targets.on_groups.by_exposure())
         context = replace(context, targets=replace(targets, fairness=fairness))
-    problem = _problem(candidates, context, settings).at(settings.weight, settings.keep)
-    duals, choice, _ = solve_dual(problem)
-    state = repair(problem, duals, choice)
-    result = _result(candidates, context, settings, duals, state)
-
-    # Single steps cannot settle a conflict, so a later entry is held only to what the sample reached.
-    variables, reached = problem.variables, problem.disparities(state.counts)
-    first = next((one for one in variables.constraints if not one.auxiliary), None)
-    yields = [one is not first and one.measure != "calibration" for one in variables.constraints]
-    concessions = reached * variables.by_variable(yields) * (np.abs(reached) * problem.totals > 1)
-    if np.abs(concessions).sum() > NOTICEABLE:
-        duals = solve_dual(replace(problem, concessions=concessions)).duals
-
-    with_new_user = replace(targets, n_users=targets.n_users + 1)
-    online = Online(
-        [one.with_uncovered_user() for one in variables.constraints],
-        with_new_user.user_shares if settings.calibrate else UserShares.none(with_new_user.n_users),
-        duals,
-        concessions,
-        len(context.data.item_ids),
-        k,
-        settings.weight,
-        settings.keep,
-        settings.scores,
-    )
-    return online, result
+    plan = _plan(candidates, context, settings)
+    problem = _problem(candidates, context, settings, plan).at(settings.weight, settings.keep)
+    solution, state = _solve(problem)
+    online = _online(context, settings, solution, state)
+    if plan:
+        online = replace(online, planner=_online(context, settings, *plan))
+    return online, _result(candidates, context, settings, solution, state)
 
 
-def _problem(candidates: Lists, context: Context, settings: Settings) -> Problem:
-    targets, original = context.targets, candidates.head(context.k)
-    constraints: list[Constraint] = []
-    for entry in targets.fairness:
-        floor = entry.against_evasion(original, context.k, LABELLED_PART)
+def _solve(problem: Problem) -> Solved:
+    solution = solve_dual(problem)
+    return solution, repair(problem, solution.duals, solution.choice)
+
+
+def _entries(candidates: Lists, context: Context, settings: Settings) -> list[Constraint]:
+    """Return the constraints for the entries of `fairness`, in order of priority."""
+    original, constraints = candidates.head(context.k), list[Constraint]()
+    for entry in context.targets.fairness:
+        floor = entry.against_evasion(original, context.k)
         if floor and not any(map(floor.same_as, constraints)):
             constraints.append(floor)
-        constraints.append(replace(entry, tolerance=settings.tolerance))
+        entry = replace(entry, tolerance=settings.tolerance)
+        constraints += entry.with_rounding_spread(original, context.k)
+    return constraints
+
+
+def _uncategorised(context: Context, settings: Settings) -> Array | None:
+    """Mark the items that calibration cannot count, if there are any."""
+    categories = context.targets.categories
+    marks = (categories.sizes == 0)[categories.of_item]
+    return marks if settings.calibrate and marks.any() else None
+
+
+def _plan(candidates: Lists, context: Context, settings: Settings) -> Solved | None:
+    """Solve the problem whose lists say how many items without a category each final list has.
+
+    It has no calibration, which could gain both by dropping such items and by hiding behind them.
+    """
+    if (uncategorised := _uncategorised(context, settings)) is None:
+        return None
+    k, scaling, keep = context.k, settings.scores, settings.keep
+    on_categories = replace(
+        context.targets.on_categories(candidates.lengths > 0), measure="visibility"
+    )
+    floor = on_categories.against_evasion(candidates.head(k), k)
+    assert floor
+    problem = Problem.of(
+        candidates,
+        [*_entries(candidates, context, settings), floor],
+        UserShares.none(candidates.n_users),
+        len(uncategorised),
+        k,
+        scaling,
+        uncategorised,
+    )
+    quotas = open_quotas(problem.items, problem.users, problem.buckets, keep)
+    return _solve(replace(problem, users=problem.users._replace(quotas=quotas)).at(0, keep))
+
+
+def _problem(
+    candidates: Lists, context: Context, settings: Settings, plan: Solved | None
+) -> Problem:
+    targets, constraints = context.targets, _entries(candidates, context, settings)
     user_shares = UserShares.none(candidates.n_users)
     if settings.calibrate:
         user_shares = targets.user_shares
         on_categories = targets.on_categories(candidates.lengths > 0)
-        own = settings.category_tolerance
+        tolerance = settings.category_tolerance
         constraints.append(
-            replace(on_categories, tolerance=settings.tolerance if own is None else own)
+            replace(on_categories, tolerance=settings.tolerance if tolerance is None else tolerance)
         )
-    if settings.scores == "range":
-        warn_of_outliers(candidates, context.data.user_ids, "Joint")
-    n_items = len(context.data.item_ids)
-    return Problem.of(candidates, constraints, user_shares, n_items, context.k, settings.scores)
+    return Problem.of(
+        candidates,
+        constraints,
+        user_shares,
+        len(context.data.item_ids),
+        context.k,
+        settings.scores,
+        _uncategorised(context, settings),
+        filled_quotas(plan[1].problem.items, plan[1].problem.buckets, plan[1].slots)
+        if plan
+        else None,
+    )
+
+
+def _online(context: Context, settings: Settings, solution: Solution, state: State) -> Online:
+    """Return what goes on from a solved problem, one list at a time."""
+    problem, duals = state.problem, solution.duals
+    # Single steps cannot settle a conflict, so a later entry is held only to what the sample reached.
+    variables, reached = problem.variables, problem.disparities(state.counts)
+    first = next(
+        (constraint for constraint in variables.constraints if not constraint.auxiliary), None
+    )
+    yields = [
+        constraint is not first and constraint.measure != "calibration"
+        for constraint in variables.constraints
+    ]
+    concessions = reached * variables.by_variable(yields) * (np.abs(reached) * problem.totals > 1)
+    if np.abs(concessions).sum() > NOTICEABLE:
+        duals = solve_dual(replace(problem, concessions=concessions)).duals
+
+    with_new_user = replace(context.targets, n_users=context.targets.n_users + 1)
+    calibrates = problem.items.n_categories
+    return Online(
+        [constraint.with_uncovered_user() for constraint in variables.constraints],
+        with_new_user.user_shares if calibrates else UserShares.none(with_new_user.n_users),
+        duals,
+        concessions,
+        len(context.data.item_ids),
+        context.k,
+        settings.weight,
+        settings.keep,
+        settings.scores,
+        _uncategorised(context, settings),
+    )
 
 
 def _result(
     candidates: Lists,
     context: Context,
     settings: Settings,
-    duals: Array,
+    solution: Solution,
     state: State,
 ) -> Reranking:
     """Order the lists, and measure them against the upper bound."""
     problem, targets, objective = state.problem, context.targets, state.objective
-    aims = [one for one in problem.variables.constraints if not one.auxiliary]
+    aims = [constraint for constraint in problem.variables.constraints if not constraint.auxiliary]
     buckets = problem.buckets
     entries = np.full((candidates.n_users, context.k), -1)
     entries[candidates.lengths > 0] = buckets.entries_in(state.slots)
@@ -162,24 +233,18 @@ def _result(
             positions = balance_exposure(positions, items, values, targets, settings.tolerance)
             aims.append(replace(targets.on_groups.by_exposure(), tolerance=settings.tolerance))
 
-    facts = {"objective": objective, "bound": None, "gap": None}
-    if problem.exact:
-        bound = upper_bound(problem, duals, state.counts)
-        gap = max(bound - objective, 0) / max(abs(bound), 1e-12)
-        facts |= {"bound": bound, "gap": gap}
-        log.info(f"Joint: objective {objective:.3f}, upper bound {bound:.3f}, gap {gap:.4%}")
-    else:
-        log.warning(
-            f"Joint is a heuristic where items count for several categories: its objective is "
-            f"{objective:.3f}, and it gives no bound."
-        )
+    bound = upper_bound(problem, solution, state.slots)
+    gap = max(bound - objective, 0) / max(abs(bound), 1e-12)
+    log.info(f"Joint: objective {objective:.3f}, upper bound {bound:.3f}, gap {gap:.4%}")
+    facts = {"objective": objective, "bound": bound, "gap": gap}
     return Reranking(candidates.pick(positions), facts=facts, aims=aims)
 
 
 def _needs(settings: Settings, entries: Sequence[Entry]) -> list[str]:
     reorders = settings.exposure and all(entry.measure != "exposure" for entry in entries)
     on_groups = reorders or any(entry.attribute == "groups" for entry in entries)
-    return ["groups"] * on_groups + ["categories"] * settings.calibrate
+    needed = {"groups": on_groups, "categories": settings.calibrate}
+    return [attribute for attribute in needed if needed[attribute]]
 
 
 JOINT = Reranker(rerank, settings=Settings, needs=_needs, swept="weight", sweep=sweep, fit=fit)

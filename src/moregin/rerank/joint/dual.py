@@ -1,10 +1,11 @@
-"""This module solves the Lagrangian dual of Joint's problem.
+"""The Lagrangian dual of Joint's problem.
 
 Each bound on a share is replaced with a penalty that its dual variable sets. The problem then
 separates, and each user's list can be chosen alone. A positive dual variable discourages items with
 its label, and a negative one favours them.
 
-Where users are many, the search starts on a sample of them.
+Where users are many, the search starts on a sample of them. Its steps use the greedy pick. Where
+items have several categories, branch and bound makes the last lists.
 """
 
 from dataclasses import replace
@@ -12,20 +13,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from moregin.core import Array
-from moregin.rerank.joint.greedy import Choice, choose
-from moregin.rerank.joint.problem import Items, Objective, Problem
+from moregin.core.types import Array
+from moregin.rerank.joint.branching import branch_and_bound
+from moregin.rerank.joint.greedy import ROUNDING, Choice, choose
+from moregin.rerank.joint.problem import Items, Objective, Priced, Problem
 from moregin.rerank.joint.variables import Bounds, Variables
 
-SAMPLE_USERS, MAX_ITERATIONS, APPROXIMATE_ITERATIONS = 600, 80, 4
+SAMPLE_USERS, MAX_ITERATIONS, APPROXIMATE_ITERATIONS = 600, 80, 8
 FIRST_STEP, STEP_GROWTH, STEP_DECAY, MIN_STEP = 0.05, 1.4, 0.5, 3e-4
 SAMPLE_STEP = 0.005  # A sample gives the dual variables about this precisely.
 SWEEP_MIN_STEP = 2e-3  # A point of a trade-off curve needs less precision.
 PRIORITY_RATIO, PRIORITY_RANGE = 10, 1000
+CORRECTIONS, CORRECTING_ITERATIONS = 2, 12
+BIAS_PRIOR = 10  # These items are added to each count, so that a rare label's bias stays near 1.
 
 
 class Solution(NamedTuple):
-    """These are dual variables, their lists, and the dual variables of the sample of users."""
+    """Dual variables, their lists, and the dual variables of the sample of users."""
 
     duals: Array
     choice: Choice
@@ -34,37 +38,54 @@ class Solution(NamedTuple):
 
 def solve_dual(problem: Problem, start: Solution | None = None) -> Solution:
     """Search for the dual variables, from 0 or from the solution for the same users at another weight."""
-    rough = np.zeros(len(problem.variables)) if start is None else start.of_sample
     if len(problem.users.lengths) <= 2 * SAMPLE_USERS:
-        # This is quick, so it starts from 0 and gives what a single run does.
-        duals, choice = _descend(problem, 0 * rough, FIRST_STEP, MIN_STEP, MAX_ITERATIONS)
-        return Solution(duals, choice, duals)
-    sample = problem.sample(SAMPLE_USERS)
-    rough, _ = _descend(sample, rough, FIRST_STEP, SAMPLE_STEP / 4, 2 * MAX_ITERATIONS)
-    # Approximate lists change much in the repair, so precise dual variables would be wasted.
-    iterations = MAX_ITERATIONS if problem.exact else APPROXIMATE_ITERATIONS
-    if start is None:
-        return Solution(*_descend(problem, rough, SAMPLE_STEP, MIN_STEP, iterations), rough)
-    # The sample errs much as it did at the last weight.
-    duals = rough + start.duals - start.of_sample
-    return Solution(*_descend(problem, duals, SAMPLE_STEP, SWEEP_MIN_STEP, iterations), rough)
+        # This solve is quick, so it starts from 0 and gives what a single run does.
+        zeros = np.zeros(len(problem.variables))
+        duals, choice = _descend(problem, zeros, FIRST_STEP, MIN_STEP, MAX_ITERATIONS)
+        duals, _ = _correct(problem, duals, choice)
+        rough = duals
+    else:
+        sample = problem.sample(SAMPLE_USERS)
+        rough = np.zeros(len(problem.variables)) if start is None else start.of_sample
+        rough, choice = _descend(sample, rough, FIRST_STEP, SAMPLE_STEP / 4, 2 * MAX_ITERATIONS)
+        rough, bias = _correct(sample, rough, choice)
+        # The sample errs much as it did at the last weight.
+        duals = rough if start is None else rough + start.duals - start.of_sample
+        least_step = MIN_STEP if start is None else SWEEP_MIN_STEP
+        # Approximate lists change much afterwards, so precise dual variables would be wasted.
+        iterations = MAX_ITERATIONS if problem.exact else APPROXIMATE_ITERATIONS
+        duals, choice = _descend(problem, duals, SAMPLE_STEP, least_step, iterations, bias)
+    if problem.branches:
+        choice = best_lists(problem, duals, bounding=True)
+    return Solution(duals, choice, rough)
 
 
 def best_lists(
     problem: Problem, duals: Array, bounds: Bounds | None = None, bounding: bool = False
 ) -> Choice:
-    """Choose each user's list under the penalties that these dual variables set."""
+    """Choose each user's list under the penalties that these dual variables set.
+
+    With `bounding`, the result's `penalised` is an upper bound on that of any lists.
+    """
     variables = problem.variables
     penalties = variables.penalties(duals, bounds or problem.bounds)
     arrays = problem.items, problem.users, problem.buckets, problem.objective
-    return choose(*arrays, variables.first_cell, penalties, bounding)
+    priced = Priced(*arrays, variables.first_cell, penalties)
+    choice = choose(priced, bounding and problem.exact)
+    return branch_and_bound(problem, priced, choice) if bounding and not problem.exact else choice
 
 
-def upper_bound(problem: Problem, duals: Array, counts: Array) -> float:
-    """Bound the objective of any lists that are within the bounds, or as near as these counts."""
+def upper_bound(problem: Problem, solution: Solution, slots: Array) -> float:
+    """Bound the objective of any lists that are within the bounds, or as near as these lists."""
     (low, high), variables = problem.bounds, problem.variables
-    duals = duals * variables.by_variable([not one.auxiliary for one in variables.constraints])
-    beyond = np.abs(problem.disparities(counts))
+    binding = variables.by_variable(
+        [not constraint.auxiliary for constraint in variables.constraints]
+    )
+    duals = solution.duals * binding
+    beyond = np.abs(problem.disparities(variables.counts(problem.tally(slots))))
+    beyond *= beyond > ROUNDING
+    if problem.branches and not beyond.any() and np.array_equal(duals, solution.duals):
+        return solution.choice.penalised
     bounds = Bounds(low - beyond, high + beyond)
     plain = replace(problem, objective=problem.objective._replace(order_weight=0.0))
     # Any dual variables give a bound. Where a constraint cannot be met, 0 may give a lower one.
@@ -82,8 +103,29 @@ def dual_limits(variables: Variables, items: Items, objective: Objective) -> Arr
     return variables.by_variable(least * ratio ** np.arange(n)[::-1])
 
 
+def _correct(problem: Problem, duals: Array, greedy: Choice) -> tuple[Array, Array | float]:
+    """Fit the dual variables to the lists of branch and bound, which is too slow for every step.
+
+    Return them, and the *bias*: the factors by which its counts differ from the greedy lists'.
+    """
+    bias: Array | float = 1.0
+    for _ in range(CORRECTIONS if problem.branches else 0):
+        best = best_lists(problem, duals, bounding=True)
+        counts = [problem.variables.counts(choice.tally) + BIAS_PRIOR for choice in (best, greedy)]
+        bias = counts[0] / counts[1]
+        duals, greedy = _descend(
+            problem, duals, 2 * SAMPLE_STEP, MIN_STEP, CORRECTING_ITERATIONS, bias
+        )
+    return duals, bias
+
+
 def _descend(
-    problem: Problem, duals: Array, first_step: float, least_step: float, iterations: int
+    problem: Problem,
+    duals: Array,
+    first_step: float,
+    least_step: float,
+    iterations: int,
+    bias: Array | float = 1.0,
 ) -> tuple[Array, Choice]:
     """Search by subgradients, and return the dual variables with the lowest bound and their lists.
 
@@ -95,7 +137,7 @@ def _descend(
     steps, choice = np.full(len(duals), first_step), best_lists(problem, duals)
     best, previous = (duals, choice), np.zeros(len(duals))
     for _ in range(iterations):
-        counts = problem.variables.counts(choice.tally)
+        counts = problem.variables.counts(choice.tally) * bias
         # A variable that is not 0 holds its share at the bound, and not just within it.
         held = (problem.shares(counts) - problem.bounds.binding(duals)) * problem.has_users
         direction = np.sign(np.where(duals == 0, problem.disparities(counts), held))

@@ -1,21 +1,21 @@
-"""This module chooses each user's list alone, given a penalty for each item.
+"""Each user's list, chosen alone, given a penalty for each item.
 
 The greedy choice takes the largest marginal gain at each step, and of equal ones the earlier
-candidate. Miscalibration is convex in each
-category's count, so the list is optimal if each item has one category, exposure is free and `keep`
-does not bind. Otherwise it is an approximation.
+candidate. Miscalibration is convex in each category's count, so the list is optimal if no item has
+several categories, exposure is free and `keep` does not bind. Otherwise it is an approximation.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from moregin.compiled import Kernel
-from moregin.core import Array
-from moregin.rerank.joint.problem import Buckets, Items, Objective, Users
+from moregin.core.compiled import Kernel
+from moregin.core.types import Array
+from moregin.rerank.joint.deficits import add_to_deficits, deficit_fall, start_deficits
+from moregin.rerank.joint.problem import Priced
 
 KEEP_BISECTIONS = 7
-LOWEST = -1e300  # This is below every gain, but above that of an empty bucket.
+LOWEST = -1e300  # Below every gain, but above that of an empty bucket.
 ROUNDING = 1e-12  # Sums of the same scores in another order may differ by this much.
 
 # A user's buckets have these rows of scratch space. An item's gain is its scaled score, less
@@ -27,40 +27,27 @@ PRIORITY, THRESHOLD, BUCKET = range(3)
 
 @dataclass(frozen=True)
 class Choice:
-    """This holds the chosen lists, and what they achieve.
+    """The chosen lists, and what they achieve.
 
     Attributes:
-        slots: These are the lists.
-        tally: This counts their items by cell, each with its weight in that cell's constraint.
-        penalised: This is their summed objective less the penalties, or a bound on any lists'.
+        tally: The count of their items by cell, each with its weight in that cell's constraint.
+        penalised: Their summed objective less the penalties, or a bound on any lists'.
+        keep_duals: The users' dual variables for `keep`.
     """
 
     slots: Array
     tally: Array
     penalised: float
+    keep_duals: Array
 
 
-def choose(
-    items: Items,
-    users: Users,
-    buckets: Buckets,
-    objective: Objective,
-    first_cell: Array,
-    penalties: Array,
-    bounding: bool = False,
-) -> Choice:
+def choose(priced: Priced, bounding: bool = False) -> Choice:
     """Choose each user's list to maximise the objective minus the penalties.
 
-    Args:
-        items: These are the kinds of item.
-        users: These are the users.
-        buckets: These are their candidates.
-        objective: This defines the worth of a list.
-        first_cell: This gives each block's first cell.
-        penalties: This gives the penalty of an item in each cell.
-        bounding: If true, and no item has several categories, the result's `penalised` is an upper
-            bound on that of any lists.
+    With `bounding`, if no item has several categories, the result's `penalised` is an upper bound
+    on that of any lists.
     """
+    items, users, buckets, objective, _, penalties = priced
     k, offsets = len(objective.rank_weights), buckets.user_offsets
     slots, tally = np.full((len(users.lengths), k), -1, np.int32), np.zeros(len(penalties))
     scratch = (
@@ -68,25 +55,22 @@ def choose(
         np.zeros((3, k)),
         np.zeros(items.n_categories),
     )
-    problem = items, users, buckets, objective, first_cell
-    penalised = _choose(*problem, penalties, bounding, scratch, slots, tally)
-    return Choice(slots, tally, penalised)
+    keep_duals = np.zeros(len(slots))
+    penalised = _choose(priced, bounding, scratch, slots, tally, keep_duals)
+    return Choice(slots, tally, penalised, keep_duals)
 
 
 @Kernel
 def _choose(
-    items: Items,
-    users: Users,
-    buckets: Buckets,
-    objective: Objective,
-    first_cell: Array,
-    penalties: Array,
+    priced: Priced,
     bounding: bool,
     scratch: tuple[Array, Array, Array],
     slots: Array,
     tally: Array,
+    keep_duals: Array,
 ) -> float:
-    """Fill `slots` and `tally`, and return the penalised objective."""
+    """Fill `slots`, `tally` and `keep_duals`, and return the penalised objective."""
+    items, users, buckets, objective, first_cell, penalties = priced
     by_bucket, by_rank, _ = scratch
     total, k, ranked = 0.0, slots.shape[1], items.by_exposure.any()
     # There every list counts the same, so an item of a short list counts more.
@@ -94,11 +78,12 @@ def _choose(
     for user in range(len(slots)):
         first, length = buckets.user_offsets[user], users.lengths[user]
         n_buckets = buckets.user_offsets[user + 1] - first
+        counted = max(users.quotas[user, 0], 1)
         by_bucket[FLAT_PENALTY, :n_buckets], by_bucket[RANKED_PENALTY, :n_buckets] = 0, 0
         for constraint in range(len(items.by_exposure)):
             row = RANKED_PENALTY if items.by_exposure[constraint] else FLAT_PENALTY
             cells = first_cell[users.blocks[user, constraint]]
-            amount = k / length if constraint == on_categories else 1.0
+            amount = k / counted if constraint == on_categories else 1.0
             for bucket in range(n_buckets):
                 combination = items.combinations[buckets.kinds[first + bucket], constraint]
                 by_bucket[row, bucket] += amount * penalties[cells + combination]
@@ -107,13 +92,13 @@ def _choose(
         floor = objective.keep * users.top_scores[user] - ROUNDING
         low, high, blend, least = 0.0, 1.0, 0.0, np.inf
         for step in range(KEEP_BISECTIONS + 2):
-            arguments = user, items, users, buckets, objective, scratch, blend
-            score, worth = _fill(*arguments, False)
+            score, worth = _fill(user, priced, scratch, blend, False)
             if blend < 1:
                 if bounding and ranked:
-                    other_score, worth = _fill(*arguments, True)
+                    other_score, worth = _fill(user, priced, scratch, blend, True)
                     worth += blend / (1 - blend) * (other_score - score)
                 least = min(least, worth + blend / (1 - blend) * (score - floor))
+                keep_duals[user] = blend / (1 - blend)
             low, high = (low, blend) if score >= floor else (blend, high)
             if high == 0 or (step >= KEEP_BISECTIONS and score >= floor):
                 break
@@ -128,20 +113,13 @@ def _choose(
                 if items.by_exposure[constraint]:
                     tally[cell] += objective.rank_weights[rank]
                 else:
-                    tally[cell] += k / length if constraint == on_categories else 1.0
+                    tally[cell] += k / counted if constraint == on_categories else 1.0
     return total
 
 
 @Kernel
 def _fill(
-    user: int,
-    items: Items,
-    users: Users,
-    buckets: Buckets,
-    objective: Objective,
-    scratch: tuple[Array, Array, Array],
-    blend: float,
-    relaxed: bool,
+    user: int, priced: Priced, scratch: tuple[Array, Array, Array], blend: float, relaxed: bool
 ) -> tuple[float, float]:
     """Make one list greedily, and return its summed score and its penalised objective.
 
@@ -149,16 +127,17 @@ def _fill(
     charged at fixed thresholds, which come from the last list made. Each item's gain then depends
     on calibration alone, and the result bounds any list's from above.
     """
+    items, users, buckets, objective, _, _ = priced
     by_bucket, by_rank, deficits = scratch
     first, length, weights = buckets.user_offsets[user], users.lengths[user], objective.rank_weights
     n_buckets, ranked = buckets.user_offsets[user + 1] - first, items.by_exposure.any()
-    for cell in range(users.share_starts[user], users.share_stops[user]):
-        deficits[users.categories[cell]] = users.shares[cell] * length
+    counted, room = users.quotas[user, 0], (users.quotas[user, 0], users.quotas[user, 1])
+    start_deficits(user, users, deficits)
     for bucket in range(n_buckets):
         by_bucket[HEAD, bucket] = buckets.starts[first + bucket]
         by_bucket[HEAD_VALUE, bucket] = buckets.first_values[first + bucket]
         by_bucket[GAIN, bucket] = np.inf
-    score, worth, shift = 0.0, -objective.weight, 0.0
+    score, worth, shift = 0.0, -objective.weight * (1 if counted else 2), 0.0
     if ranked:
         # Priorities are shifted to be positive, so that gains only fall as the list grows.
         for bucket in range(n_buckets):
@@ -168,7 +147,8 @@ def _fill(
         by_rank[THRESHOLD, rank] = (by_rank[PRIORITY, rank] + by_rank[PRIORITY, rank + 1]) / 2
         worth += (weights[rank] - weights[rank + 1]) * (rank + 1) * by_rank[THRESHOLD, rank]
 
-    thresholds, calibration = by_rank[THRESHOLD if relaxed else PRIORITY], objective.weight / length
+    thresholds = by_rank[THRESHOLD if relaxed else PRIORITY]
+    calibration = objective.weight / max(counted, 1)
     for slot in range(length):
         chosen, best_gain, best_worth, best_priority = 0, LOWEST, 0.0, 0.0
         for bucket in range(n_buckets):
@@ -176,14 +156,10 @@ def _fill(
             if by_bucket[GAIN, bucket] < best_gain:
                 continue
             kind, value = buckets.kinds[first + bucket], by_bucket[HEAD_VALUE, bucket]
-            start, stop, reduction = (
-                items.category_offsets[kind],
-                items.category_offsets[kind + 1],
-                0.0,
-            )
-            for part in range(start, stop):
-                deficit = deficits[items.categories[part]]
-                reduction += abs(deficit) - abs(deficit - items.fractions[kind])
+            if not room[items.uncategorised[kind]]:
+                by_bucket[GAIN, bucket] = -np.inf
+                continue
+            reduction = deficit_fall(kind, items, deficits)
             gain, priority = value - by_bucket[FLAT_PENALTY, bucket] + calibration * reduction, 0.0
             if ranked:
                 above = length - 1 if relaxed else slot
@@ -197,8 +173,8 @@ def _fill(
                     )
             by_bucket[GAIN, bucket] = blended = blend * value + (1 - blend) * gain
             if blended == best_gain:
-                own, other = int(by_bucket[HEAD, bucket]), int(by_bucket[HEAD, chosen])
-                wins = buckets.positions[own] < buckets.positions[other]
+                entry, other = int(by_bucket[HEAD, bucket]), int(by_bucket[HEAD, chosen])
+                wins = buckets.positions[entry] < buckets.positions[other]
             else:
                 wins = blended > best_gain
             if wins:
@@ -207,12 +183,12 @@ def _fill(
         score, worth = score + by_bucket[HEAD_VALUE, chosen], worth + best_worth
         head, kind = int(by_bucket[HEAD, chosen]) + 1, buckets.kinds[first + chosen]
         by_bucket[HEAD, chosen] = head
+        room = room[0] - 1 + items.uncategorised[kind], room[1] - items.uncategorised[kind]
         if head < buckets.stops[first + chosen]:
             by_bucket[HEAD_VALUE, chosen] = buckets.values[head]
         else:
             by_bucket[GAIN, chosen] = -np.inf
-        for part in range(items.category_offsets[kind], items.category_offsets[kind + 1]):
-            deficits[items.categories[part]] -= items.fractions[kind]
+        add_to_deficits(kind, -1.0, items, deficits)
         if not relaxed:
             rank = slot
             while rank and by_rank[PRIORITY, rank - 1] < best_priority:

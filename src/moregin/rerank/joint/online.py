@@ -1,4 +1,4 @@
-"""This module makes Joint's lists one at a time, and adjusts the dual variables after each.
+"""Joint's lists made one at a time, with the dual variables adjusted after each.
 
 Dual variables that were learned from some users miss their targets on others. So after every list,
 each takes a subgradient step in proportion to that list's excess over its bound. For an exact
@@ -11,29 +11,31 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from moregin.constraints import Constraint
-from moregin.core import Array, Lists
+from moregin.core.constraints import Constraint
+from moregin.core.types import Array, Lists
+from moregin.core.user_shares import UserShares
 from moregin.rerank.joint.dual import dual_limits
 from moregin.rerank.joint.greedy import choose
-from moregin.rerank.joint.problem import Buckets, Objective, Users, classify
+from moregin.rerank.joint.problem import Buckets, Objective, Priced, Users, classify
+from moregin.rerank.joint.quotas import open_quotas
 from moregin.rerank.joint.variables import Bounds, Variables
-from moregin.rerank.scores import Scaling, scaled_scores, warn_of_outliers
-from moregin.user_shares import UserShares
+from moregin.rerank.scores import Scaling, without_masked
 
 STEP = 0.2  # A dual variable moves this much when a whole list is in excess.
 
 
 @dataclass
 class Online:
-    """This holds all that Joint needs to make one more list. The last fields are its settings.
+    """All that Joint needs to make one more list. Its settings are among the fields.
 
     Attributes:
-        constraints: These are the constraints, with that on calibration last if there is one.
-        user_shares: These are the users' target shares. One more user follows, who stands for
+        constraints: The constraints, with that on calibration last if there is one.
+        user_shares: The users' target shares. One more user follows, who stands for
             any new one: they have the mean user's shares, and are in no group of users.
-        duals: These are the dual variables, which change with every list.
-        concessions: These disparities are accepted, where entries conflict.
-        n_items: This is the number of items.
+        duals: The dual variables, which change with every list.
+        concessions: The disparities that are accepted, where entries conflict.
+        uncategorised: A mask of the items without a category, if calibration meets any.
+        planner: Its list, made without calibration, says how many of those a list has.
     """
 
     constraints: Sequence[Constraint]
@@ -45,51 +47,74 @@ class Online:
     weight: float
     keep: float
     scores: Scaling
+    uncategorised: Array | None = None
+    planner: "Online | None" = None
 
     def __post_init__(self) -> None:
         self._variables = variables = Variables.of(self.constraints)
-        self._kind_of_item, self._items = classify(self.constraints, self.n_items)
+        self._kind_of_item, self._items = classify(
+            self.constraints, self.n_items, self.uncategorised
+        )
         self._objective = Objective.of(self._items, self.k, self.weight, self.keep)
         self._limits = dual_limits(variables, self._items, self._objective)
         self._targets = variables.targets.widened(self.concessions)
-        self._tolerances = variables.by_variable([one.tolerance for one in self.constraints])
+        self._tolerances = variables.by_variable(
+            [constraint.tolerance for constraint in self.constraints]
+        )
 
     @property
     def calibrates(self) -> bool:
-        """This tells whether a list depends on its user's category shares."""
+        """Whether a list depends on its user's category shares."""
         return bool(self._items.n_categories)
 
-    def rerank(
-        self, user: int, user_id: str, candidates: Lists, history: Array | None = None
-    ) -> Array:
+    def rerank(self, user: int, candidates: Lists, history: Array | None = None) -> Array:
         """Return the positions of one user's list among their candidates, and adjust the duals.
 
-        A `history` of items, unless it is empty, replaces the user's target shares.
+        A `history` of items, if any has a category, replaces the user's target shares.
         """
-        if self.scores == "range":
-            warn_of_outliers(candidates, [user_id], "Joint")
+        candidates = without_masked(candidates, self.k)
         variables, who = self._variables, np.array([user])
         shares = self.user_shares.of_users(who)
-        if self.calibrates and history is not None and len(history):
-            shares = UserShares.of(self.constraints[-1].labels, np.zeros_like(history), history, 1)
-        lengths = np.minimum(candidates.lengths, self.k)
-        top_scores = scaled_scores(candidates, np.arange(lengths[0]), self.scores).sum(
-            keepdims=True
+        if self.calibrates and history is not None:
+            from_history = UserShares.of(
+                self.constraints[-1].labels, np.zeros_like(history), history, 1
+            )
+            shares = from_history if len(from_history.values) else shares
+        users = Users.of(
+            candidates, self.k, self.scores, None, variables.variable_blocks(who), shares
         )
-        users = Users.of(lengths, top_scores, variables.blocks_of(who), shares)
         buckets = Buckets.of(candidates, self._kind_of_item, self.k, self.scores)
-        bounds = self._bounds(users)
+        if self.uncategorised is not None:
+            if self.planner:
+                planned = candidates.items[self.planner.rerank(user, candidates)]
+                quotas = np.bincount(self.uncategorised[planned], minlength=2)[None]
+            else:
+                quotas = open_quotas(self._items, users, buckets, self.keep)
+            users = users._replace(quotas=quotas)
+        bounds = self._bounds(users, candidates)
         penalties = variables.penalties(self.duals, bounds)
         choice = choose(
-            self._items, users, buckets, self._objective, variables.first_cell, penalties
+            Priced(self._items, users, buckets, self._objective, variables.first_cell, penalties)
         )
         self._adjust(variables.counts(choice.tally), bounds)
-        positions = buckets.positions[buckets.entries_in(choice.slots)[0, : lengths[0]]]
+        positions = buckets.positions[buckets.entries_in(choice.slots)[0, : users.lengths[0]]]
         return positions if self._objective.order_weight else np.sort(positions)
 
-    def _bounds(self, users: Users) -> Bounds:
-        """Return the bounds for one list. The categories' follow whoever is served, not the sample."""
+    def _bounds(self, users: Users, candidates: Lists) -> Bounds:
+        """Return the bounds for one list.
+
+        Those on categories and on labelled items follow whoever is served, and not the sample.
+        """
         low, high = (bound.copy() for bound in self._targets)
+        for number, (floor, block) in enumerate(
+            zip(self.constraints, users.blocks[0], strict=True)
+        ):
+            if floor.auxiliary and block + 1 < self._variables.first_block[number + 1]:
+                has_label = floor.labels.of_item[candidates.items[: self.k]]
+                ranked = floor.measure == "exposure"
+                weights = self._objective.rank_weights[: len(has_label)] if ranked else None
+                labelled = self._variables.block_offsets[block] + 1
+                low[labelled] = np.average(has_label, weights=weights) + self.concessions[labelled]
         if self.calibrates:
             first, stop = self._variables.block_offsets[-3:-1]
             cells = slice(users.share_starts[0], users.share_stops[0])

@@ -1,4 +1,4 @@
-"""This module states Joint's optimisation problem, in arrays that its kernels can read.
+"""Joint's optimisation problem, in arrays that its kernels can read.
 
 Lists are held as *slots*: a users x k array that gives the bucket of each rank, padded with -1. A
 bucket's first slot holds its best entry, its second slot the next best, and so on.
@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from moregin.combinations import Combinations, kinds_of
-from moregin.compiled import Kernel
-from moregin.constraints import Constraint, rank_weights
-from moregin.core import Array, Lists, offsets_of, ranks_of, rows_of
+from moregin.core.combinations import Combinations, item_kinds
+from moregin.core.compiled import Kernel
+from moregin.core.constraints import Constraint, rank_weights
+from moregin.core.types import Array, Lists, entry_rows, ranks_in_rows, start_offsets
+from moregin.core.user_shares import UserShares
 from moregin.rerank.candidate_buckets import CandidateBuckets
 from moregin.rerank.joint.variables import Bounds, Variables
 from moregin.rerank.scores import Scaling, scaled_scores
-from moregin.user_shares import UserShares
 
 # The objective ignores order. Where exposure is constrained, this part of each score is weighted
 # by its rank, so that better items stay on top unless exposure needs their place.
@@ -26,16 +26,16 @@ ORDER_WEIGHT = 0.25
 
 
 class Items(NamedTuple):
-    """This describes the kinds of item, whose labels are the same in every constraint.
+    """The kinds of item, whose labels are the same in every constraint.
 
     Attributes:
-        combinations: This kinds x constraints array gives each kind's combination of labels.
-        by_exposure: This tells for each constraint whether it measures exposure.
+        combinations: Each kind's combination of labels, as kinds x constraints.
+        by_exposure: Whether each constraint measures exposure.
         category_offsets: Kind i has `categories[category_offsets[i]:category_offsets[i + 1]]`.
-        categories: These are the kinds' categories. Without calibration there are none.
+        categories: The kinds' categories. Without calibration there are none.
         fractions: An item of each kind counts this much for each of its categories.
         masks: Two kinds whose masks have no common bit have no common category.
-        n_categories: This is the number of categories.
+        uncategorised: 1 for a kind whose items have no category, and otherwise 0.
     """
 
     combinations: Array
@@ -44,24 +44,28 @@ class Items(NamedTuple):
     categories: Array
     fractions: Array
     masks: Array
+    uncategorised: Array
     n_categories: int
 
 
 class Users(NamedTuple):
-    """This describes the users who have candidates.
+    """The users who have candidates.
 
     Attributes:
-        lengths: This gives the length of each list: k, or less if candidates are few.
-        top_scores: This gives the summed scaled score of each user's first k candidates.
-        blocks: This users x constraints array gives the blocks that each list counts in.
+        lengths: The length of each list: k, or less if candidates are few.
+        top_scores: The summed scaled score of each user's first k candidates.
+        quotas: Two columns: the most items with a category that each list may have,
+            and the most without. Under calibration they add up to its length.
+        blocks: The blocks that each list counts in, as users x constraints.
         share_starts: With `share_stops`, this gives each user's cells in the next two arrays.
         share_stops: See `share_starts`.
-        categories: This gives the category of each cell.
-        shares: This gives the user's target share in each cell.
+        categories: The category of each cell.
+        shares: The user's target share in each cell.
     """
 
     lengths: Array
     top_scores: Array
+    quotas: Array
     blocks: Array
     share_starts: Array
     share_stops: Array
@@ -69,10 +73,22 @@ class Users(NamedTuple):
     shares: Array
 
     @staticmethod
-    def of(lengths: Array, top_scores: Array, blocks: Array, shares: UserShares) -> "Users":
-        """Describe users who have these target shares."""
+    def of(
+        candidates: Lists,
+        k: int,
+        scaling: Scaling,
+        quotas: Array | None,
+        blocks: Array,
+        shares: UserShares,
+    ) -> "Users":
+        """Describe users who each have a candidate. Without `quotas`, a list may have any items."""
+        first, lengths = candidates.first_positions(k), np.minimum(candidates.lengths, k)
+        values = scaled_scores(candidates, first[first >= 0], scaling)
+        top_scores = np.add.reduceat(values, start_offsets(lengths)[:-1])
+        quotas = lengths[:, None].repeat(2, axis=1) if quotas is None else quotas
         starts, stops = shares.offsets[shares.row_of_user], shares.offsets[shares.row_of_user + 1]
-        return Users(lengths, top_scores, blocks, starts, stops, shares.categories, shares.values)
+        cells = starts, stops, shares.categories, shares.values
+        return Users(lengths, top_scores, quotas, blocks, *cells)
 
     def only(self, users: Array) -> "Users":
         """Return some of the users."""
@@ -80,16 +96,16 @@ class Users(NamedTuple):
 
 
 class Buckets(NamedTuple):
-    """These are the users' candidates, in a bucket for each kind of item.
+    """The users' candidates, in a bucket for each kind of item.
 
     Attributes:
         user_offsets: User u owns the buckets `user_offsets[u]:user_offsets[u + 1]`.
-        kinds: This gives each bucket's kind.
+        kinds: Each bucket's kind.
         starts: Bucket b holds the entries `starts[b]:stops[b]`, best first.
         stops: See `starts`.
-        first_values: These are copies of each bucket's first value, which save cache misses.
-        values: This gives each entry's scaled score.
-        positions: This gives each entry's position among the candidates.
+        first_values: Copies of each bucket's first value, which save cache misses.
+        values: Each entry's scaled score.
+        positions: Each entry's position among the candidates.
     """
 
     user_offsets: Array
@@ -123,13 +139,13 @@ class Buckets(NamedTuple):
 
 
 class Objective(NamedTuple):
-    """This holds the numbers that define the worth of a list.
+    """The numbers that define the worth of a list.
 
     Attributes:
-        weight: This is the weight of miscalibration.
+        weight: The weight of miscalibration.
         keep: A list must have this share of its user's `top_scores`.
-        order_weight: This part of each score is weighted by its rank.
-        rank_weights: This gives the exposure of each rank.
+        order_weight: The part of each score that is weighted by its rank.
+        rank_weights: The exposure of each rank.
     """
 
     weight: float
@@ -145,36 +161,53 @@ class Objective(NamedTuple):
         return Objective(weight, float(keep), order_weight, rank_weights(k))
 
 
-def classify(constraints: Sequence[Constraint], n_items: int) -> tuple[Array, Items]:
-    """Return each item's kind, and the kinds. A constraint on calibration must come last."""
+class Priced(NamedTuple):
+    """All that a user's list is chosen by, with the penalty of an item in each cell."""
+
+    items: Items
+    users: Users
+    buckets: Buckets
+    objective: Objective
+    first_cell: Array
+    penalties: Array
+
+
+def classify(
+    constraints: Sequence[Constraint], n_items: int, uncategorised: Array | None
+) -> tuple[Array, Items]:
+    """Return each item's kind, and the kinds. A constraint on calibration must come last.
+
+    Some constraint must tell the items that `uncategorised` marks from the others.
+    """
     unlabelled = Combinations([], np.zeros(n_items, np.int32), np.zeros((1, 0), np.int32))
     calibrated = bool(constraints) and constraints[-1].measure == "calibration"
     categories = constraints[-1].labels if calibrated else unlabelled
-    kind_of_item, combinations = kinds_of([categories, *(one.labels for one in constraints)])
+    kind_of_item, combinations = item_kinds(
+        [categories, *(constraint.labels for constraint in constraints)]
+    )
     masks = np.bitwise_or.reduce((categories.table >= 0) << categories.table % 63, axis=1)
+    marks = np.zeros(len(combinations), np.int8)
+    if uncategorised is not None:
+        marks[kind_of_item] = uncategorised
     return kind_of_item, Items(
         np.ascontiguousarray(combinations[:, 1:]),
-        np.array([one.measure == "exposure" for one in constraints], np.bool_),
-        offsets_of(categories.sizes[combinations[:, 0]]),
+        np.array([constraint.measure == "exposure" for constraint in constraints], np.bool_),
+        start_offsets(categories.sizes[combinations[:, 0]]),
         categories.each_label(combinations[:, 0])[1],
         1 / np.maximum(categories.sizes, 1)[combinations[:, 0]],
         masks[combinations[:, 0]],
+        marks,
         len(categories.names),
     )
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A problem holds the constraints, the candidates and the objective of one run of Joint.
+    """The constraints, the candidates and the objective of one run of Joint.
 
     Attributes:
-        variables: These are the constraints.
-        items: These are the kinds of item.
-        users: These are the users who have candidates.
-        buckets: These are their candidates.
-        objective: This defines the worth of a list.
         totals: For each variable, about this many items make a share of 1.
-        concessions: These disparities are accepted.
+        concessions: The disparities that are accepted.
     """
 
     variables: Variables
@@ -193,27 +226,36 @@ class Problem:
         n_items: int,
         k: int,
         scaling: Scaling,
+        uncategorised: Array | None = None,
+        quotas: Array | None = None,
     ) -> "Problem":
-        """Build the problem in which a list is worth its summed score."""
-        variables, (kind_of_item, items) = Variables.of(constraints), classify(constraints, n_items)
-        listed = np.flatnonzero(candidates.lengths)
+        """Build the problem in which a list is worth its summed score.
+
+        `quotas` limit how many of the items that `uncategorised` marks, and of the others, each
+        list may have. They have a row for each user who has candidates.
+        """
+        kind_of_item, items = classify(constraints, n_items, uncategorised)
+        variables, listed = Variables.of(constraints), np.flatnonzero(candidates.lengths)
         packed = replace(candidates, offsets=np.unique(candidates.offsets))
-        first, lengths = packed.first_positions(k), np.minimum(packed.lengths, k)
-        top_scores = np.add.reduceat(
-            scaled_scores(packed, first[first >= 0], scaling), offsets_of(lengths)[:-1]
-        )
         users = Users.of(
-            lengths, top_scores, variables.blocks_of(listed), user_shares.of_users(listed)
+            packed,
+            k,
+            scaling,
+            quotas,
+            variables.variable_blocks(listed),
+            user_shares.of_users(listed),
         )
         original = candidates.head(k)
-        totals = [np.append(one.counts(original, k).sum(axis=1), 0) for one in constraints]
+        totals = [
+            np.append(constraint.counts(original, k).sum(axis=1), 0) for constraint in constraints
+        ]
         return Problem(
             variables,
             items,
             users,
             Buckets.of(packed, kind_of_item, k, scaling),
             Objective.of(items, k, 0, 0),
-            np.maximum(np.concatenate([[], *totals]), 1)[variables.block_of],
+            np.maximum(np.concatenate([[], *totals]), 1)[variables.block_of_variable],
         )
 
     def at(self, weight: float, keep: float) -> "Problem":
@@ -223,10 +265,14 @@ class Problem:
 
     @cached_property
     def bounds(self) -> Bounds:
-        """These are the targets with their tolerance, widened where whole items could miss them."""
+        """The targets with their tolerance, widened where whole items could miss them."""
         variables, (low, high) = self.variables, self.variables.targets
-        tolerance = variables.by_variable([one.tolerance for one in variables.constraints])
-        resolution = variables.by_variable([one.resolution for one in variables.constraints])
+        tolerance = variables.by_variable(
+            [constraint.tolerance for constraint in variables.constraints]
+        )
+        resolution = variables.by_variable(
+            [constraint.resolution for constraint in variables.constraints]
+        )
         # A floor or a cap alone stays where it is, however near to 1 or 0 it lies.
         two_sided = (low == high) | ((low > 0) & (high < 1))
         slack = np.maximum(tolerance, (resolution / self.totals - (high - low) / 2) * two_sided)
@@ -236,6 +282,30 @@ class Problem:
     def exact(self) -> bool:
         """Tell whether no item has several categories, which makes a greedy list optimal."""
         return bool(np.diff(self.items.category_offsets).max() <= 1)
+
+    @property
+    def branches(self) -> bool:
+        """Tell whether branch and bound improves the greedy lists. It cannot choose their order."""
+        return not self.exact and not self.objective.order_weight
+
+    @cached_property
+    def amounts(self) -> Array:
+        """What an item of each list counts in the categories' means, where all lists weigh alike."""
+        return len(self.objective.rank_weights) / np.maximum(self.users.quotas[:, 0], 1)
+
+    def tally(self, slots: Array) -> Array:
+        """Count the items of some lists by cell, each with its weight in that cell's constraint."""
+        (users, ranks), variables = np.nonzero(slots >= 0), self.variables
+        kinds, tally = self.buckets.kinds[slots[users, ranks]], np.zeros(variables.first_cell[-1])
+        weights = {
+            "exposure": self.objective.rank_weights[ranks],
+            "calibration": self.amounts[users],
+        }
+        for number, constraint in enumerate(variables.constraints):
+            cells = variables.first_cell[self.users.blocks[users, number]]
+            cells += self.items.combinations[kinds, number]
+            tally += np.bincount(cells, weights.get(constraint.measure), len(tally))
+        return tally
 
     def shares(self, counts: Array) -> Array:
         """Turn the variables' counts into shares."""
@@ -247,18 +317,21 @@ class Problem:
 
     @cached_property
     def has_users(self) -> Array:
-        """This tells for each variable whether any list counts in its block."""
+        """Whether any list counts in each variable's block."""
         n_blocks = self.variables.first_block[-1]
         return (
-            np.bincount(self.users.blocks.ravel(), minlength=n_blocks)[self.variables.block_of] > 0
+            np.bincount(self.users.blocks.ravel(), minlength=n_blocks)[
+                self.variables.block_of_variable
+            ]
+            > 0
         )
 
     def sample(self, n_users: int) -> "Problem":
         """Return the problem of this many users, drawn with a fixed seed."""
         everyone = len(self.users.lengths)
         users = np.sort(np.random.default_rng(0).choice(everyone, n_users, replace=False))
-        offsets = offsets_of(np.diff(self.buckets.user_offsets)[users])
-        buckets = self.buckets.user_offsets[users][rows_of(offsets)] + ranks_of(offsets)
+        offsets = start_offsets(np.diff(self.buckets.user_offsets)[users])
+        buckets = self.buckets.user_offsets[users][entry_rows(offsets)] + ranks_in_rows(offsets)
         return replace(
             self,
             users=self.users.only(users),

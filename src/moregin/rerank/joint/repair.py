@@ -1,4 +1,4 @@
-"""This module removes, by local search, the violations that the dual solution leaves.
+"""Local search that removes the violations that the dual solution leaves.
 
 Where scores are tied, a small change in a dual variable changes many lists at once, so a share can
 jump past its target. Swaps of single items move it in smaller steps.
@@ -9,7 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from moregin.core import Array
+from moregin.core.types import Array
+from moregin.rerank.joint.annealing import anneal
 from moregin.rerank.joint.dual import best_lists
 from moregin.rerank.joint.greedy import Choice
 from moregin.rerank.joint.problem import Problem
@@ -27,11 +28,12 @@ LIMIT_GROWTH, MAX_PASSES, MAX_IMPROVING_PASSES = 2, 60, 8
 RETRIED_USERS = 2000  # Among more users, single swaps are plentiful and a retry is slow.
 RESTART_BUDGET = 40_000  # A search takes time in proportion to users x k x k.
 MAX_RESTARTS, RESTART_NOISE = 12, 1.5
+SMALL_GAP, AGREEING_RUNS = 0.005, 3
 
 
 @dataclass(frozen=True)
 class State:
-    """These are lists for a problem, and their counts."""
+    """Lists for a problem, and their counts."""
 
     problem: Problem
     slots: Array
@@ -39,14 +41,14 @@ class State:
 
     @cached_property
     def violation(self) -> float:
-        """This is the weighted sum of the violations."""
+        """The weighted sum of the violations."""
         items = np.abs(self.problem.disparities(self.counts)) * self.problem.totals
         weights = self.problem.variables.by_variable(_weights(self.problem, PRIORITY_RATIO))
         return float(weights @ (items * (items > EPSILON)))
 
     @cached_property
     def objective(self) -> float:
-        """This is the lists' summed score, less their weighted miscalibration."""
+        """The lists' summed score, less their weighted miscalibration."""
         buckets, weight = self.problem.buckets, self.problem.objective.weight
         entries = buckets.entries_in(self.slots)
         near = Neighbourhood.of(self.problem, np.zeros(0), self.slots)
@@ -65,14 +67,35 @@ def repair(problem: Problem, duals: Array, choice: Choice) -> State:
     """Return the best lists that the local search finds.
 
     Among few users it easily gets stuck, and is quick, so it is restarted from other dual variables.
+    Where items have several categories it gets stuck sooner still, and annealing takes over.
     """
     best, n_users = _search(problem, duals, choice), len(choice.slots)
+    if problem.branches:
+        return _annealed(best, duals, choice.penalised)
     random = np.random.default_rng(0)
     n_restarts = RESTART_BUDGET // (n_users * max(choice.slots.shape[1], 10) ** 2)
     for _ in range(min(n_restarts, MAX_RESTARTS)):
         moved = duals + random.normal(0, RESTART_NOISE / n_users, len(duals)) * (duals != 0)
         found = _search(problem, moved, best_lists(problem, moved))
         best = found if found.is_better_than(best) else best
+    return best
+
+
+def _annealed(start: State, duals: Array, bound: float) -> State:
+    """Anneal until the best lists are near the upper bound, or several runs have ended with them."""
+    problem, best, n_found = start.problem, start, 0
+    weights, no_penalties = (
+        _weights(problem, PRIORITY_RATIO),
+        np.zeros(problem.variables.first_cell[-1]),
+    )
+    runs = anneal(problem, duals, start.slots, start.counts, weights)
+    while best.violation or bound - best.objective > SMALL_GAP * abs(bound):
+        if n_found == AGREEING_RUNS or (run := next(runs, None)) is None:
+            break
+        found = _improve(State(problem, *run), no_penalties, weights)
+        if found.is_better_than(best):
+            best, n_found = found, 0
+        n_found += not best.is_better_than(found)
     return best
 
 
@@ -85,7 +108,7 @@ def _search(problem: Problem, duals: Array, choice: Choice) -> State:
     penalties = problem.variables.penalties(duals, problem.bounds)
     best = State(problem, choice.slots, problem.variables.counts(choice.tally))
     if not problem.exact or problem.objective.keep:
-        # The greedy lists were only approximate, so they are first improved under their penalties.
+        # The lists may be only approximate, so they are first improved under their penalties.
         best = _improve(best, penalties, np.zeros_like(weights))
     best = _reduce(best, penalties, weights)
     if best.violation and len(best.slots) <= RETRIED_USERS:
@@ -106,10 +129,11 @@ def _reduce(start: State, penalties: Array, weights: Array) -> State:
     """Make the swaps that reduce the weighted violations, in passes that allow ever costlier ones."""
     near = Neighbourhood.of(start.problem, penalties, start.slots.copy())
     state, limit = Violations.of(start.problem, start.counts, weights), 0.0
+    growth = LIMIT_GROWTH if start.problem.exact else 2 * LIMIT_GROWTH
     for _ in range(MAX_PASSES):
         n_swaps, cheapest_left = swap_pass(near, state, limit)
         if cheapest_left < np.inf:
-            limit = LIMIT_GROWTH * max(limit, cheapest_left)
+            limit = growth * max(limit, cheapest_left)
         elif not n_swaps:
             break
     return State(start.problem, near.slots, state.counts)

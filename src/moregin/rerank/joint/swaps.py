@@ -1,4 +1,4 @@
-"""These kernels find and make single changes to lists.
+"""Kernels that find and make single changes to lists.
 
 A *swap* replaces the item at one rank with the head of another bucket. Where exposure is
 constrained, it may also exchange the items at two ranks. Its *loss* is the fall in the penalised
@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from moregin.compiled import Kernel
-from moregin.core import Array
+from moregin.core.compiled import Kernel
+from moregin.core.types import Array
+from moregin.rerank.joint.deficits import add_to_deficits, deficit_fall, start_deficits
 from moregin.rerank.joint.greedy import ROUNDING
 from moregin.rerank.joint.problem import Buckets, Items, Objective, Problem, Users
 
@@ -28,7 +29,7 @@ TOTAL, ITEMS, WEIGHT, VIOLATION = range(4)
 
 
 class Neighbourhood(NamedTuple):
-    """This holds some lists, and all that is needed to compute the losses of their swaps.
+    """Some lists, and all that is needed to compute the losses of their swaps.
 
     `least_losses` remembers for each bucket the least loss of a swap that brings it in, so that a
     visit to a user need look only at a few buckets. `open_buckets` lists those, and the listed ones.
@@ -40,6 +41,7 @@ class Neighbourhood(NamedTuple):
     objective: Objective
     first_cell: Array
     penalties: Array
+    amounts: Array
     slots: Array
     least_losses: Array
     open_buckets: Array
@@ -52,6 +54,8 @@ class Neighbourhood(NamedTuple):
     def of(problem: Problem, penalties: Array, slots: Array) -> "Neighbourhood":
         """Add scratch space to the problem. Swaps will change `slots` in place."""
         n_buckets = np.diff(problem.buckets.user_offsets).max()
+        # Under `first` counting an item counts 1 in a short list too; the paper protocol's lists rest on it.
+        unweighted = problem.exact and not problem.items.uncategorised.any()
         return Neighbourhood(
             problem.items,
             problem.users,
@@ -59,6 +63,7 @@ class Neighbourhood(NamedTuple):
             problem.objective,
             problem.variables.first_cell,
             penalties,
+            np.ones(len(slots)) if unweighted else problem.amounts,
             slots,
             np.full(len(problem.buckets.kinds), -np.inf),
             np.zeros(n_buckets, np.int64),
@@ -70,7 +75,7 @@ class Neighbourhood(NamedTuple):
 
 
 class Violations(NamedTuple):
-    """This holds the counts of all variables, which swaps keep up to date. See `Variables`."""
+    """The counts of all variables, which swaps keep up to date. See `Variables`."""
 
     block_offsets: Array
     cell_offsets: Array
@@ -97,7 +102,7 @@ class Violations(NamedTuple):
 
     @property
     def counts(self) -> Array:
-        """These are the variables' current counts."""
+        """The variables' current counts."""
         return self.by_variable[COUNT]
 
 
@@ -107,8 +112,10 @@ def summed_miscalibration(near: Neighbourhood) -> float:
     total = 0.0
     for user in range(len(near.slots)):
         _find_deficits(user, near)
+        counted = near.users.quotas[user, 0]
         for deficit in near.deficits:
-            total += abs(deficit) / near.users.lengths[user]
+            total += abs(deficit) / max(counted, 1)
+        total += 0 if counted else 2
     return total
 
 
@@ -183,7 +190,7 @@ def _find_losses(user: int, n_open: int, near: Neighbourhood, max_loss: float) -
     """Fill `near.losses` by rank and open bucket, and return how many buckets are still open.
 
     A bucket is closed if it must lose `max_loss` or more. The loss is infinite for a swap that is
-    impossible, breaks `keep` or repeats another.
+    impossible, breaks `keep` or a quota, or repeats another.
     """
     items, users, buckets, objective = near.items, near.users, near.buckets, near.objective
     slots, by_bucket, deficits = near.slots, near.by_bucket, near.deficits
@@ -191,7 +198,8 @@ def _find_losses(user: int, n_open: int, near: Neighbourhood, max_loss: float) -
     open_buckets, kinds = near.open_buckets[:n_open], buckets.kinds[first:]
     _find_deficits(user, near)
     spare = ROUNDING - objective.keep * users.top_scores[user]
-    calibration = objective.weight / length
+    calibration, n_uncategorised = objective.weight / max(users.quotas[user, 0], 1), 0
+    on_categories = len(items.by_exposure) - 1 if items.n_categories else -1
     for bucket in open_buckets:
         by_bucket[VALUE, bucket] = buckets.first_values[first + bucket]
         if by_bucket[TAKEN, bucket]:
@@ -201,22 +209,23 @@ def _find_losses(user: int, n_open: int, near: Neighbourhood, max_loss: float) -
             by_bucket[VALUE, bucket] = buckets.values[head] if has_more else -np.inf
             for entry in range(start, head):
                 spare += buckets.values[entry]
+                n_uncategorised += items.uncategorised[kinds[bucket]]
         by_bucket[FLAT_PENALTY, bucket], by_bucket[RANKED_PENALTY, bucket] = 0, 0
         for constraint in range(len(items.by_exposure)):
             row = RANKED_PENALTY if items.by_exposure[constraint] else FLAT_PENALTY
             cell = near.first_cell[users.blocks[user, constraint]]
-            by_bucket[row, bucket] += near.penalties[
-                cell + items.combinations[kinds[bucket], constraint]
-            ]
+            cell += items.combinations[kinds[bucket], constraint]
+            amount = near.amounts[user] if constraint == on_categories else 1.0
+            by_bucket[row, bucket] += amount * near.penalties[cell]
 
     least_worth = np.inf
     for rank in range(length):
         leaving = slots[user, rank] - first
         value = buckets.values[buckets.starts[first + leaving] + int(by_bucket[TAKEN, leaving]) - 1]
-        _add_to_deficits(kinds[leaving], 1.0, items, deficits)
+        add_to_deficits(kinds[leaving], 1.0, items, deficits)
         near.worths[rank] = _net_score(value, leaving, rank, objective, by_bucket)
-        near.worths[rank] += calibration * _calibration(kinds[leaving], items, deficits)
-        _add_to_deficits(kinds[leaving], -1.0, items, deficits)
+        near.worths[rank] += calibration * deficit_fall(kinds[leaving], items, deficits)
+        add_to_deficits(kinds[leaving], -1.0, items, deficits)
         least_worth = min(least_worth, near.worths[rank])
     n_open = 0
     for bucket in open_buckets:
@@ -229,7 +238,7 @@ def _find_losses(user: int, n_open: int, near: Neighbourhood, max_loss: float) -
         near.least_losses[first + bucket] = least_worth - most
         if by_bucket[TAKEN, bucket] or least_worth - most < max_loss:
             open_buckets[n_open], n_open = bucket, n_open + 1
-            by_bucket[CALIBRATION, bucket] = calibration * _calibration(
+            by_bucket[CALIBRATION, bucket] = calibration * deficit_fall(
                 kinds[bucket], items, deficits
             )
 
@@ -241,16 +250,20 @@ def _find_losses(user: int, n_open: int, near: Neighbourhood, max_loss: float) -
             losses[:n_open] = np.inf
             continue
         old = buckets.values[buckets.starts[first + leaving] + int(by_bucket[TAKEN, leaving]) - 1]
-        mask = items.masks[kinds[leaving]]
-        _add_to_deficits(kinds[leaving], 1.0, items, deficits)
+        mask, side = items.masks[kinds[leaving]], items.uncategorised[kinds[leaving]]
+        may_cross = (length - n_uncategorised if side else n_uncategorised) < users.quotas[
+            user, 1 - side
+        ]
+        add_to_deficits(kinds[leaving], 1.0, items, deficits)
         for option, bucket in enumerate(open_buckets[:n_open]):
             gain, value = by_bucket[CALIBRATION, bucket], by_bucket[VALUE, bucket]
             if mask & items.masks[kinds[bucket]]:
-                gain = calibration * _calibration(kinds[bucket], items, deficits)
+                gain = calibration * deficit_fall(kinds[bucket], items, deficits)
             gain += _net_score(value, bucket, rank, objective, by_bucket)
             allowed = bucket != leaving and old - value <= spare
+            allowed &= may_cross or items.uncategorised[kinds[bucket]] == side
             losses[option] = near.worths[rank] - gain if allowed else np.inf
-        _add_to_deficits(kinds[leaving], -1.0, items, deficits)
+        add_to_deficits(kinds[leaving], -1.0, items, deficits)
     return n_open
 
 
@@ -269,26 +282,9 @@ def _find_deficits(user: int, near: Neighbourhood) -> None:
     """Fill `near.deficits` with how many items of each category a user's list lacks."""
     users, deficits = near.users, near.deficits
     deficits[:] = 0
-    for cell in range(users.share_starts[user], users.share_stops[user]):
-        deficits[users.categories[cell]] = users.shares[cell] * users.lengths[user]
+    start_deficits(user, users, deficits)
     for rank in range(users.lengths[user]):
-        _add_to_deficits(near.buckets.kinds[near.slots[user, rank]], -1.0, near.items, deficits)
-
-
-@Kernel
-def _add_to_deficits(kind: int, sign: float, items: Items, deficits: Array) -> None:
-    for part in range(items.category_offsets[kind], items.category_offsets[kind + 1]):
-        deficits[items.categories[part]] += sign * items.fractions[kind]
-
-
-@Kernel
-def _calibration(kind: int, items: Items, deficits: Array) -> float:
-    """Return by how many items one more of this kind would lower a list's miscalibration."""
-    fall = 0.0
-    for part in range(items.category_offsets[kind], items.category_offsets[kind + 1]):
-        deficit = deficits[items.categories[part]]
-        fall += abs(deficit) - abs(deficit - items.fractions[kind])
-    return fall
+        add_to_deficits(near.buckets.kinds[near.slots[user, rank]], -1.0, near.items, deficits)
 
 
 @Kernel
@@ -303,6 +299,7 @@ def _cheapest_swap(
     items, users, buckets, objective = near.items, near.users, near.buckets, near.objective
     slots, by_bucket, open_buckets = near.slots, near.by_bucket, near.open_buckets[:n_open]
     first, length, weights = buckets.user_offsets[user], users.lengths[user], objective.rank_weights
+    on_categories = len(items.by_exposure) - 1 if items.n_categories else -1
     for bucket in open_buckets:
         near.least_losses[first + bucket] = np.inf
         by_bucket[FLAT_SLOPE, bucket], by_bucket[RANKED_SLOPE, bucket] = 0, 0
@@ -315,8 +312,9 @@ def _cheapest_swap(
                 near.first_cell[block]
                 + items.combinations[buckets.kinds[first + bucket], constraint]
             )
+            amount = near.amounts[user] if constraint == on_categories else 1.0
             for term in range(state.cell_offsets[cell], state.cell_offsets[cell + 1]):
-                slope = state.by_variable[SLOPE, state.term_variables[term]]
+                slope = amount * state.by_variable[SLOPE, state.term_variables[term]]
                 by_bucket[row, bucket] += slope * state.term_amounts[term]
 
     best, least = (ceiling, -1, -1, -1), near.least_losses[first:]
@@ -390,6 +388,8 @@ def _reduction(
         old = near.first_cell[block] + items.combinations[old_kind, constraint]
         new = near.first_cell[block] + items.combinations[new_kind, constraint]
         amount = exposure if items.by_exposure[constraint] else visibility
+        if items.n_categories and constraint == len(items.by_exposure) - 1:
+            amount *= near.amounts[user]
         if old == new or not amount:
             continue
         growth, total = 0.0, state.by_block[TOTAL, block]

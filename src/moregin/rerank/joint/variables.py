@@ -1,4 +1,4 @@
-"""This module lays all of Joint's constraints end to end, with a dual variable for each share.
+"""All of Joint's constraints, laid end to end, with a dual variable for each share.
 
 A *block* is one constraint inside one group of users, and has a *variable* for each label. It also
 has a *cell* for each combination of labels, which is what an item has. Penalties and tallies are
@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from moregin.constraints import Constraint
-from moregin.core import Array, offsets_of, rows_of
+from moregin.core.constraints import Constraint
+from moregin.core.types import Array, entry_rows, start_offsets
 
 
 class Bounds(NamedTuple):
-    """These are the least and the greatest share of each variable."""
+    """The least and the greatest share of each variable."""
 
     low: Array
     high: Array
@@ -37,25 +37,25 @@ class Bounds(NamedTuple):
 
 @dataclass(frozen=True)
 class Variables:
-    """This numbers the blocks, variables and cells of some constraints.
+    """The numbering of the blocks, variables and cells of some constraints.
 
     Attributes:
-        constraints: These come in order of priority.
-        first_block: This gives each constraint's first block, and then the number of blocks.
+        constraints: In order of priority.
+        first_block: Each constraint's first block, and then the number of blocks.
         block_offsets: Block b has the variables `block_offsets[b]:block_offsets[b + 1]`.
-        block_of: This gives each variable's block.
-        first_cell: This gives each block's first cell.
+        block_of_variable: Each variable's block.
+        first_cell: Each block's first cell.
         cell_offsets: An item of cell c has the *terms* `cell_offsets[c]:cell_offsets[c + 1]`.
-        term_cells: This gives each term's cell.
-        term_variables: This gives the variable that each term counts for.
-        term_amounts: This gives how much each term counts.
-        targets: These are the bounds as they were stated, without any tolerance.
+        term_cells: Each term's cell.
+        term_variables: The variable that each term counts for.
+        term_amounts: How much each term counts.
+        targets: The bounds as they were stated, without any tolerance.
     """
 
     constraints: Sequence[Constraint]
     first_block: Array
     block_offsets: Array
-    block_of: Array
+    block_of_variable: Array
     first_cell: Array
     cell_offsets: Array
     term_cells: Array
@@ -66,47 +66,55 @@ class Variables:
     @staticmethod
     def of(constraints: Sequence[Constraint]) -> "Variables":
         """Number the blocks, variables and cells of these constraints."""
-        n_blocks = [len(one.user_groups) + 1 for one in constraints]
+        n_blocks = [len(constraint.user_groups) + 1 for constraint in constraints]
         blocks = [
-            (one, group < len(one.user_groups))
-            for one, n in zip(constraints, n_blocks, strict=True)
-            for group in range(n)
+            constraint
+            for constraint, n in zip(constraints, n_blocks, strict=True)
+            for _ in range(n)
         ]
-        block_offsets = offsets_of(np.array([len(one.low) for one, _ in blocks]))
-        sizes = _joined([one.labels.sizes for one, _ in blocks], np.int64)
-        cell_offsets = offsets_of(sizes)
+        block_offsets = start_offsets(
+            np.array([len(constraint.labels.names) for constraint in blocks])
+        )
+        sizes = _joined([constraint.labels.sizes for constraint in blocks], np.int64)
+        cell_offsets = start_offsets(sizes)
         variables = [
-            first + one.labels.table[one.labels.table >= 0]
-            for first, (one, _) in zip(block_offsets, blocks, strict=False)
+            first + constraint.labels.table[constraint.labels.table >= 0]
+            for first, constraint in zip(block_offsets, blocks, strict=False)
         ]
         return Variables(
             constraints,
-            offsets_of(np.array(n_blocks)),
+            start_offsets(np.array(n_blocks)),
             block_offsets,
-            rows_of(block_offsets),
-            offsets_of(np.array([len(one.labels.table) for one, _ in blocks])),
+            entry_rows(block_offsets),
+            start_offsets(np.array([len(constraint.labels.table) for constraint in blocks])),
             cell_offsets,
-            rows_of(cell_offsets),
+            entry_rows(cell_offsets),
             _joined(variables, np.int64),
-            np.repeat(_joined([one.amounts for one, _ in blocks], np.float64), sizes),
+            np.repeat(_joined([constraint.amounts for constraint in blocks], np.float64), sizes),
             Bounds(
-                _joined([one.low * covered for one, covered in blocks], np.float64),
-                _joined([np.maximum(one.high, not covered) for one, covered in blocks], np.float64),
+                _joined(
+                    [_by_block(constraint, constraint.low, 0) for constraint in constraints],
+                    np.float64,
+                ),
+                _joined(
+                    [_by_block(constraint, constraint.high, 1) for constraint in constraints],
+                    np.float64,
+                ),
             ),
         )
 
     def __len__(self) -> int:
-        return len(self.block_of)
+        return len(self.block_of_variable)
 
     def by_variable(self, by_constraint: Sequence[float] | Array) -> Array:
         """Repeat a value for each constraint into one for each variable."""
         return np.repeat(by_constraint, np.diff(self.block_offsets[self.first_block]))
 
-    def blocks_of(self, users: Array) -> Array:
+    def variable_blocks(self, users: Array) -> Array:
         """Return a users x constraints array of the blocks that the users' lists count in."""
         blocks = np.empty((len(users), len(self.constraints)), np.int32)
         for number, constraint in enumerate(self.constraints):
-            blocks[:, number] = self.first_block[number] + constraint.groups_of(users)
+            blocks[:, number] = self.first_block[number] + constraint.group_codes(users)
         return blocks
 
     def counts(self, tally: Array) -> Array:
@@ -116,7 +124,7 @@ class Variables:
 
     def totals(self, values: Array) -> Array:
         """Return for each variable the sum of these values over its block."""
-        return np.bincount(self.block_of, values)[self.block_of]
+        return np.bincount(self.block_of_variable, values)[self.block_of_variable]
 
     def penalties(self, duals: Array, bounds: Bounds) -> Array:
         """Return the penalty of an item in each cell."""
@@ -124,6 +132,13 @@ class Variables:
         net = duals - self.totals(duals * bounds.binding(duals))
         amounts = net[self.term_variables] * self.term_amounts
         return np.bincount(self.term_cells, amounts, len(self.cell_offsets) - 1).astype(np.float64)
+
+
+def _by_block(constraint: Constraint, values: Array, uncovered: float) -> Array:
+    """Lay out a value for each label in each group of users, and then one for the other users."""
+    by_block = np.full((len(constraint.user_groups) + 1, values.shape[-1]), uncovered, np.float64)
+    by_block[:-1] = values
+    return by_block.ravel()
 
 
 def _joined(parts: list[Array], dtype: type) -> Array:

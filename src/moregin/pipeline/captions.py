@@ -1,0 +1,62 @@
+"""How an experiment was split and measured, in the sentences of a caption."""
+
+from collections.abc import Iterable
+
+from moregin.components import Metric, builtin
+from moregin.components.loading import Instance, is_builtin
+from moregin.config.experiment import Experiment
+from moregin.metrics.accuracy import GAINS, NdcgSettings
+
+TEST_SETS = {
+    "user_temporal": "the latest {share} of each user's ratings",
+    "global_temporal": "the latest {share} of all ratings",
+    "leave_last_out": "each user's latest rating",
+    "random": "a random {share} of each user's ratings",
+}
+TARGETS = {
+    "training": "its share of the training ratings",
+    "catalogue": "its share of the catalogue",
+    "equal": "an equal share",
+}
+
+
+def split_sentence(experiment: Experiment) -> str:
+    """Say which ratings are the test set."""
+    if "test" in experiment.inputs.files:
+        return "The test set comes with the data."
+    share = f"{100 * experiment.split['test_fraction']:g}%"
+    method = experiment.split["method"]
+    at_random = method != "random" and experiment.split["ties"] == "random"
+    ties = ", with equal times in random order" if at_random else ""
+    return f"The test set is {TEST_SETS[method].format(share=share)}{ties}."
+
+
+def gain_sentences(metrics: Iterable[Instance[Metric]]) -> str:
+    """State the gain of each nDCG whose name does not."""
+    gains = {
+        metric.name.partition("@")[0]: settings.gain
+        for metric in metrics
+        if isinstance(settings := metric.settings, NdcgSettings)
+    }
+    return " ".join(
+        f"The gain of {'nDCG' if name == builtin.ACCURACY else name} is {GAINS[gain]}."
+        for name, gain in gains.items()
+    )
+
+
+def condition_sentence(metric: Instance[Metric], experiment: Experiment) -> str:
+    """Name the setting that a metric's values depend on, if there is one."""
+    if threshold := getattr(metric.settings, "relevant_from", None):
+        scope = "" if threshold == experiment.relevant_from else f" for {metric.name}"
+        return f"A test rating is relevant from {threshold:g}{scope}."
+    if not is_builtin(metric.use):
+        return ""  # A user's function sees all of an item's labels, and no targets.
+    if "categories" in metric.needs() and experiment.category_counting == "first":
+        return "Calibration counts only an item's first category."
+    if "categories" in metric.needs():
+        return "An item counts in equal parts for its categories."
+    if "groups" in metric.needs():
+        target = TARGETS.get(str(experiment.group_targets), "a stated share")
+        unless = ", unless an entry of fairness is measured" if experiment.fairness else ""
+        return f"A group's target is {target}{unless}."
+    return ""

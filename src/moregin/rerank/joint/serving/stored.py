@@ -1,0 +1,75 @@
+"""The file of a fitted re-ranker, which docs/serving.md describes."""
+
+import os
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from moregin.core.combinations import Combinations
+from moregin.core.constraints import Constraint
+from moregin.core.errors import InputError
+from moregin.core.types import Array
+from moregin.core.user_shares import UserShares
+from moregin.files.atomic import PathLike
+from moregin.files.store import load_arrays, save_arrays
+from moregin.rerank.joint.online import Online
+from moregin.rerank.joint.serving.known import Known
+
+FORMAT, VERSION = "moregin fitted re-ranker", 1
+ADVICE = "it should be a file that a fitted re-ranker's `save` wrote"
+
+
+def save(path: PathLike, online: Online, known: Known) -> None:
+    """Write the state atomically. A link's target is written, and the link stays."""
+    arrays: dict[str, Array] = {}
+    header = {"format": FORMAT, "version": VERSION}
+    header |= {"state": _plain(online, arrays), "known": _plain(known, arrays)}
+    save_arrays(os.path.realpath(path), arrays, header)
+
+
+def load(path: PathLike) -> tuple[Online, Known]:
+    """Return the state, and what is known of the dataset."""
+    arrays, header = load_arrays(path, ADVICE)
+    if header.get("format") != FORMAT:
+        raise InputError(f"{path}: {ADVICE}")
+    if header.get("version") != VERSION:
+        raise InputError(
+            f"{path}: it has format {header.get('version')}, and this moregin reads format "
+            f"{VERSION}; upgrade moregin"
+        )
+
+    def built(kind: type, plain: dict[str, Any], **parts: Any) -> Any:
+        named = {name: arrays[key] for name, key in plain["arrays"].items()}
+        return kind(**(plain["values"] | named | parts))
+
+    def online(state: dict[str, Any]) -> Any:
+        values = state["values"]
+        constraints = [
+            built(Constraint, stored, labels=built(Combinations, stored["values"]["labels"]))
+            for stored in values["constraints"]
+        ]
+        shares = built(UserShares, values["user_shares"])
+        planner = online(values["planner"]) if values.get("planner") else None
+        return built(Online, state, constraints=constraints, user_shares=shares, planner=planner)
+
+    try:
+        return online(header["state"]), built(Known, header["known"])
+    except (KeyError, TypeError, ValueError, IndexError) as error:
+        raise InputError(f"{path}: damaged ({error!r}); {ADVICE}") from None
+
+
+def _plain(value: Any, arrays: dict[str, Array]) -> Any:
+    """Return what JSON can hold of a value, and move its arrays into `arrays`."""
+    if isinstance(value, list | tuple):
+        return [_plain(part, arrays) for part in value]
+    if not is_dataclass(value):
+        return value
+    plain: dict[str, dict[str, Any]] = {"values": {}, "arrays": {}}
+    for name in (field.name for field in fields(value)):
+        if isinstance(part := getattr(value, name), np.ndarray):
+            plain["arrays"][name] = key = f"{name}.{len(arrays)}"
+            arrays[key] = part
+        else:
+            plain["values"][name] = _plain(part, arrays)
+    return plain
