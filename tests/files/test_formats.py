@@ -245,7 +245,7 @@ def test_the_size_limit_holds_for_what_a_file_unpacks_to(write, monkeypatch, kin
         "json": lambda: gzip.compress(frame.to_json(orient="records").encode()),
     }.get(kind, lambda: PACKERS[kind](joined(rows).encode()))()
     assert len(read_ratings(path := write("ratings", content))) == 200 and len(content) < 20_000
-    monkeypatch.setattr(limits, "MEMBER_BYTES" if kind == "xlsx" else "FILE_BYTES", 20_000)
+    monkeypatch.setattr(limits, "WORKBOOK_BYTES" if kind == "xlsx" else "FILE_BYTES", 20_000)
     with pytest.raises(InputError, match="unpacked, is above the limit of 20,000 bytes"):
         read_ratings(path)
 

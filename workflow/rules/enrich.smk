@@ -1,7 +1,5 @@
 COMPARED_WITH_OMDB = [
-    dataset.name
-    for dataset in plan.datasets
-    if getattr(dataset.keys, "continents", None) == "omdb" and dataset.keys.compare_with
+    dataset.name for dataset in plan.datasets if getattr(dataset.keys, "compared_with", None)
 ]
 # `join` checks these in data that had to be fetched. As parameters, they would rerun the training.
 config["targets_to_check"] = {dataset.name: dataset.targets for dataset in plan.datasets}

@@ -58,6 +58,8 @@ class Kernel:
     or a change to that constant would not reach the cache.
     """
 
+    fastmath: frozenset[str] = frozenset()
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.__doc__ = function.__doc__
@@ -69,24 +71,30 @@ class Kernel:
         with _creating:
             if self._dispatcher is None:
                 with PREPARATION:
-                    self._dispatcher = _dispatcher_for(self.function)
+                    self._dispatcher = _dispatcher_for(self)
         return self._dispatcher
 
     @cached_property
     def inner_dispatcher(self) -> Any:
         """The form that other kernels call. It has no wrapper for Python, which is slow to compile."""
-        return _prepared_numba().njit(no_cpython_wrapper=True, **_options())(self.function)
+        return _prepared_numba().njit(no_cpython_wrapper=True, **_options(self))(self.function)
 
     def __call__(self, *arguments: Any) -> Any:
         return (self._dispatcher or self.dispatcher)(*arguments)
 
 
-def _dispatcher_for(function: Callable[..., Any]) -> Any:
-    numba = _prepared_numba()
+class ReorderingKernel(Kernel):
+    """A kernel whose sums may be vectorised. Like BLAS, it may round otherwise on another processor."""
+
+    fastmath = frozenset({"reassoc", "contract", "nsz"})
+
+
+def _dispatcher_for(kernel: Kernel) -> Any:
+    numba, function = _prepared_numba(), kernel.function
     # The cache goes by name, and knows nothing of other files or of the options below.
     function.__qualname__ += f"_{_kernels_digest()}"
     cached = bool(_cache_folder(numba, function))
-    dispatcher = numba.njit(cache=cached, **_options())(function)
+    dispatcher = numba.njit(cache=cached, **_options(kernel))(function)
     if cached and _takes_shortcut():
         # Kernels touch no Python object, so they need none of the imports that numba makes to load
         # cached code: neither its own, nor those of the "environments" that it stores last.
@@ -103,9 +111,9 @@ def _kernels_digest() -> str:
     return hashlib.sha256(b"\0".join(filter(USES_NUMBA.search, sources))).hexdigest()[:12]
 
 
-def _options() -> dict[str, Any]:
-    """There is no fast-math, since results must not depend on how the compiler orders a sum."""
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+def _options(kernel: Kernel) -> dict[str, Any]:
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options["fastmath"] = set(kernel.fastmath)
     # Kernels allocate nothing, so they need no reference counts. No public option leaves those out.
     return options | ({"_nrt": False} if _takes_shortcut() else {})
 

@@ -1,7 +1,7 @@
 """Input beyond these sizes is refused. docs/limits.md states them."""
 
 FILE_BYTES = 4 * 2**30  # one table, or one member of a zip once unpacked
-MEMBER_BYTES = 256 * 2**20  # a workbook, or a file of MovieLens, once unpacked
+WORKBOOK_BYTES = 256 * 2**20  # once unpacked
 ROWS = 250_000_000  # of one table, and users x top_n
 LINE_LENGTH = 100_000
 LABELS = 500  # distinct groups, and distinct categories

@@ -1,15 +1,20 @@
-"""MovieLens-1M (Harper and Konstan 2015), joined to a table of continents."""
+"""MovieLens (Harper and Konstan 2015), joined to a table of continents.
+
+MovieLens-1M has `.dat` files. The *later* releases, 20M, 25M and 32M, have CSV files, with the
+movies' IMDb ids and without the users' attributes.
+"""
 
 import hashlib
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from moregin.core.errors import InputError, quoted
+from moregin.core.errors import InputError, KeyedError, quoted
 from moregin.core.outline import Outline
 from moregin.core.types import Dataset
 from moregin.datasets import authors_table
@@ -18,7 +23,13 @@ from moregin.datasets.ratings import STANDARD, Cleaning, build_dataset
 from moregin.datasets.source import CONFIGRE, DOWNLOADS, Download, Inputs, Source
 from moregin.datasets.users import with_user_attributes
 from moregin.files import cells
-from moregin.files.archive import is_the_member, member_path, member_table, read_member
+from moregin.files.archive import (
+    holds_member,
+    is_the_member,
+    member_path,
+    member_table,
+    read_member,
+)
 from moregin.files.atomic import PathLike
 from moregin.files.columns import ColumnNames, Layout, stated_names
 from moregin.files.reading import Reading
@@ -30,6 +41,7 @@ OFFICIAL_RATINGS_MD5 = "a89aa3591bc97d6d4e0c89459ff39362"
 CONTINENT_TABLE = Layout(required=("item", "continent"), optional=("country",))
 # In the authors' table, `item_id` is only a row number.
 MOVIE_ID: ColumnNames = {"item": ("movie_id", "item")}
+RATING_ROLES = ("user", "item", "rating", "timestamp")
 USER_ATTRIBUTES = ("gender", "age", "occupation")
 AUTHORS_VERSIONS = ("realigned", "authors")  # `authors` is their table as published.
 AUTHORS_CONTINENTS = ("Africa", "Asia", "Europe", "North America", "Oceania", "South America")
@@ -65,7 +77,7 @@ class Keys:
     """The keys of a MovieLens entry. A file that is not named is downloaded.
 
     Attributes:
-        movielens: A folder or a zip of MovieLens-1M.
+        movielens: A folder or a zip of MovieLens-1M, 20M, 25M or 32M.
         continents: `realigned`, `authors`, `omdb` or the path of a table.
         authors_table: A local copy of the authors' table, as they published it.
         links: The movies' IMDb ids, for OMDb.
@@ -85,28 +97,49 @@ class Keys:
         """`continents`, with its default filled in."""
         return self.continents or AUTHORS_VERSIONS[0]
 
+    @cached_property
+    def is_later(self) -> bool:
+        """Whether it names a release after MovieLens-1M."""
+        return self.movielens is not None and _is_later(self.movielens)
+
+    @property
+    def compared_with(self) -> str | None:
+        """What the table from OMDb is compared with. The authors' table is of MovieLens-1M alone."""
+        lacking = self.is_later and self.compare_with in AUTHORS_VERSIONS
+        return self.compare_with if self.continents == "omdb" and not lacking else None
+
     def table(self, wanted: str) -> tuple[str, str | None]:
         """Return the path of a table of continents, and which version of the authors' it is."""
         if wanted not in AUTHORS_VERSIONS:
             return wanted, None
         return self.authors_table or f"{DOWNLOADS}/authors-continents.csv", wanted
 
-    def file(self, name: str) -> str:
-        """Return the path of one of MovieLens-1M's files, or of the zip that holds it."""
+    def file(self, stem: str) -> str:
+        """Return the path of one of MovieLens's files, or of the zip that holds it."""
+        name = f"{stem}.csv" if self.is_later else f"{stem}.dat"
         return _file_in(self.movielens or f"{DOWNLOADS}/ml-1m.zip", name)
 
     def omdb_files(self) -> dict[str, str]:
         """Return the files, by role, from which the movies are looked up in OMDb."""
-        links = _file_in(self.links or f"{DOWNLOADS}/ml-20m.zip", "links.csv")
+        own = self.movielens if self.is_later else None
+        links = _file_in(self.links or own or f"{DOWNLOADS}/ml-20m.zip", "links.csv")
         overrides = {"overrides": self.country_overrides} if self.country_overrides else {}
-        return {"movies": self.file("movies.dat"), "links": links, **overrides}
+        return {"movies": self.file("movies"), "links": links, **overrides}
 
 
 def inputs(keys: Keys, folder: str) -> Inputs:
     """Return MovieLens's files and the table of continents."""
     wanted = keys.version
+    if keys.is_later and wanted in AUTHORS_VERSIONS:
+        raise KeyedError(
+            ["continents"],
+            f"the authors' table has only the movies of MovieLens-1M, and {keys.movielens} is a "
+            "later release. Set `continents` to `omdb`, or to the path of a table",
+        )
     table, version = keys.table(f"{folder}/omdb-continents.csv" if wanted == "omdb" else wanted)
-    files = {"ratings": keys.file("ratings.dat"), "movies": keys.file("movies.dat")}
+    files = {"ratings": keys.file("ratings"), "movies": keys.file("movies")}
+    if keys.is_later:
+        return Inputs(files | {"continents": table}, label_options={"authors_version": None})
     if not is_the_member(files["ratings"], "ratings.dat"):
         files["users"] = files["ratings"]  # The zip may not have been downloaded yet.
     elif (users := Path(files["ratings"]).with_name("users.dat")).is_file():
@@ -155,8 +188,10 @@ def outline(keys: Keys, columns: ColumnNames, _: Mapping[str, str]) -> Outline:
 
 
 def read_ratings(source: PathLike) -> Table:
-    """Read ratings.dat, or the one in a zip, and warn if it is not the official file."""
-    table = _read_dat(source, "ratings.dat", ("user", "item", "rating", "timestamp"))
+    """Read the file of ratings, or the one in a zip. Warn if ratings.dat is not the official one."""
+    if _is_later(source):
+        return member_table(source, "ratings.csv", Layout(RATING_ROLES))
+    table = _read_dat(source, "ratings.dat", RATING_ROLES)
     found = hashlib.md5(read_member(source, "ratings.dat"), usedforsecurity=False).hexdigest()
     if found != OFFICIAL_RATINGS_MD5:
         log.warning(
@@ -167,7 +202,10 @@ def read_ratings(source: PathLike) -> Table:
 
 
 def read_movies(source: PathLike) -> Table:
-    """Read movies.dat, or the one in a zip."""
+    """Read the file of movies, or the one in a zip."""
+    if _is_later(source):
+        movies = member_table(source, "movies.csv", Layout(("item", "title", "genres")))
+        return replace(movies, columns=movies.columns | {"genre": movies.columns["genres"]})
     return _read_dat(source, "movies.dat", ("item", "title", "genre"))
 
 
@@ -219,6 +257,13 @@ def _label_columns(names: ColumnNames) -> dict[str, str]:
     return {role: found[0].lower() for role, found in stated.items() if found}
 
 
+def _is_later(source: PathLike) -> bool:
+    """Tell whether a file, a folder or a zip is of a later release."""
+    if holds_member(source, "ratings.dat"):
+        return False
+    return is_the_member(source, "ratings.csv") or holds_member(source, "ratings.csv")
+
+
 def _file_in(source: str, name: str) -> str:
     """Return the file itself where `source` is a folder, since Snakemake does not look inside."""
     return str(member_path(Path(source), name)) if Path(source).is_dir() else source
@@ -248,5 +293,5 @@ SOURCE = Source(
     },
     downloads=PUBLIC_FILES,
     # On true continents the experiment is another one, and is kept apart from the paper's.
-    printed_cells=lambda keys: None if keys.version == "realigned" else "movies",
+    printed_cells=lambda keys: None if keys.version == "realigned" or keys.is_later else "movies",
 )

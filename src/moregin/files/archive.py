@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
-from moregin.core import limits
 from moregin.core.errors import InputError
 from moregin.files.atomic import PathLike
 from moregin.files.columns import Layout
@@ -32,39 +31,49 @@ def is_the_member(source: PathLike, name: str) -> bool:
     return Path(source).suffix.lower() == Path(name).suffix
 
 
-def read_member(source: PathLike, name: str) -> bytes:
-    """Return the bytes of the file `name`, where `source` is that file or a zip that holds it.
+def holds_member(source: PathLike, name: str) -> bool:
+    """Tell whether a folder or a zip holds a file of this name. What cannot be read holds none."""
+    if (path := Path(source)).is_dir():
+        return (path / name).is_file() or any(path.glob(f"*/{name}"))
+    try:
+        return any(PurePosixPath(member).name == name for member in zip_members(path))
+    except InputError:
+        return False
+
+
+def read_member(source: PathLike, name: str, most: int = -1) -> bytes:
+    """Return the first bytes of the file `name`, or all. `source` is it, or a zip that holds it.
 
     A zip is never unpacked to disk, so the paths in it cannot cause a write anywhere.
     """
     if is_the_member(source, name):
-        check_size(source, Path(source).stat().st_size, limits.MEMBER_BYTES)
-        return Path(source).read_bytes()
+        check_size(source, Path(source).stat().st_size)
+        with open(source, "rb") as file:
+            return file.read(most)
     with (
         reporting_damage(source, "neither a folder nor a whole, plain zip"),
         zipfile.ZipFile(source) as archive,
     ):
         found = [path for path in zip_members(Path(source)) if PurePosixPath(path).name == name]
         info = archive.getinfo(_only(found, source, name))
-        check_size(f"{source}: {name}", info.file_size, limits.MEMBER_BYTES)
         with archive.open(info) as member:
-            return member.read(limits.MEMBER_BYTES)
+            return member.read(info.file_size if most < 0 else most)
 
 
 def member_table(source: PathLike, name: str, layout: Layout, reading: Reading = USUAL) -> Table:
     """Read the delimited text that `read_member` returns."""
     label = str(source) if is_the_member(source, name) else f"{source}: {name}"
-    held = read_member(source, name).removeprefix(codecs.BOM_UTF8)
-    file = _Member(Path(label), layout, {}, reading, held=held)
+    file = _Member(Path(label), layout, {}, reading, source=source, name=name)
     return table_of_grid(label, read_delimited(file), file, "It needs a header")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _Member(TableFile):
-    held: bytes = b""
+    source: PathLike
+    name: str
 
     def content(self, most: int = -1) -> bytes:
-        return self.held if most < 0 else self.held[:most]
+        return read_member(self.source, self.name, most).removeprefix(codecs.BOM_UTF8)
 
 
 def _only(found: list[T], where: object, name: str) -> T:

@@ -21,7 +21,7 @@ def read_workbook(file: TableFile) -> Grid:
     """Choose a sheet, find its header, and read its cells as text."""
     import openpyxl
 
-    zip_members(file.path, limits.MEMBER_BYTES)
+    zip_members(file.path, limits.WORKBOOK_BYTES)
     with (
         reporting_damage(file.path, "not a whole workbook"),
         warnings.catch_warnings(action="ignore"),

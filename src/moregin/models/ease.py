@@ -10,7 +10,7 @@ import logging
 import math
 import os
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
@@ -24,18 +24,20 @@ from moregin.core.recency import HalfLife
 from moregin.core.types import Array
 from moregin.models.feedback import Feedback
 from moregin.models.history import history_model
+from moregin.models.inverse import invert, rows_of, whole_columns
 from moregin.models.matrix import Matrix
 from moregin.models.most_popular import or_most_popular
 from moregin.models.multiples import as_number, check_multiple, noise_level
-from moregin.models.products import product
+from moregin.models.products import multiplied
 from moregin.models.selection import Scorer
 
 log = logging.getLogger(__name__)
 
 MOST_ITEMS = 30_000
 PENALTIES = Between(0.01, 1e9)
-CELL_BYTES = 12  # The inverse is in double precision, and the weights beside it in single.
-BLOCK_ROWS = 256
+PAIR_BYTES = 4  # Half of the inverse in double precision, and then all the weights in single.
+BLOCK_ITEMS = 256
+BLOCK_USERS = 1024  # So many users are scored while a block of the weights is in the cache.
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,8 @@ class Settings:
 
 
 def matrix_bytes(n_items: int, settings: Settings) -> int:
-    """Return the memory of the items x items matrices."""
-    return CELL_BYTES * min(n_items, settings.max_items) ** 2
+    """Return the memory of the items x items matrix."""
+    return PAIR_BYTES * min(n_items, settings.max_items) ** 2
 
 
 def learn(feedback: Matrix, settings: Settings, threads: int) -> Callable[[Matrix], Scorer]:
@@ -74,7 +76,7 @@ def learn(feedback: Matrix, settings: Settings, threads: int) -> Callable[[Matri
 
     def narrowed(matrix: Matrix) -> Matrix:
         kept = matrix.where(modelled[matrix.columns])
-        columns = np.searchsorted(items, kept.columns).astype(np.uint32)
+        columns = (np.cumsum(modelled) - 1).astype(np.uint32)[kept.columns]
         return replace(kept, columns=columns, n_columns=len(items))
 
     rated = narrowed(feedback)
@@ -82,13 +84,18 @@ def learn(feedback: Matrix, settings: Settings, threads: int) -> Callable[[Matri
     weights = _weights(rated, penalty, threads)
 
     def block(history: Matrix, start: int, stop: int) -> Array:
-        sums, scores = (np.zeros((stop - start, len(x)), np.float32) for x in (items, modelled))
-        _add_rows(history.offsets[start : stop + 1], history.columns, history.values, weights, sums)
-        scores[:, items] = sums
+        scores, rows = (
+            np.zeros((stop - start, len(items)), np.float32),
+            history.row_range(start, stop),
+        )
+        for number, columns in enumerate(weights):
+            _add_rows(*rows.arrays, columns, number * BLOCK_ITEMS, scores)
         return scores
 
     known = feedback.where(modelled[feedback.columns])
-    return lambda history: or_most_popular(partial(block, narrowed(history)), known)
+    return lambda history: or_most_popular(
+        Scorer(partial(block, narrowed(history)), BLOCK_USERS, items), known
+    )
 
 
 def _most_rated(feedback: Matrix, max_items: int) -> Array:
@@ -101,7 +108,7 @@ def _most_rated(feedback: Matrix, max_items: int) -> Array:
             f"EASE models only the {max_items:,} most rated of {len(counts):,} items, which hold "
             f"{counts[kept].sum() / counts.sum():.1%} of the feedback; the others score 0. Its "
             f"setting `max_items` goes up to {MOST_ITEMS:,}, which takes "
-            f"{CELL_BYTES * MOST_ITEMS**2 / 1e9:.0f} GB"
+            f"{PAIR_BYTES * MOST_ITEMS**2 / 1e9:.0f} GB"
         )
     return kept
 
@@ -109,63 +116,60 @@ def _most_rated(feedback: Matrix, max_items: int) -> Array:
 def _check_memory(n_items: int) -> None:
     """Refuse what cannot fit, since to model fewer items would make results depend on the machine."""
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if (needed := CELL_BYTES * n_items**2) > memory:
+    if (needed := PAIR_BYTES * n_items**2) > memory:
         raise InputError(
             f"EASE needs {needed / 1e9:.1f} GB for {n_items:,} items, and this machine has "
             f"{memory / 1e9:.1f} GB. With its setting `max_items` at "
-            f"{math.isqrt(memory // 2 // CELL_BYTES):,} it needs half of that"
+            f"{math.isqrt(memory // 2 // PAIR_BYTES):,} it needs half of that"
         )
 
 
-def _weights(rated: Matrix, regularization: float, threads: int) -> Array:
-    n = rated.n_columns
-    blocks = [slice(start, min(start + BLOCK_ROWS, n)) for start in range(0, n, BLOCK_ROWS)]
+def _weights(rated: Matrix, regularization: float, threads: int) -> list[Array]:
+    """Return the items x items weights, in blocks of columns."""
     # Squared play counts in single precision would lose more than the regularization adds.
-    exact = replace(rated, values=rated.values.astype(float))
-    matrix, gram = np.empty((n, n)), product(exact.transposed(), exact)
+    by_user = replace(rated, values=rated.values.astype(float))
+    by_item = by_user.transposed()
+
+    def gram_strip(start: int) -> Array:
+        stop = min(start + BLOCK_ITEMS, rated.n_columns)
+        strip = multiplied(by_item.row_range(start, stop), by_user).dense()[:, :stop].copy()
+        strip[:, start:] += regularization * np.eye(len(strip))
+        return strip
+
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(lambda rows: np.copyto(matrix[rows], gram(rows.start, rows.stop)), blocks))
-        matrix[np.diag_indices(n)] += regularization
-        _invert(matrix, blocks, pool)
-    weights = np.divide(matrix, -matrix.diagonal(), out=np.empty((n, n), np.float32))
-    np.fill_diagonal(weights, 0)
+        strips = list(pool.map(gram_strip, range(0, rated.n_columns, BLOCK_ITEMS)))
+        invert(strips, pool)
+    # Each strip is freed as soon as it has served, so that the memory never grows.
+    for number in range(len(strips)):
+        strips[number] = strips[number].astype(np.float32)
+    weights = []
+    while strips:
+        columns, own = whole_columns(strips), rows_of(strips.pop(0))
+        columns /= -columns[own].diagonal()
+        np.fill_diagonal(columns[own], 0)
+        weights.append(np.ascontiguousarray(columns))
     return weights
 
 
-def _invert(matrix: Array, blocks: list[slice], pool: Executor) -> None:
-    """Invert a positive definite matrix in place, by Gauss-Jordan elimination on its lower half.
-
-    LAPACK's threads would round differently for each number of them. Here the blocks are fixed.
-    """
-
-    def eliminate(multipliers: Array, columns: Array, rows: slice) -> None:
-        matrix[rows, : rows.stop] -= multipliers[rows] @ columns[: rows.stop].T
-
-    for pivot in blocks:
-        before, after = slice(pivot.start), slice(pivot.stop, None)
-        columns = np.concatenate([matrix[pivot, before].T, matrix[pivot.start :, pivot]])
-        inverse = np.linalg.inv(columns[pivot])
-        inverse = (inverse + inverse.T) / 2
-        multipliers = columns @ inverse
-        others = [rows for rows in reversed(blocks) if rows != pivot]
-        list(pool.map(partial(eliminate, multipliers, columns), others))
-        # With these signs the matrix stays symmetric, and ends as minus the inverse.
-        matrix[pivot, before], matrix[after, pivot] = multipliers[before].T, multipliers[after]
-        matrix[pivot, pivot] = -inverse
-    for rows in blocks:
-        matrix[: rows.start, rows] = matrix[rows, : rows.start].T
-    np.negative(matrix, out=matrix)
-
-
 @Kernel
-def _add_rows(offsets: Array, columns: Array, values: Array, weights: Array, scores: Array) -> None:
-    """Add the weights' rows of each user's items, times the feedback, to that user's scores."""
+def _add_rows(
+    offsets: Array, columns: Array, values: Array, weights: Array, first: int, scores: Array
+) -> None:
+    """Add the weights' rows of each user's items, times the feedback, to their scores from `first`."""
     for user in range(len(scores)):
-        sums = scores[user]
-        for entry in range(offsets[user], offsets[user + 1]):
-            row, value = weights[columns[entry]], values[entry]
+        sums, stop = scores[user, first : first + weights.shape[1]], offsets[user + 1]
+        rest = stop - (stop - offsets[user]) % 4
+        # Four rows share each read and each write of the sums.
+        for at in range(offsets[user], rest, 4):
+            a, b = weights[columns[at]], weights[columns[at + 1]]
+            c, d = weights[columns[at + 2]], weights[columns[at + 3]]
+            p, q, r, s = values[at], values[at + 1], values[at + 2], values[at + 3]
             for item in range(len(sums)):
-                sums[item] += value * row[item]
+                sums[item] = sums[item] + p * a[item] + q * b[item] + r * c[item] + s * d[item]
+        for at in range(rest, stop):
+            a, p = weights[columns[at]], values[at]
+            for item in range(len(sums)):
+                sums[item] += p * a[item]
 
 
 EASE = history_model(learn, Settings, threads=4, memory=matrix_bytes)

@@ -21,13 +21,14 @@ import numpy as np
 from moregin.components import Between
 from moregin.core.types import Array
 from moregin.models.feedback import Feedback
+from moregin.models.ials_loops import conjugate_gradients
 from moregin.models.matrix import Matrix, TrainingView
 from moregin.models.most_popular import or_most_popular
 from moregin.models.multiples import as_number, check_multiple, noise_level
 from moregin.models.scoring import scoring_model
 from moregin.models.selection import Scorer
 
-BLOCK_ROWS = 256
+BLOCK_ROWS, GRAM_ROWS = 256, 4096
 LIKES_WEIGHT, MOST_CONFIDENCE = 0.08, 16  # Chosen on validation splits; see docs/models.md.
 PENALTIES, ALPHAS = Between(1e-6, 1e9), Between(0, 1e6)
 FEEDBACK_OF_CONFIDENCE: dict[str | None, Feedback] = {
@@ -68,8 +69,6 @@ class Settings:
 
 def fit(view: TrainingView, settings: Settings, seed: int, threads: int) -> Iterator[Scorer]:
     """Train the model, and yield its scorer after each epoch."""
-    from moregin.models.row_sums import aligned_zeros
-
     feedback = FEEDBACK_OF_CONFIDENCE.get(settings.confidence, settings.feedback)
     likes = view.likes(feedback).ratings.with_feedback(feedback)
     alpha = as_number("alpha", settings.alpha, _alpha_scale(likes))
@@ -77,15 +76,14 @@ def fit(view: TrainingView, settings: Settings, seed: int, threads: int) -> Iter
     by_item, (n_users, n_items) = by_user.transposed(), by_user.shape
     penalty = as_number("regularization", settings.regularization, noise_level(by_user))
     known = view.ratings.with_feedback(settings.feedback)
-    # The columns that pad a row start at 0, and stay there.
-    users, items = (aligned_zeros(n, settings.factors, np.float32) for n in (n_users, n_items))
-    random = np.random.default_rng(seed)
-    items[:, : settings.factors] = random.normal(0, 0.1, (n_items, settings.factors))
+    users = np.zeros((n_users, settings.factors), np.float32)
+    items = np.random.default_rng(seed).normal(0, 0.1, (n_items, settings.factors))
+    items = items.astype(np.float32)
     with ThreadPoolExecutor(threads) as pool:
         for _ in range(settings.epochs):
-            _solve_each_row(by_user, users, items, penalty, settings.steps, pool)
-            _solve_each_row(by_item, items, users, penalty, settings.steps, pool)
-            yield or_most_popular(_scorer(users.copy(), items.T.copy()), known)
+            users = _solved(by_user, users, items, penalty, settings.steps, pool)
+            items = _solved(by_item, items, users, penalty, settings.steps, pool)
+            yield or_most_popular(_scorer(users, items), known)
 
 
 def _alpha_scale(likes: Matrix) -> float:
@@ -96,32 +94,29 @@ def _alpha_scale(likes: Matrix) -> float:
     return min(LIKES_WEIGHT / density, MOST_CONFIDENCE) / float(likes.values.mean(dtype=float))
 
 
-def _solve_each_row(
+def _solved(
     confidences: Matrix, factors: Array, fixed: Array, penalty: float, steps: int, pool: Executor
-) -> None:
-    """Improve each row of `factors` in place, with the other side's factors fixed."""
-    from moregin.models.ials_loops import conjugate_gradients
+) -> Array:
+    """Return each row of `factors` improved, with the other side's factors fixed."""
+    parts = np.split(fixed, range(GRAM_ROWS, len(fixed), GRAM_ROWS))
+    gram = penalty * np.eye(fixed.shape[1], dtype=np.float32)
+    gram = sum(pool.map(lambda part: part.T @ part, parts), gram)
+    solved = np.empty_like(factors)
 
-    width = factors.shape[1]
-    gram = fixed.T @ fixed + penalty * np.eye(width, dtype=np.float32)
+    def solve(rows: Array) -> None:
+        solutions = factors[rows]
+        with np.errstate(all="ignore"):
+            conjugate_gradients(confidences, rows, solutions, fixed, gram, steps)
+        solved[rows] = solutions
 
-    def solve(start: int) -> None:
-        conjugate_gradients(
-            confidences.offsets[start : start + BLOCK_ROWS + 1],
-            confidences.columns,
-            confidences.values,
-            factors[start : start + BLOCK_ROWS],
-            fixed,
-            gram,
-            steps,
-            np.empty((3, width), np.float32),
-        )
-
-    list(pool.map(solve, range(0, len(factors), BLOCK_ROWS)))
+    # Long rows go together, since they share most of the fixed rows that they read.
+    by_length = np.argsort(-confidences.lengths, kind="stable")
+    list(pool.map(solve, np.split(by_length, range(BLOCK_ROWS, len(factors), BLOCK_ROWS))))
+    return solved
 
 
-def _scorer(user_factors: Array, item_factors_transposed: Array) -> Scorer:
-    return lambda start, stop: user_factors[start:stop] @ item_factors_transposed
+def _scorer(users: Array, items: Array) -> Scorer:
+    return Scorer(lambda start, stop: users[start:stop] @ items.T, BLOCK_ROWS)
 
 
 IALS = scoring_model(fit, Settings, seeded=True, threads=4)

@@ -14,6 +14,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from moregin.components import Between, ElliotModel
+from moregin.core.progress import with_progress
 from moregin.core.recency import HalfLife
 from moregin.models.feedback import Feedback
 from moregin.models.history import history_model
@@ -86,18 +87,17 @@ def _kept_by(vectors: Matrix, count: int, threads: int, with_self: bool) -> Matr
     norms = np.sqrt(np.bincount(rows, vectors.values**2, n))
     norms[norms == 0] = 1
     unit = replace(vectors, values=(vectors.values / norms[rows]).astype(np.float32))
-    cosines, step, chunks = product(unit, unit.transposed()), max(1, CHUNK_CELLS // count), []
-    for first in range(0, n, step):
+    transposed, step, chunks = unit.transposed(), max(1, CHUNK_CELLS // count), []
+    firsts = range(0, n, step)
+    for first in with_progress(firsts, len(firsts), "Finding neighbours"):
         batch = np.arange(first, min(first + step, n))
-        itself = None if with_self else Matrix.of(batch - first, batch, batch, (len(batch), n))
-        best = best_of_each_row(_from_row(first, cosines), (len(batch), n), count, threads, itself)
+        itself = Matrix.of(batch - first, batch, batch, (len(batch), n))
+        cosines = product(unit.row_range(first, first + len(batch)), transposed)
+        left_out = Matrix.empty(*itself.shape) if with_self else itself
+        best = best_of_each_row(cosines, left_out, count, threads, "Comparing")
         chunk = Matrix(best.offsets, best.items.view(np.uint32), best.scores, n)
         chunks.append(chunk.where(best.scores != 0))
     return Matrix.stacked(chunks).transposed()
-
-
-def _from_row(first: int, scorer: Scorer) -> Scorer:
-    return lambda start, stop: scorer(first + start, first + stop)
 
 
 ITEM_KNN = history_model(

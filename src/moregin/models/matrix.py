@@ -37,6 +37,12 @@ class Matrix:
         )
 
     @staticmethod
+    def empty(n_rows: int, n_columns: int) -> "Matrix":
+        """Build a matrix without entries."""
+        offsets = np.zeros(n_rows + 1, np.int64)
+        return Matrix(offsets, np.zeros(0, np.uint32), np.zeros(0, np.float32), n_columns)
+
+    @staticmethod
     def stacked(parts: list["Matrix"]) -> "Matrix":
         """Build a matrix from the rows of several, one below the other."""
         return Matrix(
@@ -60,6 +66,25 @@ class Matrix:
     def rows(self) -> Array:
         """The row of each entry."""
         return entry_rows(self.offsets)
+
+    @property
+    def arrays(self) -> tuple[Array, Array, Array]:
+        """The offsets, the columns and the values, as a kernel takes them."""
+        return self.offsets, self.columns, self.values
+
+    def row_range(self, start: int, stop: int) -> "Matrix":
+        """Return the rows start:stop, without copying their entries."""
+        offsets = self.offsets[start : stop + 1]
+        entries = slice(offsets[0], offsets[-1])
+        return Matrix(
+            offsets - offsets[0], self.columns[entries], self.values[entries], self.n_columns
+        )
+
+    def dense(self) -> Array:
+        """Return the matrix as an array of rows x columns."""
+        cells = np.zeros(self.shape, self.values.dtype)
+        cells[self.rows, self.columns] = self.values
+        return cells
 
     def with_feedback(self, feedback: Feedback) -> "Matrix":
         """Return the matrix with feedback in place of each rating, less what counts as no like."""

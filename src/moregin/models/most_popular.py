@@ -1,7 +1,7 @@
 """MostPop scores an item by the sum of its feedback in training, the same for every user."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from moregin.models.feedback import Feedback
 from moregin.models.matrix import Matrix, TrainingView
 from moregin.models.scoring import scoring_model
 from moregin.models.selection import Scorer
+
+BLOCK_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -25,23 +27,16 @@ class Settings:
 
 def fit(view: TrainingView, settings: Settings, *_: object) -> Iterator[Scorer]:
     """Sum each item's feedback, and yield the scorer."""
-    counts = _popularity(view.ratings.with_feedback(settings.feedback))
-    yield lambda start, stop: np.tile(counts, (stop - start, 1))
+    feedback = view.ratings.with_feedback(settings.feedback)
+    nothing, everyone = Matrix.empty(*feedback.shape), np.ones(feedback.shape[0], bool)
+    yield Scorer(nothing.row_range, BLOCK_ROWS, shared=(everyone, _popularity(feedback)))
 
 
 def or_most_popular(scorer: Scorer, feedback: Matrix) -> Scorer:
     """Score each item by its mean feedback for the users who have none, and the rest as given."""
-    unknown = feedback.lengths == 0
-    if not unknown.any():
+    if not (unknown := feedback.lengths == 0).any():
         return scorer
-    means = _popularity(feedback) / len(unknown)
-
-    def block(start: int, stop: int) -> Array:
-        scores = scorer(start, stop)
-        scores[unknown[start:stop]] = means
-        return scores
-
-    return block
+    return replace(scorer, shared=(unknown, _popularity(feedback) / len(unknown)))
 
 
 def _popularity(feedback: Matrix) -> Array:

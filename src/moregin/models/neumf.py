@@ -137,7 +137,7 @@ class Network:
                     row[column : column + ITEMS_PER_CHUNK] += last[f:] @ hidden_3
             return _sigmoid(logits)
 
-        return block
+        return Scorer(block)
 
 
 def _sigmoid(logits: Array) -> Array:

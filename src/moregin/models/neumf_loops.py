@@ -59,8 +59,8 @@ def relu(values: Array) -> None:
     """Replace negative values with zero, in place."""
     for unit in range(values.shape[0]):
         for sample in range(values.shape[1]):
-            value = values[unit, sample]
-            values[unit, sample] = np.float32(0) if value < 0 else value
+            # A product, since a conditional store is slow on AMD processors.
+            values[unit, sample] *= np.float32(values[unit, sample] > 0)
 
 
 @Kernel

@@ -18,7 +18,7 @@ def fit(view: TrainingView, _: NoSettings, seed: int, __: int) -> Iterator[Score
         shape = stop - start, view.ratings.n_columns
         return np.random.default_rng([seed, start]).random(shape, np.float32)
 
-    yield block
+    yield Scorer(block)
 
 
 RANDOM = scoring_model(fit, NoSettings, seeded=True, threads=2)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from moregin.components import Model
+from moregin.core.progress import with_progress
 from moregin.core.types import Dataset, Lists
 from moregin.models.health import repair_scores
 from moregin.models.matrix import TrainingView
@@ -27,7 +28,8 @@ def _last_epoch(
     fit: Fit, data: Dataset, settings: Any, seed: int, top_n: int, threads: int
 ) -> Lists:
     def last_only(*arguments: Any) -> Iterator[Scorer]:
-        yield from deque(fit(*arguments), maxlen=1)
+        epochs = with_progress(fit(*arguments), getattr(settings, "epochs", 1), "Training")
+        yield from deque(epochs, maxlen=1)
 
     return candidates_of_each(last_only, data, settings, seed, top_n, threads)[0]
 
@@ -44,6 +46,6 @@ def candidates_of_each(
     # Divergence is reported once, from the scores.
     with threadpool_limits(1), np.errstate(all="ignore"):
         for scorer in fit(view, settings, seed, threads):
-            best = best_of_each_row(scorer, ratings.shape, top_n, threads, exclude=ratings)
+            best = best_of_each_row(scorer, ratings, top_n, threads, "Scoring")
             candidates.append(repair_scores(view.in_dataset_codes(best)))
     return candidates

@@ -128,10 +128,12 @@ class Objective:
         )
         item_factors_transposed = np.ascontiguousarray(parameters.items[:, :-1].T)
         item_baselines = parameters.items[:, -1] + parameters.global_bias
-        return lambda start, stop: (
-            user_vectors[start:stop] @ item_factors_transposed
-            + item_baselines
-            + parameters.users[start:stop, -1:]
+        return Scorer(
+            lambda start, stop: (
+                user_vectors[start:stop] @ item_factors_transposed
+                + item_baselines
+                + parameters.users[start:stop, -1:]
+            )
         )
 
     def _sum_by_item(self, users: Array, amounts: Array, like: Array) -> Array:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
+from moregin.core import progress
 from moregin.core.errors import user_message
 from moregin.pipeline import job_logs, machine, seals, usage
 
@@ -22,20 +23,6 @@ class _Warnings(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.messages.append(record.getMessage())
-
-
-class _OnceAMinute(logging.Filter):
-    """Lets a long job tell of its progress. Warnings and errors are shown from its log."""
-
-    def __init__(self, started: float) -> None:
-        super().__init__()
-        self._last = started
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        due = record.levelno < logging.WARNING and time.monotonic() - self._last > 60
-        if due:
-            self._last = time.monotonic()
-        return due
 
 
 @contextmanager
@@ -58,7 +45,7 @@ def job(snakemake: Any) -> Iterator[list[str]]:
         logging.captureWarnings(True)  # Those of a user's code or a library are logged too.
         logging.getLogger("py.warnings").handlers = [console, file]
         if os.environ.get(job_logs.BRIEF_VARIABLE):
-            console.addFilter(_OnceAMinute(started))
+            console.addFilter(logging.Filter(progress.log.name))  # The rest is shown from its log.
             # The log may be unable to hold the cause, as when the disk is full.
             file.handleError = console.emit  # type: ignore[method-assign]
         with _sealing(snakemake) as description:
