@@ -83,7 +83,9 @@ def write_zip(folder: Path, part: float = 1) -> dict[str, str]:
         archive.writestr("ml/movies.csv", pd.DataFrame(movies).to_csv(index=False))
         with archive.open("ml/ratings.csv", "w") as file:
             file.write(f"{','.join(ratings)}\n".encode())
-            pyarrow.csv.write_csv(pa.table(ratings), file, pyarrow.csv.WriteOptions(include_header=False))
+            pyarrow.csv.write_csv(
+                pa.table(ratings), file, pyarrow.csv.WriteOptions(include_header=False)
+            )
     made_in = random.choice([*CONTINENTS], (ITEMS, 2), p=[*CONTINENTS.values()])
     continents = ["|".join(dict.fromkeys(two[: 1 + (random.random() < 0.3)])) for two in made_in]
     table = pd.DataFrame({"movie_id": ids, "continent": continents})

@@ -97,7 +97,8 @@ def _kept_by(vectors: Matrix, count: int, threads: int, with_self: bool) -> Matr
         best = best_of_each_row(cosines, left_out, count, threads, "Comparing")
         chunk = Matrix(best.offsets, best.items.view(np.uint32), best.scores, n)
         chunks.append(chunk.where(best.scores != 0))
-    return Matrix.stacked(chunks).transposed()
+    kept, chunks = Matrix.stacked(chunks), []
+    return kept.transposed()
 
 
 ITEM_KNN = history_model(

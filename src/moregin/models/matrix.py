@@ -100,7 +100,9 @@ class Matrix:
 
     def transposed(self) -> "Matrix":
         """Return the transpose as a new matrix. Here a row's columns may be in any order."""
-        offsets = start_offsets(np.bincount(self.columns, minlength=self.n_columns))
+        counts = np.zeros(self.n_columns, np.int64)
+        np.add.at(counts, self.columns, 1)  # `bincount` would copy the columns at twice their size.
+        offsets = start_offsets(counts)
         rows, values = np.empty_like(self.columns), np.empty_like(self.values)
         _transpose(self.offsets, self.columns, self.values, offsets[:-1].copy(), rows, values)
         return Matrix(offsets, rows, values, self.shape[0])

@@ -40,8 +40,8 @@ def _multiply(
             n_terms += offsets[middle + 1] - offsets[middle]
             for other in range(np.uint64(offsets[middle]), np.uint64(offsets[middle + 1])):
                 sums[columns[other]] += weight * values[other]
-        # The sums are found by the terms or among all columns, whichever are fewer.
-        if n_terms < len(sums):
+        # The sums are found by the terms or among all columns, whichever is quicker.
+        if 3 * n_terms < len(sums):
             for middle in left[1][entries]:
                 for other in range(np.uint64(offsets[middle]), np.uint64(offsets[middle + 1])):
                     count = _move(sums, columns[other], out, count)

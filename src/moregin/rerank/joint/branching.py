@@ -92,7 +92,9 @@ def branch_and_bound(problem: Problem, priced: Priced, greedy: Choice) -> Choice
     Where exposure is constrained the lists stay as they are, and the bound ignores their order.
     """
     slots = greedy.slots.copy()
-    bound = _search(priced, greedy.keep_duals, WORK, Search.of(problem), slots)
+    bound = _search(
+        priced, greedy.keep_duals, int(WORK * problem.effort), Search.of(problem), slots
+    )
     return replace(greedy, slots=slots, tally=problem.tally(slots), penalised=bound)
 
 

@@ -13,17 +13,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from moregin.core.compiled import Kernel
 from moregin.core.types import Array
 from moregin.rerank.joint.branching import branch_and_bound
 from moregin.rerank.joint.greedy import ROUNDING, Choice, choose
 from moregin.rerank.joint.problem import Items, Objective, Priced, Problem
 from moregin.rerank.joint.variables import Bounds, Variables
 
-SAMPLE_USERS, MAX_ITERATIONS, APPROXIMATE_ITERATIONS = 600, 80, 8
+SAMPLE_USERS, SAMPLE_PART = 600, 32  # The sample has this many users, or one in so many if more.
+MAX_ITERATIONS, EXPOSURE_ITERATIONS, APPROXIMATE_ITERATIONS = 80, 30, 8
 FIRST_STEP, STEP_GROWTH, STEP_DECAY, MIN_STEP = 0.05, 1.4, 0.5, 3e-4
 SAMPLE_STEP = 0.005  # A sample gives the dual variables about this precisely.
 SWEEP_MIN_STEP = 2e-3  # A point of a trade-off curve needs less precision.
 PRIORITY_RATIO, PRIORITY_RANGE = 10, 1000
+SWEEP_EFFORT = 0.25  # Among very many users, such a point gets this part of the search too.
+NEGLIGIBLE_GAP = 1e-4
 CORRECTIONS, CORRECTING_ITERATIONS = 2, 12
 BIAS_PRIOR = 10  # These items are added to each count, so that a rare label's bias stays near 1.
 
@@ -45,7 +49,10 @@ def solve_dual(problem: Problem, start: Solution | None = None) -> Solution:
         duals, _ = _correct(problem, duals, choice)
         rough = duals
     else:
-        sample = problem.sample(SAMPLE_USERS)
+        n_sampled = max(SAMPLE_USERS, len(problem.users.lengths) // SAMPLE_PART)
+        if start and n_sampled > SAMPLE_USERS:
+            problem = replace(problem, effort=SWEEP_EFFORT)
+        sample = problem.sample(n_sampled)
         rough = np.zeros(len(problem.variables)) if start is None else start.of_sample
         rough, choice = _descend(sample, rough, FIRST_STEP, SAMPLE_STEP / 4, 2 * MAX_ITERATIONS)
         rough, bias = _correct(sample, rough, choice)
@@ -53,7 +60,9 @@ def solve_dual(problem: Problem, start: Solution | None = None) -> Solution:
         duals = rough if start is None else rough + start.duals - start.of_sample
         least_step = MIN_STEP if start is None else SWEEP_MIN_STEP
         # Approximate lists change much afterwards, so precise dual variables would be wasted.
-        iterations = MAX_ITERATIONS if problem.exact else APPROXIMATE_ITERATIONS
+        iterations = EXPOSURE_ITERATIONS if problem.objective.order_weight else MAX_ITERATIONS
+        if not problem.exact:
+            iterations = APPROXIMATE_ITERATIONS * SAMPLE_USERS // n_sampled
         duals, choice = _descend(problem, duals, SAMPLE_STEP, least_step, iterations, bias)
     if problem.branches:
         choice = best_lists(problem, duals, bounding=True)
@@ -84,9 +93,16 @@ def upper_bound(problem: Problem, solution: Solution, slots: Array) -> float:
     duals = solution.duals * binding
     beyond = np.abs(problem.disparities(variables.counts(problem.tally(slots))))
     beyond *= beyond > ROUNDING
-    if problem.branches and not beyond.any() and np.array_equal(duals, solution.duals):
-        return solution.choice.penalised
     bounds = Bounds(low - beyond, high + beyond)
+    if problem.branches:
+        # A search is slow, so the last one's bound serves if its penalties were nearly these.
+        fall = variables.penalties(solution.duals, problem.bounds) - variables.penalties(
+            duals, bounds
+        )
+        by_block = np.maximum(np.maximum.reduceat(fall, variables.first_cell[:-1]), 0)
+        gained = slots.shape[1] * float(by_block[problem.users.blocks].sum())
+        if gained <= NEGLIGIBLE_GAP * abs(solution.choice.penalised):
+            return solution.choice.penalised + gained
     plain = replace(problem, objective=problem.objective._replace(order_weight=0.0))
     # Any dual variables give a bound. Where a constraint cannot be met, 0 may give a lower one.
     options = [duals, np.zeros_like(duals)] if beyond.any() else [duals]
@@ -135,24 +151,44 @@ def _descend(
     """
     limits = dual_limits(problem.variables, problem.items, problem.objective)
     steps, choice = np.full(len(duals), first_step), best_lists(problem, duals)
-    best, previous = (duals, choice), np.zeros(len(duals))
+    best, previous = (duals, choice), np.zeros(len(duals), np.int8)
     for _ in range(iterations):
-        counts = problem.variables.counts(choice.tally) * bias
-        # A variable that is not 0 holds its share at the bound, and not just within it.
-        held = (problem.shares(counts) - problem.bounds.binding(duals)) * problem.has_users
-        direction = np.sign(np.where(duals == 0, problem.disparities(counts), held))
-        direction[duals * direction >= limits] = 0
-        steps *= np.select(
-            [direction * previous > 0, direction * previous < 0], [STEP_GROWTH, STEP_DECAY], 1
-        )
-        if (steps[direction != 0] < least_step).all():
+        shares, duals = problem.shares(problem.variables.counts(choice.tally) * bias), duals.copy()
+        if (
+            _step(shares, problem.bounds, problem.has_users, limits, steps, previous, duals)
+            < least_step
+        ):
             break
-        moved = np.clip(duals + direction * steps, -limits, limits)
-        # A share within its bounds has no penalty, so a variable stops at 0 on its way past.
-        duals = np.where(moved * duals < 0, 0, moved)
-        previous = np.where(direction * previous < 0, 0, direction)
         choice = best_lists(problem, duals)
         # Approximate lists give no bound to compare, so the last iteration stands.
         if choice.penalised <= best[1].penalised or not problem.exact:
             best = duals, choice
     return best
+
+
+@Kernel
+def _step(
+    shares: Array,
+    bounds: Bounds,
+    has_users: Array,
+    limits: Array,
+    steps: Array,
+    previous: Array,
+    duals: Array,
+) -> float:
+    """Move each dual variable, and note its step and its direction. Return the largest step."""
+    largest = 0.0
+    for at in range(len(duals)):
+        dual, share = duals[at], shares[at]
+        # A variable that is not 0 holds its share at the bound, and not just within it.
+        low = bounds.high[at] if dual > 0 else bounds.low[at]
+        high = bounds.low[at] if dual < 0 else bounds.high[at]
+        direction = int(share > high) - int(share < low)
+        direction *= has_users[at] & (dual * direction < limits[at])
+        turn = direction * previous[at]
+        steps[at] *= STEP_GROWTH if turn > 0 else STEP_DECAY if turn < 0 else 1.0
+        previous[at], largest = direction * (turn >= 0), max(largest, steps[at] * abs(direction))
+        moved = min(max(dual + direction * steps[at], -limits[at]), limits[at])
+        # A share within its bounds has no penalty, so a variable stops at 0 on its way past.
+        duals[at] = 0.0 if moved * dual < 0 else moved
+    return largest

@@ -135,7 +135,7 @@ def _fill(
     start_deficits(user, users, deficits)
     for bucket in range(n_buckets):
         by_bucket[HEAD, bucket] = buckets.starts[first + bucket]
-        by_bucket[HEAD_VALUE, bucket] = buckets.first_values[first + bucket]
+        by_bucket[HEAD_VALUE, bucket] = buckets.values[buckets.starts[first + bucket]]
         by_bucket[GAIN, bucket] = np.inf
     score, worth, shift = 0.0, -objective.weight * (1 if counted else 2), 0.0
     if ranked:

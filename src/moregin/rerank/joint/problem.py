@@ -103,7 +103,6 @@ class Buckets(NamedTuple):
         kinds: Each bucket's kind.
         starts: Bucket b holds the entries `starts[b]:stops[b]`, best first.
         stops: See `starts`.
-        first_values: Copies of each bucket's first value, which save cache misses.
         values: Each entry's scaled score.
         positions: Each entry's position among the candidates.
     """
@@ -112,7 +111,6 @@ class Buckets(NamedTuple):
     kinds: Array
     starts: Array
     stops: Array
-    first_values: Array
     values: Array
     positions: Array
 
@@ -122,9 +120,7 @@ class Buckets(NamedTuple):
         found = CandidateBuckets.of(candidates, kind_of_item, k)
         values, starts = scaled_scores(candidates, found.positions, scaling), found.starts[:-1]
         kinds, stops = kind_of_item[found.items], found.starts[1:]
-        return Buckets(
-            found.user_offsets, kinds, starts, stops, values[starts], values, found.positions
-        )
+        return Buckets(found.user_offsets, kinds, starts, stops, values, found.positions)
 
     def only(self, buckets: Array, user_offsets: Array) -> "Buckets":
         """Return some of the buckets, given where each user's begin among them."""
@@ -208,6 +204,7 @@ class Problem:
     Attributes:
         totals: For each variable, about this many items make a share of 1.
         concessions: The disparities that are accepted.
+        effort: Branch and bound gets this part of its usual work.
     """
 
     variables: Variables
@@ -217,6 +214,7 @@ class Problem:
     objective: Objective
     totals: Array
     concessions: Array | float = 0.0
+    effort: float = 1.0
 
     @staticmethod
     def of(

@@ -17,7 +17,7 @@ def open_quotas(items: Items, users: Users, buckets: Buckets, keep: float) -> Ar
     """
     owners, lengths = entry_rows(buckets.user_offsets), users.lengths
     categorised, best = items.uncategorised[buckets.kinds] == 0, np.full(len(lengths), -1.0)
-    np.maximum.at(best, owners[categorised], buckets.first_values[categorised])
+    np.maximum.at(best, owners[categorised], buckets.values[buckets.starts[categorised]])
     # That item would at worst displace one of the mean score.
     loss = users.top_scores / lengths - best
     asked = (best >= 0) & (lengths > 1) & (loss <= (1 - keep) * users.top_scores)

@@ -26,6 +26,7 @@ from moregin.rerank.joint.swaps import (
 PRIORITY_RATIO, PRIORITY_RANGE, REVERSED_RATIO = 100, 1e10, 0.4
 LIMIT_GROWTH, MAX_PASSES, MAX_IMPROVING_PASSES = 2, 60, 8
 RETRIED_USERS = 2000  # Among more users, single swaps are plentiful and a retry is slow.
+SMALL_LOSS = 0.15  # Among many buckets, swaps that lose less are tried first, and mostly suffice.
 RESTART_BUDGET = 40_000  # A search takes time in proportion to users x k x k.
 MAX_RESTARTS, RESTART_NOISE = 12, 1.5
 SMALL_GAP, AGREEING_RUNS = 0.005, 3
@@ -45,6 +46,11 @@ class State:
         items = np.abs(self.problem.disparities(self.counts)) * self.problem.totals
         weights = self.problem.variables.by_variable(_weights(self.problem, PRIORITY_RATIO))
         return float(weights @ (items * (items > EPSILON)))
+
+    @property
+    def items_off(self) -> float:
+        """The plain sum of the violations."""
+        return float(np.abs(self.problem.disparities(self.counts)) @ self.problem.totals)
 
     @cached_property
     def objective(self) -> float:
@@ -84,15 +90,12 @@ def repair(problem: Problem, duals: Array, choice: Choice) -> State:
 def _annealed(start: State, duals: Array, bound: float) -> State:
     """Anneal until the best lists are near the upper bound, or several runs have ended with them."""
     problem, best, n_found = start.problem, start, 0
-    weights, no_penalties = (
-        _weights(problem, PRIORITY_RATIO),
-        np.zeros(problem.variables.first_cell[-1]),
-    )
+    weights = _weights(problem, PRIORITY_RATIO)
     runs = anneal(problem, duals, start.slots, start.counts, weights)
     while best.violation or bound - best.objective > SMALL_GAP * abs(bound):
         if n_found == AGREEING_RUNS or (run := next(runs, None)) is None:
             break
-        found = _improve(State(problem, *run), no_penalties, weights)
+        found = _improved(State(problem, *run), weights)
         if found.is_better_than(best):
             best, n_found = found, 0
         n_found += not best.is_better_than(found)
@@ -106,17 +109,24 @@ def _search(problem: Problem, duals: Array, choice: Choice) -> State:
     """
     weights = _weights(problem, PRIORITY_RATIO)
     penalties = problem.variables.penalties(duals, problem.bounds)
+    near = Neighbourhood.of(problem, penalties, choice.slots.copy())
     best = State(problem, choice.slots, problem.variables.counts(choice.tally))
     if not problem.exact or problem.objective.keep:
         # The lists may be only approximate, so they are first improved under their penalties.
-        best = _improve(best, penalties, np.zeros_like(weights))
-    best = _reduce(best, penalties, weights)
-    if best.violation and len(best.slots) <= RETRIED_USERS:
+        best = _improve(best, near, np.zeros_like(weights))
+    is_large = len(best.slots) > RETRIED_USERS
+    if is_large and problem.branches:
+        # Each pass over all buckets is slow here, and the last round would gain next to nothing.
+        best = _reduce(best, near, weights, SMALL_LOSS)
+        return _reduce(best, near, weights) if best.items_off > 0.5 else best
+    best = _reduce(best, near, weights)
+    if best.violation and not is_large:
         # Some violations take two swaps to remove, of which the first breaks an earlier constraint.
-        retried = _reduce(best, penalties, _weights(problem, REVERSED_RATIO))
-        retried = _reduce(retried, penalties, weights)
+        retried = _reduce(best, near, _weights(problem, REVERSED_RATIO))
+        retried = _reduce(retried, near, weights)
         best = retried if retried.is_better_than(best) else best
-    return _improve(best, np.zeros_like(penalties), weights)
+    del near  # It has a number for each bucket.
+    return _improved(best, weights)
 
 
 def _weights(problem: Problem, ratio: float) -> Array:
@@ -125,25 +135,35 @@ def _weights(problem: Problem, ratio: float) -> Array:
     return min(ratio, PRIORITY_RANGE ** (1 / max(n, 1))) ** np.arange(n, dtype=np.float64)[::-1]
 
 
-def _reduce(start: State, penalties: Array, weights: Array) -> State:
-    """Make the swaps that reduce the weighted violations, in passes that allow ever costlier ones."""
-    near = Neighbourhood.of(start.problem, penalties, start.slots.copy())
+def _reduce(start: State, near: Neighbourhood, weights: Array, most_loss: float = np.inf) -> State:
+    """Make the swaps that reduce the weighted violations, in passes that allow ever costlier ones.
+
+    `near` must hold the lists of `start`, and then holds those of the result.
+    """
     state, limit = Violations.of(start.problem, start.counts, weights), 0.0
-    growth = LIMIT_GROWTH if start.problem.exact else 2 * LIMIT_GROWTH
+    is_approximate = not start.problem.exact or start.problem.objective.order_weight
+    growth = 2 * LIMIT_GROWTH if is_approximate else LIMIT_GROWTH
     for _ in range(MAX_PASSES):
-        n_swaps, cheapest_left = swap_pass(near, state, limit)
+        n_swaps, cheapest_left = swap_pass(near, state, limit, most_loss)
         if cheapest_left < np.inf:
             limit = growth * max(limit, cheapest_left)
         elif not n_swaps:
             break
-    return State(start.problem, near.slots, state.counts)
+    return State(start.problem, near.slots.copy(), state.counts)
 
 
-def _improve(start: State, penalties: Array, weights: Array) -> State:
+def _improve(start: State, near: Neighbourhood, weights: Array) -> State:
     """Make the swaps that raise the penalised objective, but not the weighted violations."""
-    near = Neighbourhood.of(start.problem, penalties, start.slots.copy())
     state = Violations.of(start.problem, start.counts, weights)
     for _ in range(MAX_IMPROVING_PASSES):
-        if not swap_pass(near, state, -1.0)[0]:
+        if not swap_pass(near, state, -1.0, np.inf)[0]:
             break
-    return State(start.problem, near.slots, state.counts)
+    return State(start.problem, near.slots.copy(), state.counts)
+
+
+def _improved(start: State, weights: Array) -> State:
+    """Improve the lists by their objective alone."""
+    no_penalties = np.zeros(start.problem.variables.first_cell[-1])
+    return _improve(
+        start, Neighbourhood.of(start.problem, no_penalties, start.slots.copy()), weights
+    )

@@ -33,6 +33,7 @@ class Neighbourhood(NamedTuple):
 
     `least_losses` remembers for each bucket the least loss of a swap that brings it in, so that a
     visit to a user need look only at a few buckets. `open_buckets` lists those, and the listed ones.
+    `ruled_out` marks the first constraint's combinations that must not enter at the present rank.
     """
 
     items: Items
@@ -49,6 +50,7 @@ class Neighbourhood(NamedTuple):
     deficits: Array
     worths: Array
     losses: Array
+    ruled_out: Array
 
     @staticmethod
     def of(problem: Problem, penalties: Array, slots: Array) -> "Neighbourhood":
@@ -65,12 +67,13 @@ class Neighbourhood(NamedTuple):
             penalties,
             np.ones(len(slots)) if unweighted else problem.amounts,
             slots,
-            np.full(len(problem.buckets.kinds), -np.inf),
+            np.full(len(problem.buckets.kinds), -np.inf, np.float32),
             np.zeros(n_buckets, np.int64),
             np.zeros((7, n_buckets)),
             np.zeros(problem.items.n_categories),
             np.zeros(slots.shape[1]),
             np.zeros((slots.shape[1], n_buckets)),
+            np.zeros(problem.items.combinations[:, :1].max(initial=0) + 1, bool),
         )
 
 
@@ -120,9 +123,12 @@ def summed_miscalibration(near: Neighbourhood) -> float:
 
 
 @Kernel
-def swap_pass(near: Neighbourhood, state: Violations, limit: float) -> tuple[int, float]:
+def swap_pass(
+    near: Neighbourhood, state: Violations, limit: float, most_loss: float
+) -> tuple[int, float]:
     """Visit each user, and make their swaps that lose at most `limit` for each unit of reduction.
 
+    Only buckets with a swap that loses less than `most_loss` are looked at, and the listed ones.
     The pass ends early once nothing is violated. With a negative limit, it makes instead the swaps
     that raise the objective and have a reduction of at least 0. Return the number of swaps made,
     and the least cost of a useful swap that was left, or infinity.
@@ -136,7 +142,7 @@ def swap_pass(near: Neighbourhood, state: Violations, limit: float) -> tuple[int
             if limit >= 0 and not greatest:
                 return n_swaps, np.inf
             ceiling = -SWAP_COST if limit < 0 else max(limit, cheapest_left)
-            max_loss = ceiling if limit < 0 else ceiling * greatest
+            max_loss = ceiling if limit < 0 else min(ceiling * greatest, most_loss)
             n_open = _open_buckets(user, near, max_loss)
             if not n_open:
                 break
@@ -201,7 +207,7 @@ def _find_losses(user: int, n_open: int, near: Neighbourhood, max_loss: float) -
     calibration, n_uncategorised = objective.weight / max(users.quotas[user, 0], 1), 0
     on_categories = len(items.by_exposure) - 1 if items.n_categories else -1
     for bucket in open_buckets:
-        by_bucket[VALUE, bucket] = buckets.first_values[first + bucket]
+        by_bucket[VALUE, bucket] = buckets.values[buckets.starts[first + bucket]]
         if by_bucket[TAKEN, bucket]:
             start = buckets.starts[first + bucket]
             head = start + int(by_bucket[TAKEN, bucket])
@@ -320,6 +326,7 @@ def _cheapest_swap(
     best, least = (ceiling, -1, -1, -1), near.least_losses[first:]
     for rank in range(length):
         leaving = slots[user, rank] - first
+        near.ruled_out[:] = False
         n_exchanges = length - rank - 1 if objective.order_weight else 0
         for option in range(n_open + n_exchanges):
             if option < n_open:
@@ -342,7 +349,11 @@ def _cheapest_swap(
                     if _reduction(*arguments) >= 0:
                         best = loss, rank, other_rank, first + entering
             elif most > EPSILON and max(loss, 0.0) + SWAP_COST < best[0] * most:
+                combination = items.combinations[buckets.kinds[first + entering], 0]
+                if other_rank < 0 and near.ruled_out[combination]:
+                    continue
                 reduction = _reduction(user, rank, other_rank, first + entering, near, state, False)
+                near.ruled_out[combination] = reduction == -np.inf
                 if reduction > EPSILON and max(loss, 0.0) + SWAP_COST < best[0] * reduction:
                     cost = (max(loss, 0.0) + SWAP_COST) / reduction
                     best = cost, rank, other_rank, first + entering
@@ -370,9 +381,9 @@ def _reduction(
     state: Violations,
     commit: bool,
 ) -> float:
-    """Return a swap's reduction, or -inf once it is sure to be negative.
+    """Return a swap's reduction, or -1 once it is sure to be negative.
 
-    With `commit`, also bring the state up to date.
+    If the first constraint alone makes that sure, return -inf. With `commit`, also bring the state up to date.
     """
     items, weights, by_variable = near.items, near.objective.rank_weights, state.by_variable
     old_kind, new_kind = near.buckets.kinds[near.slots[user, rank]], near.buckets.kinds[entering]
@@ -383,7 +394,7 @@ def _reduction(
         remaining += state.by_block[WEIGHT, block] * state.by_block[VIOLATION, block]
     for constraint, block in enumerate(near.users.blocks[user]):
         if reduction + remaining < -EPSILON and not commit:
-            return -np.inf
+            return -np.inf if constraint == 1 else -1.0
         remaining -= state.by_block[WEIGHT, block] * state.by_block[VIOLATION, block]
         old = near.first_cell[block] + items.combinations[old_kind, constraint]
         new = near.first_cell[block] + items.combinations[new_kind, constraint]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from moregin.core.compiled import Kernel
 from moregin.core.constraints import Constraint
 from moregin.core.types import Array, entry_rows, start_offsets
 
@@ -89,7 +90,7 @@ class Variables:
             start_offsets(np.array([len(constraint.labels.table) for constraint in blocks])),
             cell_offsets,
             entry_rows(cell_offsets),
-            _joined(variables, np.int64),
+            _joined(variables, np.int32),
             np.repeat(_joined([constraint.amounts for constraint in blocks], np.float64), sizes),
             Bounds(
                 _joined(
@@ -119,19 +120,36 @@ class Variables:
 
     def counts(self, tally: Array) -> Array:
         """Turn a tally of items by cell into each variable's count."""
-        amounts = tally[self.term_cells] * self.term_amounts
-        return np.bincount(self.term_variables, amounts, len(self))
+        counts = np.zeros(len(self))
+        _add_terms(tally, self.term_cells, self.term_amounts, self.term_variables, counts)
+        return counts
 
     def totals(self, values: Array) -> Array:
         """Return for each variable the sum of these values over its block."""
-        return np.bincount(self.block_of_variable, values)[self.block_of_variable]
+        totals = np.empty(len(self))
+        _sum_blocks(self.block_offsets, values, totals)
+        return totals
 
     def penalties(self, duals: Array, bounds: Bounds) -> Array:
         """Return the penalty of an item in each cell."""
         # Each label of an item also adds to the total that the shares are taken of.
         net = duals - self.totals(duals * bounds.binding(duals))
-        amounts = net[self.term_variables] * self.term_amounts
-        return np.bincount(self.term_cells, amounts, len(self.cell_offsets) - 1).astype(np.float64)
+        penalties = np.zeros(len(self.cell_offsets) - 1)
+        _add_terms(net, self.term_variables, self.term_amounts, self.term_cells, penalties)
+        return penalties
+
+
+@Kernel
+def _add_terms(values: Array, sources: Array, amounts: Array, targets: Array, sums: Array) -> None:
+    for term in range(len(amounts)):
+        sums[targets[term]] += values[sources[term]] * amounts[term]
+
+
+@Kernel
+def _sum_blocks(offsets: Array, values: Array, totals: Array) -> None:
+    for block in range(len(offsets) - 1):
+        own = slice(offsets[block], offsets[block + 1])
+        totals[own] = values[own].sum()
 
 
 def _by_block(constraint: Constraint, values: Array, uncovered: float) -> Array:
