@@ -1,6 +1,6 @@
-"""Every stage on synthetic data: the size of Movies, ten times that, and the shapes of Songs and AMBAR.
+"""Every stage on synthetic data: the size of Movies, and the shapes of Songs, AMBAR and MovieLens-32M.
 
-python benchmarks/scale.py [1x] [10x] [songs] [ambar] [--cores 2]
+python benchmarks/scale.py [1x] [songs] [ambar] [32m] [--cores 2]
 """
 
 import argparse
@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 import yaml
 
+import like_movielens
 from harness import ROOT, WORK, jobs_of, print_machine, print_table, run_workflow
 from moregin.datasets import ambar, synthetic
 
 MOVIES = {"genres": 18, "clusters": 12, "na_share": 0.72, "eu_share": 0.23}
 SHAPES: dict[str, dict[str, Any]] = {
     "1x": {"users": 6040, "items": 3700, "ratings": 1_000_000, **MOVIES},
-    "10x": {"users": 60_400, "items": 10_000, "ratings": 10_000_000, **MOVIES},
     "songs": {"users": 30_759, "items": 16_380, "ratings": 1_777_981, "genres": 14, "clusters": 12}
     | {"na_share": 0.64, "eu_share": 0.29},
 }
@@ -72,6 +72,9 @@ def write_like_ambar(folder: Path) -> None:
 
 
 def config_of(shape: str, folder: Path) -> dict[str, Any]:
+    if shape == "32m":
+        entry = like_movielens.write_zip(folder / "data")
+        return {"run": [shape], "datasets": {shape: entry | {"title": "32M shape (synthetic)"}}}
     if shape == "ambar":
         write_like_ambar(folder / "data")
         entry = {"folder": "data", "title": "AMBAR's shape, synthetic"}
@@ -97,9 +100,9 @@ def stages_of(folder: Path) -> dict[str, tuple[float, int]]:
     stages: dict[str, tuple[float, int]] = {}
     for job in jobs_of(folder):
         words = job["name"].split()
-        stage = {"train": f"train {words[-2:][0]}", "rerank": f"rerank {words[-1]}"}.get(
-            job["rule"], job["rule"]
-        )
+        stage = job["rule"]
+        if place := {"train": -2, "try_settings": -2, "rerank": -1}.get(stage):
+            stage += f" {words[place]}"
         cpu, peak = stages.get(stage, (0, 0))
         stages[stage] = cpu + job["cpu_s"], max(peak, job["peak_mb"])
     return stages
@@ -115,7 +118,7 @@ def main(shapes: list[str], cores: int) -> None:
         measured[shape] = stages_of(folder)
     rows = [
         [stage, *(f"{value:.0f}" for own in measured.values() for value in own.get(stage, (0, 0)))]
-        for stage in measured[shapes[0]]
+        for stage in dict.fromkeys(stage for own in measured.values() for stage in own)
     ]
     header = ["Stage", *(f"{shape} {unit}" for shape in shapes for unit in ("CPU s", "MB"))]
     print_table("Synthetic data", header, [*rows, [f"wall s, --cores {cores}", *walls]])

@@ -31,7 +31,7 @@ def recommend(
         lists = model.component.recommend(data, model.settings, seed, depth, threads)
         checks.check_candidates(lists, data)
     rated = np.bincount(data.train.users, minlength=lists.n_users)
-    listable = (rated > 0) & (rated < np.count_nonzero(np.bincount(data.train.items)))
+    listable = data.needs_candidates() & (rated < np.count_nonzero(np.bincount(data.train.items)))
     if missing := int((listable & (lists.lengths == 0)).sum()):
         log.warning(f"{missing:,} users get no candidates from {model}, and so count as misses")
     return dataset.eligible(lists).head(top_n)
@@ -53,7 +53,7 @@ def try_points(
     A point that needs a column which the data lacks is left out, unless all do.
     """
     points = [point for point in points if not _missing(point, dataset)] or points
-    first = points[0]
+    first, dataset = points[0], dataset.for_trials()
     swept, sweep = first.component.swept, first.component.sweep
     if not (swept and sweep):
         return [(first, recommend(first, dataset, seed, top_n, threads))]

@@ -17,6 +17,7 @@ from moregin.core.ordering import order_within_users
 Array = NDArray[Any]
 
 LABEL_ROLES = ("groups", "categories")  # The items may lack either of these columns.
+TRIAL_USERS = 32_000
 LOOKUP_CELLS = 2**18  # A table of this many users x items stays in the cache.
 
 
@@ -136,6 +137,7 @@ class Dataset:
         user_attributes: The users' columns, as text, with a cell for each user. A value
             that is unknown is "".
         validation: The validation set of a given split. No list may hold its pairs.
+        sampled: A mask of the users on whom a grid's trials are measured, if not on all.
     """
 
     user_ids: list[str]
@@ -148,6 +150,7 @@ class Dataset:
     separator: str = "|"
     user_attributes: dict[str, list[str]] = field(default_factory=dict)
     validation: Interactions | None = None
+    sampled: Array | None = None
 
     @property
     def labels(self) -> dict[str, Labels]:
@@ -172,6 +175,18 @@ class Dataset:
     def tested_users(self) -> Array:
         """Tell for each user whether their accuracy counts: they have test and training ratings."""
         return self.has_history() & (np.bincount(self.test.users, minlength=len(self.user_ids)) > 0)
+
+    def needs_candidates(self) -> Array:
+        """Tell for each user whether a model has to score them."""
+        return self.has_history() if self.sampled is None else self.sampled
+
+    def for_trials(self) -> "Dataset":
+        """Return the dataset with no more tested users than it takes to compare a model's settings."""
+        if len(tested := np.flatnonzero(self.tested_users())) <= TRIAL_USERS:
+            return self
+        sampled = np.zeros(len(self.user_ids), bool)
+        sampled[np.random.default_rng(0).choice(tested, TRIAL_USERS, replace=False)] = True
+        return replace(self, test=self.test.take(sampled[self.test.users]), sampled=sampled)
 
     def without_test(self) -> "Dataset":
         """Return the dataset as models and re-rankers may see it."""

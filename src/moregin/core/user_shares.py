@@ -8,6 +8,8 @@ import numpy as np
 from moregin.core.combinations import Combinations
 from moregin.core.types import Array, Lists, entry_rows, pair_keys, ranks_in_rows, start_offsets
 
+BLOCK_PAIRS = 2**16
+
 
 @dataclass(frozen=True)
 class UserShares:
@@ -41,12 +43,11 @@ class UserShares:
             # Summed in order of size, so that the order of the rows changes no digit.
             weights = weights[labelled][np.lexsort((weights[labelled], keys))]
             counts = np.bincount(entry_rows(start_offsets(counts)), weights)
-        combinations = pairs.astype(np.int32)
-        index, categories = labels.each_label(combinations)
-        cells, pair_cells = np.unique(
-            pair_keys(pairs[index] >> 32, categories), return_inverse=True
-        )
-        sums = np.bincount(pair_cells, (counts / labels.sizes[combinations])[index])
+        # Whole users are taken a block at a time, since a row for each category takes much memory.
+        starts = np.searchsorted(pairs, pairs[BLOCK_PAIRS::BLOCK_PAIRS] >> 32 << 32)
+        blocks = zip(np.split(pairs, starts), np.split(counts, starts), strict=True)
+        parts = [_sums_by_category(labels, *block) for block in blocks]
+        cells, sums = map(np.concatenate, zip(*parts, strict=True))
         return UserShares(
             np.arange(n_users),
             start_offsets(np.bincount(cells >> 32, minlength=n_users)),
@@ -137,3 +138,11 @@ class UserShares:
     def of_users(self, users: Array | slice) -> "UserShares":
         """Return the shares of some users, who are then numbered from 0."""
         return replace(self, row_of_user=self.row_of_user[users])
+
+
+def _sums_by_category(labels: Combinations, pairs: Array, counts: Array) -> tuple[Array, Array]:
+    """Turn the counts of (user, combination) keys into the keys and the sums of (user, category)."""
+    combinations = pairs.astype(np.int32)
+    index, categories = labels.each_label(combinations)
+    cells, pair_cells = np.unique(pair_keys(pairs[index] >> 32, categories), return_inverse=True)
+    return cells, np.bincount(pair_cells, (counts / labels.sizes[combinations])[index])

@@ -9,6 +9,7 @@ import numpy as np
 
 from moregin.core.bounds import Between
 from moregin.core.errors import InputError
+from moregin.core.ordering import order_within_users
 from moregin.core.types import Array, Dataset, Interactions, pair_keys, ranks_in_rows, start_offsets
 
 log = logging.getLogger(__name__)
@@ -88,7 +89,7 @@ def _divided(rated: Interactions, settings: Settings) -> tuple[Interactions, Int
         # Draw in order of (user, item), so that the order of the file's rows does not matter.
         by_pair = np.argsort(pair_keys(rated.users, rated.items))
         tie_breakers[by_pair] = np.random.default_rng(settings.seed).random(len(rated))
-    order = np.lexsort((tie_breakers, *([] if times is None else [times]), partitions))
+    order = order_within_users(partitions, [*([] if times is None else [times]), tie_breakers])
     sizes = np.bincount(partitions)
     quotas = np.repeat(_training_counts(sizes, settings), sizes)
     in_train = np.empty(len(rated), bool)

@@ -61,7 +61,7 @@ def fit(view: TrainingView, settings: Settings, seed: int, _: int) -> Iterator[S
 
 
 def _scorer(user_factors: Array, item_factors_transposed: Array, biases: Array) -> Scorer:
-    return Scorer(lambda start, stop: user_factors[start:stop] @ item_factors_transposed + biases)
+    return Scorer(lambda rows: user_factors[rows] @ item_factors_transposed + biases)
 
 
 def descend(

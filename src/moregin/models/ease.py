@@ -8,7 +8,6 @@ has the weight -P[i, j] / P[j, j] for another item j, and the scores are X times
 
 import logging
 import math
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from typing import Annotated
 import numpy as np
 
 from moregin.components import Between
+from moregin.core import memory
 from moregin.core.compiled import Kernel
 from moregin.core.errors import InputError
 from moregin.core.recency import HalfLife
@@ -83,11 +83,8 @@ def learn(feedback: Matrix, settings: Settings, threads: int) -> Callable[[Matri
     penalty = as_number("regularization", settings.regularization, noise_level(rated) ** 2)
     weights = _weights(rated, penalty, threads)
 
-    def block(history: Matrix, start: int, stop: int) -> Array:
-        scores, rows = (
-            np.zeros((stop - start, len(items)), np.float32),
-            history.row_range(start, stop),
-        )
+    def block(history: Matrix, users: Array) -> Array:
+        scores, rows = np.zeros((len(users), len(items)), np.float32), history.take(users)
         for number, columns in enumerate(weights):
             _add_rows(*rows.arrays, columns, number * BLOCK_ITEMS, scores)
         return scores
@@ -115,12 +112,11 @@ def _most_rated(feedback: Matrix, max_items: int) -> Array:
 
 def _check_memory(n_items: int) -> None:
     """Refuse what cannot fit, since to model fewer items would make results depend on the machine."""
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if (needed := PAIR_BYTES * n_items**2) > memory:
+    if (needed := PAIR_BYTES * n_items**2) > (room := memory.room()):
         raise InputError(
-            f"EASE needs {needed / 1e9:.1f} GB for {n_items:,} items, and this machine has "
-            f"{memory / 1e9:.1f} GB. With its setting `max_items` at "
-            f"{math.isqrt(memory // 2 // PAIR_BYTES):,} it needs half of that"
+            f"EASE needs {needed / 1e9:.1f} GB for {n_items:,} items, and this job has room for "
+            f"{room / 1e9:.1f} GB. With its setting `max_items` at "
+            f"{math.isqrt(room // 2 // PAIR_BYTES):,} it needs half of that"
         )
 
 
@@ -132,7 +128,7 @@ def _weights(rated: Matrix, regularization: float, threads: int) -> list[Array]:
 
     def gram_strip(start: int) -> Array:
         stop = min(start + BLOCK_ITEMS, rated.n_columns)
-        strip = multiplied(by_item.row_range(start, stop), by_user).dense()[:, :stop].copy()
+        strip = multiplied(by_item.take(np.arange(start, stop)), by_user).dense()[:, :stop].copy()
         strip[:, start:] += regularization * np.eye(len(strip))
         return strip
 

@@ -116,7 +116,7 @@ def _solved(
 
 
 def _scorer(users: Array, items: Array) -> Scorer:
-    return Scorer(lambda start, stop: users[start:stop] @ items.T, BLOCK_ROWS)
+    return Scorer(lambda rows: users[rows] @ items.T, BLOCK_ROWS)
 
 
 IALS = scoring_model(fit, Settings, seeded=True, threads=4)

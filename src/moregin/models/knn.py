@@ -87,14 +87,11 @@ def _kept_by(vectors: Matrix, count: int, threads: int, with_self: bool) -> Matr
     norms = np.sqrt(np.bincount(rows, vectors.values**2, n))
     norms[norms == 0] = 1
     unit = replace(vectors, values=(vectors.values / norms[rows]).astype(np.float32))
-    transposed, step, chunks = unit.transposed(), max(1, CHUNK_CELLS // count), []
-    firsts = range(0, n, step)
-    for first in with_progress(firsts, len(firsts), "Finding neighbours"):
-        batch = np.arange(first, min(first + step, n))
-        itself = Matrix.of(batch - first, batch, batch, (len(batch), n))
-        cosines = product(unit.row_range(first, first + len(batch)), transposed)
-        left_out = Matrix.empty(*itself.shape) if with_self else itself
-        best = best_of_each_row(cosines, left_out, count, threads, "Comparing")
+    cosines, each, chunks = product(unit, unit.transposed()), np.arange(n), []
+    left_out = Matrix.empty(n, n) if with_self else Matrix.of(each, each, each, (n, n))
+    batches = np.array_split(each, min(n * count // CHUNK_CELLS + 1, n))
+    for batch in with_progress(batches, len(batches), "Finding neighbours"):
+        best = best_of_each_row(cosines, batch, left_out, count, threads)
         chunk = Matrix(best.offsets, best.items.view(np.uint32), best.scores, n)
         chunks.append(chunk.where(best.scores != 0))
     kept, chunks = Matrix.stacked(chunks), []

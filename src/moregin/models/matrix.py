@@ -72,13 +72,12 @@ class Matrix:
         """The offsets, the columns and the values, as a kernel takes them."""
         return self.offsets, self.columns, self.values
 
-    def row_range(self, start: int, stop: int) -> "Matrix":
-        """Return the rows start:stop, without copying their entries."""
-        offsets = self.offsets[start : stop + 1]
-        entries = slice(offsets[0], offsets[-1])
-        return Matrix(
-            offsets - offsets[0], self.columns[entries], self.values[entries], self.n_columns
-        )
+    def take(self, rows: Array) -> "Matrix":
+        """Return the matrix of these rows."""
+        starts = self.offsets[rows]
+        offsets = start_offsets(self.offsets[rows + 1] - starts)
+        entries = np.repeat(starts - offsets[:-1], np.diff(offsets)) + np.arange(offsets[-1])
+        return Matrix(offsets, self.columns[entries], self.values[entries], self.n_columns)
 
     def dense(self) -> Array:
         """Return the matrix as an array of rows x columns."""
@@ -169,10 +168,10 @@ class TrainingView:
             )
         return min(top_n, n_items)
 
-    def in_dataset_codes(self, lists: Lists) -> Lists:
-        """Translate lists from the view's rows and columns to the dataset's user and item codes."""
+    def in_dataset_codes(self, lists: Lists, rows: Array | slice = slice(None)) -> Lists:
+        """Translate the lists of some rows of the view to the dataset's user and item codes."""
         lengths = np.zeros(self.n_dataset_users, dtype=np.int64)
-        lengths[self.users] = lists.lengths
+        lengths[self.users[rows]] = lists.lengths
         return Lists(start_offsets(lengths), self.items[lists.items], lists.scores)
 
 

@@ -29,7 +29,7 @@ def fit(view: TrainingView, settings: Settings, *_: object) -> Iterator[Scorer]:
     """Sum each item's feedback, and yield the scorer."""
     feedback = view.ratings.with_feedback(settings.feedback)
     nothing, everyone = Matrix.empty(*feedback.shape), np.ones(feedback.shape[0], bool)
-    yield Scorer(nothing.row_range, BLOCK_ROWS, shared=(everyone, _popularity(feedback)))
+    yield Scorer(nothing.take, BLOCK_ROWS, shared=(everyone, _popularity(feedback)))
 
 
 def or_most_popular(scorer: Scorer, feedback: Matrix) -> Scorer:

@@ -124,13 +124,13 @@ class Network:
         chunks = [item_parts[:, start : start + ITEMS_PER_CHUNK].copy() for start in starts]
         weighted_items = np.ascontiguousarray((items[:, :f] * last[:f]).T)
 
-        def block(start: int, stop: int) -> Array:
-            logits = users[start:stop, :f] @ weighted_items
+        def block(rows: Array) -> Array:
+            logits = users[rows, :f] @ weighted_items
             for column, chunk in zip(starts, chunks, strict=True):
                 hidden_1, hidden_2, hidden_3 = (
                     np.ones((n * f + 1, chunk.shape[1]), np.float32) for n in (4, 2, 1)
                 )
-                for row, user_part in zip(logits, user_parts[start:stop], strict=True):
+                for row, user_part in zip(logits, user_parts[rows], strict=True):
                     loops.relu_of_sums(chunk, user_part, hidden_1)
                     loops.relu(np.dot(second, hidden_1, out=hidden_2[:-1]))
                     loops.relu(np.dot(third, hidden_2, out=hidden_3[:-1]))

@@ -12,7 +12,7 @@ BLOCK_ROWS = 64
 
 def product(left: Matrix, right: Matrix) -> Scorer:
     """Return a scorer that computes `left @ right`, one sparse block of rows at a time."""
-    return Scorer(lambda start, stop: multiplied(left.row_range(start, stop), right), BLOCK_ROWS)
+    return Scorer(lambda rows: multiplied(left.take(rows), right), BLOCK_ROWS)
 
 
 def multiplied(left: Matrix, right: Matrix) -> Matrix:

@@ -14,9 +14,9 @@ from moregin.models.selection import Scorer
 def fit(view: TrainingView, _: NoSettings, seed: int, __: int) -> Iterator[Scorer]:
     """Yield the scorer. Each block of users has its own generator, so blocks may come in any order."""
 
-    def block(start: int, stop: int) -> Array:
-        shape = stop - start, view.ratings.n_columns
-        return np.random.default_rng([seed, start]).random(shape, np.float32)
+    def block(rows: Array) -> Array:
+        shape = len(rows), view.ratings.n_columns
+        return np.random.default_rng([seed, rows[0]]).random(shape, np.float32)
 
     yield Scorer(block)
 

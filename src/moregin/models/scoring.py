@@ -42,10 +42,12 @@ def candidates_of_each(
 
     view, candidates = TrainingView.of(data), []
     ratings, top_n = view.ratings, view.list_length(top_n)
+    rows = np.flatnonzero(data.needs_candidates()[view.users])
     # Threads take whole blocks of users, so the sums, and the lists, never depend on their number.
     # Divergence is reported once, from the scores.
     with threadpool_limits(1), np.errstate(all="ignore"):
         for scorer in fit(view, settings, seed, threads):
-            best = best_of_each_row(scorer, ratings, top_n, threads, "Scoring")
-            candidates.append(repair_scores(view.in_dataset_codes(best)))
+            best = best_of_each_row(scorer, rows, ratings, top_n, threads)
+            best = view.in_dataset_codes(best, rows)
+            candidates.append(repair_scores(best))
     return candidates

@@ -29,14 +29,14 @@ class Scorer:
     """A matrix of scores that is computed on demand. A cell that is not given scores 0.
 
     Attributes:
-        block: Returns the rows start:stop, dense or sparse, as new values that the caller may
+        block: Returns some rows, dense or sparse, as new values that the caller may
             change. A sparse row's columns may be in any order.
         block_rows: How many rows to compute at once. Left out, as many as stay in the cache.
         columns: The columns of a dense block, if it lacks some.
         shared: A mask of the rows that all have the same scores in place of their own, and those.
     """
 
-    block: Callable[[int, int], Array | Matrix]
+    block: Callable[[Array], Array | Matrix]
     block_rows: int | None = None
     columns: Array | None = None
     shared: tuple[Array, Array] | None = None
@@ -62,13 +62,13 @@ class Entries(NamedTuple):
         return Entries(rows * block.shape[1], _bits(block), rows * 0, dense_columns)
 
 
-def best_of_each_row(scorer: Scorer, exclude: Matrix, n: int, threads: int, doing: str) -> Lists:
-    """Return each row's `n` best columns, best first, leaving out the entries of `exclude`.
+def best_of_each_row(scorer: Scorer, rows: Array, exclude: Matrix, n: int, threads: int) -> Lists:
+    """Return the `n` best columns of each of these rows, leaving out the entries of `exclude`.
 
-    Equal scores are ordered by column. A score that is not finite comes last, as -inf.
+    The best come first, and equal scores by column. A score that is not finite comes last, as -inf.
     """
     n_rows, n_columns = exclude.shape
-    offsets = start_offsets(np.minimum(n_columns - exclude.lengths, n))
+    offsets = start_offsets(np.minimum(n_columns - exclude.lengths[rows], n))
     columns, scores = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.float32)
     block_rows = scorer.block_rows or max(1, BLOCK_CELLS // n_columns)
     given = (np.arange(n_columns) if scorer.columns is None else scorer.columns).astype(np.uint32)
@@ -76,24 +76,24 @@ def best_of_each_row(scorer: Scorer, exclude: Matrix, n: int, threads: int, doin
     defaults = _sorted_keys(np.zeros(n_columns)), _sorted_keys(shared)
 
     def select(start: int) -> None:
-        stop = min(start + block_rows, n_rows)
+        block = rows[start : start + block_rows]
         with np.errstate(all="ignore"):
-            entries = Entries.of(scorer.block(start, stop), given)
-        excluded = exclude.offsets[start : stop + 1], exclude.columns
-        keys = np.empty(len(entries.bits) + (stop - start) * n, np.int64)
-        ends = np.empty(stop - start, np.int64)
+            entries = Entries.of(scorer.block(block), given)
+        excluded = exclude.offsets[block], exclude.offsets[block + 1], exclude.columns
+        keys = np.empty(len(entries.bits) + len(block) * n, np.int64)
+        ends = np.empty(len(block), np.int64)
         scratch = np.zeros(n_columns, bool), np.empty(n_columns + 1, np.int32)
-        _find_contenders(entries, defaults, sharing[start:stop], excluded, n, scratch, keys, ends)
-        rows = [keys[first:end] for first, end in zip([0, *ends], ends, strict=False)]
-        for row in rows:
+        _find_contenders(entries, defaults, sharing[block], excluded, n, scratch, keys, ends)
+        contenders = [keys[first:end] for first, end in zip([0, *ends], ends, strict=False)]
+        for row in contenders:
             row.sort()
-        places = slice(offsets[start], offsets[stop])
-        best = np.concatenate([row[:n] for row in rows])
+        best = np.concatenate([row[:n] for row in contenders])
+        places = slice(offsets[start], offsets[start + len(block)])
         _unpack(best, columns[places], scores[places].view(np.int32))
 
-    starts = range(0, n_rows, block_rows)
+    starts = range(0, len(rows), block_rows)
     with ThreadPoolExecutor(threads) as pool:
-        list(with_progress(pool.map(select, starts), len(starts), doing))
+        list(with_progress(pool.map(select, starts), len(starts), "Scoring"))
     return Lists(offsets, columns, scores)
 
 
@@ -128,7 +128,7 @@ def _find_contenders(
     entries: Entries,
     defaults: tuple[Array, Array],
     sharing: Array,
-    excluded: tuple[Array, Array],
+    excluded: tuple[Array, Array, Array],
     n: int,
     scratch: tuple[Array, Array],
     keys: Array,
@@ -143,7 +143,7 @@ def _find_contenders(
         first = entries.offsets[row]
         orders = entries.bits[first : first if sharing[row] else entries.offsets[row + 1]]
         columns = entries.columns[entries.column_starts[row] :][: len(orders)]
-        left_out = excluded[1][excluded[0][row] : excluded[0][row + 1]]
+        left_out = excluded[2][excluded[0][row] : excluded[1][row]]
         _to_orders(orders)
         bound, n_found = _bound(orders, n + len(left_out), found), np.uint64(0)
         for at in range(len(orders)):

@@ -129,10 +129,10 @@ class Objective:
         item_factors_transposed = np.ascontiguousarray(parameters.items[:, :-1].T)
         item_baselines = parameters.items[:, -1] + parameters.global_bias
         return Scorer(
-            lambda start, stop: (
-                user_vectors[start:stop] @ item_factors_transposed
+            lambda rows: (
+                user_vectors[rows] @ item_factors_transposed
                 + item_baselines
-                + parameters.users[start:stop, -1:]
+                + parameters.users[rows, -1:]
             )
         )
 

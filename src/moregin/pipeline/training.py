@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ def choose(
     trials: Iterable[Trial], metric: Instance[Metric], validation: Context
 ) -> dict[str, Any]:
     """Choose the trial that is best by a metric, or of equals the first."""
+    validation = replace(validation, data=validation.data.for_trials())
     if not len(validation.data.test):
         rows = [dict(about) for about, _ in trials]
         best = rows[0]

@@ -22,6 +22,7 @@ import numpy as np
 from moregin.components import Context, Reranker, Reranking
 from moregin.core.combinations import Combinations, item_kinds
 from moregin.core.compiled import Kernel
+from moregin.core.progress import with_progress
 from moregin.core.targets import Targets
 from moregin.core.types import Array, Lists, entry_rows, ranks_in_rows, start_offsets
 from moregin.core.user_shares import UserShares
@@ -120,7 +121,7 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
     _least_of_categories(by_labels, categories, left, capacity, categories.sizes)
     for batch in batches:
         take(records(np.hstack(batch), capacity), 1, left)
-    for batch in batches:
+    for batch in with_progress(batches, len(batches), "Filling the groups' quotas"):
         take(records(np.hstack(batch)), 2)
 
     # Phase 3 ignores all quotas, so that every list is full.

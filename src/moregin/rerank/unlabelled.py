@@ -50,7 +50,7 @@ class Places:
 
 def has_label(labels: Combinations, items: Array) -> Array:
     """Tell for each of these items whether it has any label."""
-    return labels.sizes[labels.of_item[items]] > 0
+    return (labels.sizes > 0)[labels.of_item][items]
 
 
 def labelled_heads(buckets: CandidateBuckets, labels: Combinations) -> Array:

@@ -16,6 +16,7 @@ import numpy as np
 from moregin.components import Between, Context, Reranker, Reranking
 from moregin.core.constraints import NOTICEABLE, Constraint
 from moregin.core.fairness import Entry
+from moregin.core.progress import with_progress
 from moregin.core.types import Array, Lists
 from moregin.core.user_shares import UserShares
 from moregin.rerank.balance import balance_exposure
@@ -76,10 +77,11 @@ def sweep(
     candidates = without_masked(candidates, context.k)
     problem = _problem(candidates, context, settings, _plan(candidates, context, settings))
     solutions = dict[float, Solution]()
-    for weight in sorted(set(weights), key=lambda other: abs(other - settings.weight)):
+    by_nearness = sorted(set(weights), key=lambda other: abs(other - settings.weight))
+    for weight in with_progress(by_nearness, len(by_nearness), "Pricing at each weight"):
         nearest = min(solutions, key=lambda other: abs(other - weight), default=np.nan)
         solutions[weight] = solve_dual(problem.at(weight, settings.keep), solutions.get(nearest))
-    for weight in weights:
+    for weight in with_progress(weights, len(weights), "Repairing at each weight"):
         solution = solutions[weight]
         state = repair(problem.at(weight, settings.keep), solution.duals, solution.choice)
         yield _result(candidates, context, settings, solution, state)

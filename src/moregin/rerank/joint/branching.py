@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from moregin.core.compiled import Kernel
+from moregin.core.progress import with_progress
 from moregin.core.types import Array
 from moregin.rerank.joint.deficits import add_to_deficits, start_deficits
 from moregin.rerank.joint.greedy import ROUNDING, Choice
@@ -25,6 +26,7 @@ ROOT_STEPS, NODE_STEPS = 12, 3
 FIRST_PRICE = 0.7
 STEP = 1.3  # At a step of 1, the prices would just close the gap if it were linear.
 MARGIN_STEP = 0.02
+BLOCK_USERS = 2048  # Progress is told between blocks.
 
 
 class Search(NamedTuple):
@@ -67,7 +69,9 @@ class Search(NamedTuple):
         """Make room for any user of the problem."""
         k, n_categories = len(problem.objective.rank_weights), problem.items.n_categories
         buckets = problem.buckets
-        n_entries = np.add.reduceat(buckets.stops - buckets.starts, buckets.user_offsets[:-1]).max()
+        n_entries = np.add.reduceat(
+            buckets.stops - buckets.starts, buckets.user_offsets[:-1], dtype=np.int32
+        ).max()
         return Search(
             buckets=np.zeros(n_entries, np.int64),
             kinds=np.zeros(n_entries, np.uint32),
@@ -91,19 +95,31 @@ def branch_and_bound(problem: Problem, priced: Priced, greedy: Choice) -> Choice
 
     Where exposure is constrained the lists stay as they are, and the bound ignores their order.
     """
-    slots = greedy.slots.copy()
-    bound = _search(
-        priced, greedy.keep_duals, int(WORK * problem.effort), Search.of(problem), slots
-    )
-    return replace(greedy, slots=slots, tally=problem.tally(slots), penalised=bound)
+    slots, search, work = greedy.slots.copy(), Search.of(problem), int(WORK * problem.effort)
+    starts, sums = range(0, len(slots), BLOCK_USERS), (0.0, 0.0)
+    for start in with_progress(starts, len(starts), "Searching each user's lists"):
+        users = start, min(start + BLOCK_USERS, len(slots))
+        sums = _search(priced, greedy.keep_duals, work, search, users, sums, slots)
+    return replace(greedy, slots=slots, tally=problem.tally(slots), penalised=sums[0])
 
 
 @Kernel
-def _search(priced: Priced, keep_duals: Array, work: int, search: Search, slots: Array) -> float:
-    """Improve `slots` with about this much work for each user, and return the summed bound."""
+def _search(
+    priced: Priced,
+    keep_duals: Array,
+    work: int,
+    search: Search,
+    block: tuple[int, int],
+    so_far: tuple[float, float],
+    slots: Array,
+) -> tuple[float, float]:
+    """Improve a range of users' `slots`, with about this much work for each.
+
+    Return the summed bound and the margin, which go on from those `so_far`.
+    """
     items, users, buckets, objective, _, _ = priced
-    total, margin = 0.0, 0.0
-    for user in range(len(slots)):
+    total, margin = so_far
+    for user in range(block[0], block[1]):
         counted = users.quotas[user, 0]
         search.deficits[0], search.prices[0], search.excess[:] = 0, FIRST_PRICE, 0
         start_deficits(user, users, search.deficits[0])
@@ -135,7 +151,7 @@ def _search(priced: Priced, keep_duals: Array, work: int, search: Search, slots:
 
         if best > start and not items.by_exposure.any():
             _take_best(users.lengths[user], floor, buckets, search, slots[user])
-    return total
+    return total, margin
 
 
 @Kernel
