@@ -78,7 +78,7 @@ def test_served_lists_are_nearly_as_good_as_those_made_together(world, fitted, m
     best = world.metrics(together.groupby("user")["item"].agg(list)[world.others].tolist())
     assert served["delta_total"] < 0.004 and served["delta_genre"] < 0.006
     assert served["user_miscalibration"] < best["user_miscalibration"] + 0.02
-    monkeypatch.setattr("moregin.rerank.joint.online.STEP", 0)
+    monkeypatch.setattr("moregin.rerank.joint.ledger.STEP", 0)
     assert (
         world.metrics(world.serve(fixed, world.others))["delta_total"] > 3 * served["delta_total"]
     )
@@ -233,14 +233,14 @@ def test_a_failed_save_leaves_the_earlier_file(fitted, tmp_path, monkeypatch):
 def test_other_files_are_refused_with_the_cause(fitted, tmp_path):
     fitted.save(tmp_path / "good")
     arrays, header = load_arrays(tmp_path / "good")
-    save_arrays(tmp_path / "later", arrays, header | {"version": 3})
+    save_arrays(tmp_path / "later", arrays, header | {"version": 4})
     save_arrays(tmp_path / "other", arrays, {})
     save_arrays(tmp_path / "lacking", {}, header)
     (tmp_path / "cut").write_bytes((tmp_path / "good").read_bytes()[:-100])
     (tmp_path / "pickled").write_bytes(pickle.dumps(fitted))
     with zipfile.ZipFile(tmp_path / "zipped", "w") as archive:
         archive.writestr("header", "no JSON")
-    causes = {"later": "it has format 3", "other": "should be a file", "absent": "cannot be read"}
+    causes = {"later": "it has format 4", "other": "should be a file", "absent": "cannot be read"}
     for name in (*causes, "lacking", "cut", "pickled", "zipped"):
         with pytest.raises(api.InputError, match=f"{name}: .*{causes.get(name, 'damaged')}"):
             api.load(tmp_path / name)

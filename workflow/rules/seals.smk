@@ -1,6 +1,7 @@
 # Snakemake judges a result by the times of its inputs. The input function `sealed` lets content
 # decide, by the seals in results/.seals/. docs/architecture.md has the reasons.
 
+import socket
 import time
 from functools import cache
 from types import SimpleNamespace
@@ -23,6 +24,10 @@ with plain_errors():
         NOW.touch()
     else:
         runs.require_latest_run()
+        # The lock on compiled code may hold on one node only, so each node keeps its own.
+        compiled = Path(os.environ.get("NUMBA_CACHE_DIR") or NOW.with_name("compiled")).absolute()
+        if compiled.name != (node := socket.gethostname()):
+            os.environ["NUMBA_CACHE_DIR"] = str(compiled / node)
 
 
 envvars:

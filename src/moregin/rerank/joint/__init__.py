@@ -14,13 +14,14 @@ from typing import Annotated
 import numpy as np
 
 from moregin.components import Between, Context, Reranker, Reranking
-from moregin.core.constraints import NOTICEABLE, Constraint
+from moregin.core.constraints import Constraint
 from moregin.core.fairness import Entry
 from moregin.core.progress import with_progress
 from moregin.core.types import Array, Lists
 from moregin.core.user_shares import UserShares
 from moregin.rerank.balance import balance_exposure
 from moregin.rerank.joint.dual import Solution, solve_dual, upper_bound
+from moregin.rerank.joint.ledger import Ledger
 from moregin.rerank.joint.online import Online
 from moregin.rerank.joint.problem import Problem
 from moregin.rerank.joint.quotas import filled_quotas, open_quotas
@@ -99,10 +100,12 @@ def fit(candidates: Lists, context: Context, settings: Settings) -> tuple[Online
     problem = _problem(candidates, context, settings, plan).at(settings.weight, settings.keep)
     solution, state = _solve(problem)
     scaling = for_other_users(candidates, settings.scores)
-    online = _online(context, settings, scaling, solution, state)
+    online = _online(context, settings, scaling, solution, problem)
     if plan:
-        online = replace(online, planner=_online(context, settings, scaling, *plan))
-    return online, _result(candidates, context, settings, solution, state)
+        online = replace(
+            online, planner=_online(context, settings, scaling, plan[0], plan[1].problem)
+        )
+    return online.settled(candidates), _result(candidates, context, settings, solution, state)
 
 
 def _solve(problem: Problem) -> Solved:
@@ -182,30 +185,20 @@ def _problem(
 
 
 def _online(
-    context: Context, settings: Settings, scaling: Scaling | float, solution: Solution, state: State
+    context: Context,
+    settings: Settings,
+    scaling: Scaling | float,
+    solution: Solution,
+    problem: Problem,
 ) -> Online:
     """Return what goes on from a solved problem, one list at a time."""
-    problem, duals = state.problem, solution.duals
-    # Single steps cannot settle a conflict, so a later entry is held only to what the sample reached.
-    variables, reached = problem.variables, problem.disparities(state.counts)
-    first = next(
-        (constraint for constraint in variables.constraints if not constraint.auxiliary), None
-    )
-    yields = [
-        constraint is not first and constraint.measure != "calibration"
-        for constraint in variables.constraints
-    ]
-    concessions = reached * variables.by_variable(yields) * (np.abs(reached) * problem.totals > 1)
-    if np.abs(concessions).sum() > NOTICEABLE:
-        duals = solve_dual(replace(problem, concessions=concessions)).duals
-
+    variables = problem.variables
     with_new_user = replace(context.targets, n_users=context.targets.n_users + 1)
     calibrates = problem.items.n_categories
     return Online(
         [constraint.with_uncovered_user() for constraint in variables.constraints],
         with_new_user.user_shares if calibrates else UserShares.none(with_new_user.n_users),
-        duals,
-        concessions,
+        Ledger.starting_at(solution.duals),
         len(context.data.item_ids),
         context.k,
         settings.weight,

@@ -113,9 +113,7 @@ def dual_limits(variables: Variables, items: Items, objective: Objective) -> Arr
     """Return each dual variable's greatest size. An earlier constraint's can outweigh a later's."""
     n = len(variables.constraints)
     ratio = min(PRIORITY_RATIO, PRIORITY_RANGE ** (1 / max(n, 1)))
-    # This exceeds the gain of any one swap, so only a constraint that cannot be met reaches it.
-    least = 2 * (1 + 2 * objective.weight / len(objective.rank_weights))
-    least *= 1 if items.n_categories else ratio
+    least = objective.beyond_any_swap * (1 if items.n_categories else ratio)
     return variables.by_variable(least * ratio ** np.arange(n)[::-1])
 
 

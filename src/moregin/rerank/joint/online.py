@@ -1,28 +1,28 @@
-"""Joint's lists made one at a time, with the dual variables adjusted after each.
+"""Joint's lists made one at a time, with the dual variables adjusted after each."""
 
-Dual variables that were learned from some users miss their targets on others. So after every list,
-each takes a subgradient step in proportion to that list's excess over its bound. For an exact
-target, the excess of all lists so far is then the variable's change divided by the step, and stays
-bounded while the lists grow in number.
-"""
-
+import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from moregin.core.constraints import Constraint
+from moregin.core.errors import without_warnings
 from moregin.core.recency import recency_weights
 from moregin.core.types import Array, Lists
 from moregin.core.user_shares import UserShares
-from moregin.rerank.joint.dual import dual_limits
 from moregin.rerank.joint.greedy import choose
+from moregin.rerank.joint.ledger import Ledger, Limits
 from moregin.rerank.joint.problem import Buckets, Objective, Priced, Users, classify
 from moregin.rerank.joint.quotas import open_quotas
 from moregin.rerank.joint.variables import Bounds, Variables
 from moregin.rerank.scores import Scaling, without_masked
 
-STEP = 0.2  # A dual variable moves this much when a whole list is in excess.
+log = logging.getLogger(__name__)
+
+FAR, SETTLING_LISTS = 100, 2000
+SHARE_COLUMNS = ["entry", "users", "label", "share", "at_least", "at_most", "out_of"]
 
 
 @dataclass
@@ -33,8 +33,7 @@ class Online:
         constraints: The constraints, with that on calibration last if there is one.
         user_shares: The users' target shares. One more user follows, who stands for
             any new one: they have the mean user's shares, and are in no group of users.
-        duals: The dual variables, which change with every list.
-        concessions: The disparities that are accepted, where entries conflict.
+        ledger: The dual variables, and all else that changes with every list.
         scores: The scaling. A `shared` one is held as the sample's mean range.
         uncategorised: A mask of the items without a category, if calibration meets any.
         planner: Its list, made without calibration, says how many of those a list has.
@@ -43,8 +42,7 @@ class Online:
 
     constraints: Sequence[Constraint]
     user_shares: UserShares
-    duals: Array
-    concessions: Array
+    ledger: Ledger
     n_items: int
     k: int
     weight: float
@@ -60,11 +58,59 @@ class Online:
             self.constraints, self.n_items, self.uncategorised
         )
         self._objective = Objective.of(self._items, self.k, self.weight, self.keep)
-        self._limits = dual_limits(variables, self._items, self._objective)
-        self._targets = variables.targets.widened(self.concessions)
         self._tolerances = variables.by_variable(
             [constraint.tolerance for constraint in self.constraints]
         )
+        is_entry = [not one.auxiliary and one.measure != "calibration" for one in self.constraints]
+        on_entries = variables.by_variable(is_entry).astype(bool)
+        # No later list could make up for one that breaks a cap of 0 or a floor of 1.
+        pinned = (variables.targets.high == 0).astype(int) - (variables.targets.low == 1)
+        pinned *= on_entries & (self._tolerances == 0)
+        # Nothing has to follow the first entry's variables, so they may grow far.
+        leading = variables.by_variable(np.cumsum(is_entry) - is_entry == 0) & any(is_entry)
+        margins = self._objective.beyond_any_swap * np.where(leading, FAR, np.where(pinned, 4, 1))
+        self._limits = Limits(variables.block_offsets[variables.first_block], margins, pinned)
+        self._unwarned = on_entries & (pinned == 0)
+        nothing = np.zeros(len(variables))
+        self._adjust(
+            nothing, variables.targets
+        )  # This brings the dual variables within the limits.
+
+    def settled(self, sample: Lists) -> "Online":
+        """Return it ready for service, given the candidates whose dual variables it holds.
+
+        Those that outweigh any swap have not converged, so they are found by serving the sample.
+        """
+        ordinary = self._objective.beyond_any_swap
+        if any(
+            (np.abs(one.ledger.fitted[one._limits.pinned == 0]) >= ordinary).any()
+            for one in self._chain
+        ):
+            for one in self._chain:
+                one.ledger = Ledger.starting_at(one.ledger.duals.clip(-ordinary, ordinary))
+            users = np.random.default_rng(0).permutation(np.flatnonzero(sample.lengths))
+            with without_warnings():
+                for user in np.resize(users, SETTLING_LISTS):
+                    own = slice(*sample.offsets[user : user + 2])
+                    self.rerank(
+                        user,
+                        Lists(
+                            np.array([0, own.stop - own.start]),
+                            sample.items[own],
+                            sample.scores[own],
+                        ),
+                    )
+        return self._restarted()
+
+    @property
+    def _chain(self) -> list["Online"]:
+        return [self, self.planner] if self.planner else [self]
+
+    def _restarted(self) -> "Online":
+        # A label that the sample could not supply has no price yet, however hard it was sought.
+        counts, least, _ = self.ledger.served
+        ledger = Ledger.starting_at(np.where((counts == 0) & (least > 0), 0, self.ledger.duals))
+        return replace(self, ledger=ledger, planner=self.planner and self.planner._restarted())
 
     @property
     def calibrates(self) -> bool:
@@ -98,7 +144,7 @@ class Online:
                 quotas = open_quotas(self._items, users, buckets, self.keep)
             users = users._replace(quotas=quotas)
         bounds = self._bounds(users, candidates)
-        penalties = variables.penalties(self.duals, bounds)
+        penalties = variables.penalties(self.ledger.duals, bounds)
         choice = choose(
             Priced(self._items, users, buckets, self._objective, variables.first_cell, penalties)
         )
@@ -111,7 +157,7 @@ class Online:
 
         Those on categories and on labelled items follow whoever is served, and not the sample.
         """
-        low, high = (bound.copy() for bound in self._targets)
+        low, high = (bound.copy() for bound in self._variables.targets)
         for number, (floor, block) in enumerate(
             zip(self.constraints, users.blocks[0], strict=True)
         ):
@@ -120,7 +166,7 @@ class Online:
                 ranked = floor.measure == "exposure"
                 weights = self._objective.rank_weights[: len(has_label)] if ranked else None
                 labelled = self._variables.block_offsets[block] + 1
-                low[labelled] = np.average(has_label, weights=weights) + self.concessions[labelled]
+                low[labelled] = np.average(has_label, weights=weights)
         if self.calibrates:
             first, stop = self._variables.block_offsets[-3:-1]
             cells = slice(users.share_starts[0], users.share_stops[0])
@@ -130,7 +176,23 @@ class Online:
         return Bounds(low - self._tolerances, high + self._tolerances)
 
     def _adjust(self, counts: Array, bounds: Bounds) -> None:
-        step, totals = STEP / self.k, self._variables.totals(counts)
-        over = np.maximum(self.duals + step * (counts - bounds.high * totals), 0)
-        under = np.minimum(self.duals + step * (counts - bounds.low * totals), 0)
-        self.duals = np.minimum(over, self._limits) + np.maximum(under, -self._limits)
+        self.ledger.enter(counts, self._variables.totals(counts), bounds, self.k, self._limits)
+        if (behind := self.ledger.is_far_behind & self._unwarned).any():
+            self._unwarned &= ~behind
+            places = map(self._variables.place, np.flatnonzero(behind)[:3])
+            names = [constraint.label_name(*where) for constraint, *where in places]
+            log.warning(
+                f"The served lists have fallen far from the bounds of {', '.join(names)}, for lack "
+                "of fitting candidates or against an earlier entry. `shares()` has the figures"
+            )
+
+    def shares(self) -> list[tuple[Any, ...]]:
+        """Return a row of `SHARE_COLUMNS` for each share that is bounded and has had a list."""
+        totals, rows = self._variables.totals(self.ledger.served[0]), []
+        for at in np.flatnonzero(totals):
+            constraint, user_group, label = self._variables.place(at)
+            if not constraint.auxiliary and user_group < len(constraint.user_groups):
+                names = constraint.user_groups[user_group], constraint.labels.names[label]
+                shares = np.clip(self.ledger.served[:, at] / totals[at], 0, 1)
+                rows.append((constraint.name, *names, *shares, totals[at]))
+        return rows

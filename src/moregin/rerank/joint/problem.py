@@ -149,6 +149,11 @@ class Objective(NamedTuple):
     order_weight: float
     rank_weights: Array
 
+    @property
+    def beyond_any_swap(self) -> float:
+        """A penalty that exceeds the gain of any one swap. Only a bound that is not met needs it."""
+        return 2 * (1 + 2 * self.weight / len(self.rank_weights))
+
     @staticmethod
     def of(items: Items, k: int, weight: float, keep: float) -> "Objective":
         """Define the objective, without any term that these items have no use for."""
@@ -203,7 +208,6 @@ class Problem:
 
     Attributes:
         totals: For each variable, about this many items make a share of 1.
-        concessions: The disparities that are accepted.
         effort: Branch and bound gets this part of its usual work.
     """
 
@@ -213,7 +217,6 @@ class Problem:
     buckets: Buckets
     objective: Objective
     totals: Array
-    concessions: Array | float = 0.0
     effort: float = 1.0
 
     @staticmethod
@@ -274,7 +277,7 @@ class Problem:
         # A floor or a cap alone stays where it is, however near to 1 or 0 it lies.
         two_sided = (low == high) | ((low > 0) & (high < 1))
         slack = np.maximum(tolerance, (resolution / self.totals - (high - low) / 2) * two_sided)
-        return Bounds(low - slack, high + slack).widened(self.concessions)
+        return Bounds(low - slack, high + slack)
 
     @cached_property
     def exact(self) -> bool:

@@ -48,9 +48,11 @@ class State:
         return float(weights @ (items * (items > EPSILON)))
 
     @property
-    def items_off(self) -> float:
-        """The plain sum of the violations."""
-        return float(np.abs(self.problem.disparities(self.counts)) @ self.problem.totals)
+    def is_within_rounding(self) -> bool:
+        """Whether all floors and caps hold, and no exact target is missed by a further half item."""
+        (low, high), problem = self.problem.variables.targets, self.problem
+        items = np.abs(problem.disparities(self.counts)) * problem.totals
+        return bool((items <= np.where((low == high) & (high > 0), 0.5, EPSILON)).all())
 
     @cached_property
     def objective(self) -> float:
@@ -118,7 +120,7 @@ def _search(problem: Problem, duals: Array, choice: Choice) -> State:
     if is_large and problem.branches:
         # Each pass over all buckets is slow here, and the last round would gain next to nothing.
         best = _reduce(best, near, weights, SMALL_LOSS)
-        return _reduce(best, near, weights) if best.items_off > 0.5 else best
+        return best if best.is_within_rounding else _reduce(best, near, weights)
     best = _reduce(best, near, weights)
     if best.violation and not is_large:
         # Some violations take two swaps to remove, of which the first breaks an earlier constraint.

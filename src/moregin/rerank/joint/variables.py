@@ -27,10 +27,6 @@ class Bounds(NamedTuple):
         """Return how far each share lies above its bounds or, if negative, below them."""
         return shares - np.clip(shares, self.low, self.high)
 
-    def widened(self, disparities: Array | float) -> "Bounds":
-        """Return the bounds that also admit shares with these disparities."""
-        return Bounds(self.low + np.minimum(disparities, 0), self.high + np.maximum(disparities, 0))
-
     def binding(self, duals: Array) -> Array:
         """Return the bound that each dual variable enforces: the upper one if it is positive."""
         return np.where(duals > 0, self.high, self.low)
@@ -110,6 +106,13 @@ class Variables:
     def by_variable(self, by_constraint: Sequence[float] | Array) -> Array:
         """Repeat a value for each constraint into one for each variable."""
         return np.repeat(by_constraint, np.diff(self.block_offsets[self.first_block]))
+
+    def place(self, variable: int) -> tuple[Constraint, int, int]:
+        """Return a variable's constraint, its group of users and its label."""
+        block = self.block_of_variable[variable]
+        number = np.searchsorted(self.first_block, block, "right") - 1
+        label = variable - self.block_offsets[block]
+        return self.constraints[number], int(block - self.first_block[number]), int(label)
 
     def variable_blocks(self, users: Array) -> Array:
         """Return a users x constraints array of the blocks that the users' lists count in."""

@@ -1,12 +1,14 @@
 """From one request's ids and scores to a list of ids."""
 
 import logging
+import re
 import threading
 from collections.abc import Hashable, Iterable
 from itertools import repeat
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from moregin.core import limits
 from moregin.core.calls import known_keywords, path_text
@@ -14,7 +16,7 @@ from moregin.core.errors import InputError, quoted
 from moregin.core.types import Array, Lists
 from moregin.datasets.scores import LARGEST_SCORE, is_padding
 from moregin.files.atomic import PathLike
-from moregin.rerank.joint.online import Online
+from moregin.rerank.joint.online import SHARE_COLUMNS, Online
 from moregin.rerank.joint.serving import stored
 from moregin.rerank.joint.serving.known import Known
 
@@ -59,8 +61,10 @@ class Fitted:
         """
         if user is None or not isinstance(user, Hashable) or isinstance(user, tuple):
             raise InputError(f"user: one id is needed, not {user!r:.60}")
-        code = self._user_codes.get(user, self._user_codes.get(_as_text(user)))
-        if code is None and history is None and self._online.calibrates:
+        if pd.isna(user) is True:
+            raise InputError(f"user: the id is missing ({user!r})")
+        code = self._user_codes.get(user, _code_by_text(self._user_codes, user))
+        if code < 0 and history is None and self._online.calibrates:
             raise InputError(
                 f"user {user!r} is new, and needs a `history`; [] gives the average user's shares"
             )
@@ -73,17 +77,27 @@ class Fitted:
         if not len(candidates.items):
             return []
         with self._lock:
-            who = len(self._known.users) if code is None else code
+            who = len(self._known.users) if code < 0 else code
             positions = self._online.rerank(who, candidates, rated)
         return [ids[at] for at in origins[positions].tolist()]
 
     @known_keywords()
     def save(self, path: PathLike) -> None:
         """Write the whole state to a file, which is replaced only once it is complete."""
-        stored.save(path_text("path", path), self._online, self._known)
+        with self._lock:
+            stored.save(path_text("path", path), self._online, self._known)
+
+    def shares(self) -> pd.DataFrame:
+        """Return the shares of all lists served so far, beside their bounds.
+
+        There is a row for each `entry`, group of `users` and `label`, with its `share`, its bounds
+        `at_least` and `at_most`, and the count that the share is `out_of`.
+        """
+        with self._lock:
+            return pd.DataFrame(self._online.shares(), columns=SHARE_COLUMNS)
 
     def _candidates(
-        self, user: Any, code: int | None, ids: list[Any], scores: Any, rated: Array | None
+        self, user: Any, code: int, ids: list[Any], scores: Any, rated: Array | None
     ) -> tuple[Lists, Array]:
         """Return the usable candidates in descending order of score, and their places in `ids`."""
         if len(ids) > limits.TOP_N:
@@ -110,7 +124,7 @@ class Fitted:
         ordered = np.sort(items)
         if len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
             raise InputError(f"user {user!r} has item {self._known.items[repeated[0]]!r} twice")
-        if code is not None and len(seen := self._known.rated_among(code, ordered)):
+        if code >= 0 and len(seen := self._known.rated_among(code, ordered)):
             log.warning(
                 f"user {user!r}: dropped {len(seen):,} of `items` that they rated in training"
             )
@@ -126,7 +140,7 @@ class Fitted:
         except TypeError:
             raise InputError(f"user {user!r}: `{name}` should be a flat sequence of ids") from None
         if len(unknown := np.flatnonzero(codes < 0)):
-            codes[unknown] = [self._item_codes.get(_as_text(ids[at]), -1) for at in unknown]
+            codes[unknown] = [_code_by_text(self._item_codes, ids[at]) for at in unknown]
         if len(unknown := unknown[codes[unknown] < 0]):
             log.warning(
                 f"user {user!r}: dropped {len(unknown):,} of `{name}` that are not in the catalogue: "
@@ -148,9 +162,10 @@ def _codes_by_id(ids: list[str]) -> dict[Hashable, int]:
     return codes | {int(name): codes[name] for name in numbers if str(int(name)) == name}
 
 
-def _as_text(name: object) -> str:
-    """Spell an id of any type, such as a UUID, as it is read from a table."""
-    return str(name).strip()
+def _code_by_text(codes: dict[Hashable, int], name: object) -> int:
+    """Find an id of any type, such as a UUID or "7.0", by its spelling in a table. -1 is none."""
+    text = str(name).strip()
+    return codes.get(text, codes.get(re.sub(r"^(-?\d+)\.0+$", r"\1", text), -1))
 
 
 def _as_list(user: Any, name: str, ids: Any) -> list[Any]:
