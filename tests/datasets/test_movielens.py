@@ -64,7 +64,7 @@ def test_a_bad_line_is_named(write):
 
 
 def test_a_zip_cannot_unpack_without_bound(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MEMBER_BYTES", 1000)
+    monkeypatch.setattr(limits, "FILE_BYTES", 1000)
     with pytest.raises(InputError, match="above the limit"):
         movielens.read_ratings(zipped(tmp_path / "bomb.zip", {"ratings.dat": b"0" * 10**6}))
 

@@ -17,7 +17,9 @@ SHAPE = 45, 38
 
 @pytest.fixture(autouse=True)
 def several_blocks(monkeypatch):
-    monkeypatch.setattr(ease, "BLOCK_ROWS", 7)
+    monkeypatch.setattr(ease, "BLOCK_ITEMS", 7)
+    monkeypatch.setattr(ease, "BLOCK_USERS", 9)
+    monkeypatch.setattr(ials, "GRAM_ROWS", 11)
     monkeypatch.setattr(ials, "BLOCK_ROWS", 7)
     monkeypatch.setattr(selection, "BLOCK_CELLS", 200)
 
@@ -100,7 +102,7 @@ def test_ease_on_a_huge_catalogue_needs_the_memory_of_its_limit_and_warns_once(c
 
 
 def test_ease_names_a_limit_that_fits_the_machine(dataset, monkeypatch):
-    monkeypatch.setattr("os.sysconf", {"SC_PHYS_PAGES": 24, "SC_PAGE_SIZE": 400}.get)
+    monkeypatch.setattr("moregin.core.memory.room", lambda: 3200)
     with pytest.raises(InputError, match="for 38 items.*`max_items` at 20 "):
         trained(dataset, "EASE")
     assert trained(dataset, "EASE", max_items=20).lengths.all()
@@ -131,7 +133,7 @@ def test_a_bad_regularization_is_refused(dataset, model, value):
 
 
 def test_ease_stays_within_the_memory_that_it_declares():
-    n = 600
+    n = 1000
     dataset = cases.dataset("A" * n, "x" * n, [(item % 2, item, 1) for item in range(n)])
     trained(cases.dataset("AA", "xx", [(0, 0, 1), (1, 1, 1)]), "EASE")  # This loads the kernels.
     tracemalloc.start()
@@ -139,6 +141,7 @@ def test_ease_stays_within_the_memory_that_it_declares():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak == pytest.approx(ease.matrix_bytes(n, ease.Settings()), rel=0.1)
+    assert ease.matrix_bytes(n, ease.Settings()) == 4 * n * n
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,9 @@ def test_neumf_scores_with_the_network_that_it_trains():
         random.normal(size=(n, 6)).astype(np.float32) for n in (3, neumf.ITEMS_PER_CHUNK + 5)
     )
     expected = [[plain_neumf(network.layers, user, item) for item in items] for user in users[1:]]
-    assert network.scorer(users, items)(1, 3) == pytest.approx(np.array(expected), abs=1e-5)
+    assert network.scorer(users, items).block(np.arange(1, 3)) == pytest.approx(
+        np.array(expected), abs=1e-5
+    )
 
 
 def test_a_small_bpr_step_follows_the_gradient():

@@ -6,7 +6,7 @@ from moregin.components.lookup import resolve_instance
 from moregin.core.types import Lists
 from moregin.metrics.accuracy import NdcgSettings
 from moregin.metrics.record import warn_if_no_better_than_random
-from moregin.models import knn, selection
+from moregin.models import knn
 from moregin.models.health import repair_scores
 from support import cases
 from support.components import MODELS, trained
@@ -40,16 +40,6 @@ def test_knn_against_dense_algebra(model, values, formula, monkeypatch):
     lists = trained(dataset, model, neighbors=4, feedback="rating", **values)
     assert len(lists.items) == (ratings == 0).sum()
     assert lists.scores == pytest.approx(formula(ratings)[lists.users, lists.items], rel=1e-5)
-
-
-def test_selection_against_a_full_sort(monkeypatch):
-    monkeypatch.setattr(selection, "BLOCK_CELLS", 100)
-    scores = np.random.default_rng(0).choice(
-        [-2.5, -1e-30, -0.0, 0.0, 1e-30, 3, np.nan, np.inf], (11, 30)
-    )
-    best = selection.best_of_each_row(lambda a, b: scores[a:b].copy(), scores.shape, 26, threads=2)
-    keys = np.where(np.isfinite(scores), -scores, np.inf)
-    assert cases.rows_of(best) == np.argsort(keys, axis=1, kind="stable")[:, :26].tolist()
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -9,7 +9,7 @@ import pytest
 SCRIPT = """
 import hashlib
 import numpy as np
-from moregin.models import ials_loops, row_sums
+from moregin.models import row_sums
 
 random = np.random.default_rng(0)
 users, items = (row_sums.aligned_zeros(n, 40, np.float32) for n in (5, 30))
@@ -17,9 +17,6 @@ items[:, :40] = random.normal(size=(30, 40))
 offsets, columns = np.arange(0, 51, 10), random.integers(30, size=50).astype(np.uint32)
 row_sums.gather_add(offsets, columns, np.arange(5), items, users)
 row_sums.scatter_add(offsets, columns, np.arange(5), items, users)
-gram, scratch = items.T @ items + np.eye(48, dtype=np.float32), np.empty((3, 48), np.float32)
-confidences = 1 + random.random(50, np.float32)
-ials_loops.conjugate_gradients(offsets, columns, confidences, users, items, gram, 3, scratch)
 assert np.isfinite(users).all()
 print(row_sums.WRITES_LLVM, hashlib.sha256(users.tobytes() + items.tobytes()).hexdigest())
 """

@@ -5,7 +5,7 @@ import yaml
 
 from moregin.config.plan import Plan
 from moregin.core.errors import InputError
-from moregin.files.store import save_dataset, trained_item_count
+from moregin.files.store import save_dataset, trained_counts
 from support import cases
 from support.workflow import ROOT
 
@@ -27,8 +27,8 @@ def test_outside_candidates_may_have_the_name_of_a_baseline_that_is_not_run(tmp_
 
 def test_only_the_trained_items_of_a_whole_split_count_for_memory(tmp_path):
     path, train = tmp_path / "split.npz", [(0, 0, 1), (0, 3, 1), (1, 3, 1)]
-    assert trained_item_count(path) == 0
+    assert trained_counts(path) == (0, 0)
     save_dataset(path, cases.dataset("AAAA", "xxxx", train, [(1, 1, 1)]), {})
-    assert trained_item_count(path) == 2
+    assert trained_counts(path) == (2, 2)
     path.write_bytes(path.read_bytes()[:100])
-    assert trained_item_count(path) == 0
+    assert trained_counts(path) == (0, 0)

@@ -1,7 +1,10 @@
 """Continents from a stand-in for OMDb, through real Snakemake."""
 
+import zipfile
+
 import pytest
 
+from moregin.files.store import load_dataset
 from support.servers import KEY, Omdb, film, serving
 from support.workflow import read_rows, snakemake
 
@@ -64,3 +67,15 @@ def test_from_the_daily_limit_to_the_table_without_showing_the_key(tmp_path, wri
     assert not [
         path for path in tmp_path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()
     ]
+
+
+def test_a_later_release_gets_its_continents_by_its_own_links(tmp_path):
+    with zipfile.ZipFile(tmp_path / "ml-32m.zip", "w") as archive:
+        archive.writestr("ml-32m/movies.csv", "movieId,title,genres\n1,Dust (1991),War\n")
+        archive.writestr("ml-32m/ratings.csv", "userId,movieId,rating,timestamp\n1,1,4.5,9\n")
+        archive.writestr("ml-32m/links.csv", "movieId,imdbId,tmdbId\n1,0000002,\n")
+    with serving(Omdb([film("tt0000002", "Dust", 1991, "Japan")], 10)) as url:
+        large = {"movielens": "ml-32m.zip", "continents": "omdb"}
+        config = {"run": ["large"], "datasets": {"large": large}, "omdb": {"url": url}}
+        snakemake(tmp_path, config, "results/large/data/joined.npz", OMDB_API_KEY=KEY)
+    assert load_dataset(tmp_path / "results/large/data/joined.npz")[0].groups.names == ["Asia"]

@@ -76,7 +76,7 @@ rule join:
         "logs/{dataset}/join.log",
     priority: 1
     resources:
-        mem_mb=grows(1500, 60),
+        mem_mb=grows(1500, 30),
         runtime=grows(5, 0.05),
     params:
         files=lambda wildcards: experiment(wildcards).inputs.files,

@@ -33,7 +33,7 @@ rule tune_reranker:
     log:
         "logs/{experiment}/{engine}/{model}/tune/{reranker}.log",
     resources:
-        mem_mb=grows(400, 8),
+        mem_mb=grows(700, 5),
         runtime=grows(10, 0.2),
     params:
         k=setting("k"),
@@ -71,7 +71,7 @@ rule rerank:
     wildcard_constraints:
         reranker=one_of(plan.rerankers),
     resources:
-        mem_mb=grows(400, 8),
+        mem_mb=grows(700, 5),
         runtime=grows(5, 0.02),
     params:
         k=setting("k"),
@@ -126,7 +126,7 @@ rule export_trec:
     log:
         SEED_LOGS + "/export_trec/{reranker}.log",
     resources:
-        mem_mb=grows(400, 8),
+        mem_mb=grows(700, 5),
         runtime=grows(5, 0.02),
     params:
         fingerprint=fingerprint("export_trec"),
@@ -147,7 +147,7 @@ rule sweep_weights:
     log:
         SEED_LOGS + "/sweep/{reranker}.log",
     resources:
-        mem_mb=grows(400, 8),
+        mem_mb=grows(700, 5),
         runtime=grows(10, 0.2),
     params:
         k=setting("k"),

@@ -1,3 +1,6 @@
+CANDIDATE_BYTES = 20  # An item and a score, and the copies that are made to check them.
+
+
 def model(wildcards):
     return experiment(wildcards).models[wildcards.model][0]
 
@@ -21,14 +24,15 @@ def trial_files(wildcards):
 
 
 def training_memory(wildcards, input, attempt):
-    """Add what a model declares for the number of items in its split."""
-    memory, usual = model(wildcards).component.memory, grows(600, 20)(wildcards, input, attempt)
-    if not memory:
-        return usual
-    from moregin.files.store import trained_item_count
+    """Add room for the candidates, and what a model declares for the number of items in its split."""
+    from moregin.files.store import trained_counts
 
-    n_items, grid = trained_item_count(input.split), experiment(wildcards).models[wildcards.model]
-    return usual + max(memory(n_items, point.settings) for point in grid) // 2**20
+    n_users, n_items = trained_counts(input.split)
+    needed = CANDIDATE_BYTES * n_users * min(training(wildcards)["top_n"], n_items)
+    if memory := model(wildcards).component.memory:
+        grid = experiment(wildcards).models[wildcards.model]
+        needed += max(memory(n_items, point.settings) for point in grid)
+    return grows(800 + needed / 2**20, 6)(wildcards, input, attempt)
 
 
 def primary_metric(wildcards):

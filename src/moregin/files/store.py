@@ -63,16 +63,17 @@ def load_dataset(path: PathLike) -> tuple[Dataset, About]:
     return dataset, header["about"]
 
 
-def trained_item_count(path: PathLike) -> int:
-    """Count the items that have training ratings in a stored dataset, and load nothing else.
+def trained_counts(path: PathLike) -> tuple[int, ...]:
+    """Count the users and the items that have training ratings in a stored dataset.
 
     A file that is missing or damaged counts none, since it is still to be made.
     """
     try:
         with open(path, "rb") as file, NpzFile(file) as archive:
-            return int(np.count_nonzero(np.bincount(archive["train.items"])))
+            columns = (archive[name] for name in ("train.users", "train.items"))
+            return tuple(int(np.count_nonzero(np.bincount(codes))) for codes in columns)
     except (OSError, zipfile.BadZipFile, ValueError, EOFError, KeyError):
-        return 0
+        return 0, 0
 
 
 def save_candidates(path: PathLike, lists: Lists | Sequence[Lists], about: About) -> None:

@@ -98,8 +98,17 @@ def _kept_by(vectors: Matrix, count: int, threads: int, with_self: bool) -> Matr
     return kept.transposed()
 
 
+def neighbour_bytes(n_items: int, settings: ItemSettings) -> int:
+    """Return the memory of the items' neighbours, which are held twice while they are transposed."""
+    return 16 * n_items * min(settings.neighbors, n_items)
+
+
 ITEM_KNN = history_model(
-    learn_items, ItemSettings, threads=2, elliot=ElliotModel("ItemKNN", fixed={"half_life": None})
+    learn_items,
+    ItemSettings,
+    threads=2,
+    memory=neighbour_bytes,
+    elliot=ElliotModel("ItemKNN", fixed={"half_life": None}),
 )
 USER_KNN = scoring_model(
     fit_users, UserSettings, threads=2, elliot=ElliotModel("UserKNN", fixed={"variant": "elliot"})

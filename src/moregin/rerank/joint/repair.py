@@ -140,16 +140,19 @@ def _weights(problem: Problem, ratio: float) -> Array:
 def _reduce(start: State, near: Neighbourhood, weights: Array, most_loss: float = np.inf) -> State:
     """Make the swaps that reduce the weighted violations, in passes that allow ever costlier ones.
 
-    `near` must hold the lists of `start`, and then holds those of the result.
+    `near` must hold the lists of `start`, and then holds those of the result. Swaps that lose more
+    than `most_loss` are looked for only once the passes allow that cost, and not to mend rounding.
     """
     state, limit = Violations.of(start.problem, start.counts, weights), 0.0
     is_approximate = not start.problem.exact or start.problem.objective.order_weight
     growth = 2 * LIMIT_GROWTH if is_approximate else LIMIT_GROWTH
     for _ in range(MAX_PASSES):
-        n_swaps, cheapest_left = swap_pass(near, state, limit, most_loss)
+        n_swaps, cheapest_left = swap_pass(near, state, limit, max(most_loss, limit))
         if cheapest_left < np.inf:
             limit = growth * max(limit, cheapest_left)
         elif not n_swaps:
+            break
+        if limit > most_loss and State(start.problem, near.slots, state.counts).is_within_rounding:
             break
     return State(start.problem, near.slots.copy(), state.counts)
 
