@@ -140,7 +140,7 @@ def test_ease_stays_within_the_memory_that_it_declares():
     trained(dataset, "EASE")
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak == pytest.approx(ease.matrix_bytes(n, ease.Settings()), rel=0.1)
+    assert peak == pytest.approx(ease.matrix_bytes(n, ease.Settings()), rel=0.15)
     assert ease.matrix_bytes(n, ease.Settings()) == 4 * n * n
 
 

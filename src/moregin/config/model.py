@@ -264,7 +264,7 @@ class _AnyEntry(Shared):
         title: The dataset's name in tables.
         replay: Marks a replay of a run with known faults. Its title says so, and it judges no
             claim.
-        paper: The printed cells to show. A MovieLens entry shows `movies`, unless it is
+        paper: The printed cells to show. A MovieLens-1M entry shows `movies`, unless it is
             `realigned`.
         columns: Which column has which role. `groups: popularity` needs no column.
         min_ratings: Users and items with fewer ratings are dropped, until all that stay have

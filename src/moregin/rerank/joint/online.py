@@ -189,7 +189,7 @@ class Online:
     def shares(self) -> list[tuple[Any, ...]]:
         """Return a row of `SHARE_COLUMNS` for each share that is bounded and has had a list."""
         totals, rows = self._variables.totals(self.ledger.served[0]), []
-        for at in np.flatnonzero(totals):
+        for at in np.flatnonzero(totals).tolist():
             constraint, user_group, label = self._variables.place(at)
             if not constraint.auxiliary and user_group < len(constraint.user_groups):
                 names = constraint.user_groups[user_group], constraint.labels.names[label]
