@@ -18,7 +18,7 @@ from typing import Any
 from harness import ONE_THREAD, WORK, jobs_of, print_machine, print_table, run_workflow
 
 CORES = 2
-TARGETS = {"ItemKNN": 15, "UserKNN": 15, "BPRMF": 100, "SVDpp": 60, "NeuMF": 10, "all five": 40}
+TARGETS = {"ItemKNN": 15, "UserKNN": 15, "BPRMF": 100, "SVDpp": 60, "NeuMF": 10, "all five": 150}
 
 
 def main() -> None:

@@ -118,13 +118,13 @@ def jobs(state):
 
 
 def node_in_training(results):
-    """Name a node that has finished a job, and now trains a model that is not yet written."""
+    """Name a node that has trained a model, and now trains another that is not yet written."""
     begun = set()
     for log in results.glob("logs/*/builtin/*/*/train.log"):
         dataset, engine, model, fit = log.parts[-5:-1]
         if not (results / "results" / dataset / engine / model / fit / "candidates.npz").exists():
             begun.add(f"rule_train_wildcards_{dataset}_{model}_{fit}")
-    proven = {node for node, *_ in jobs("COMPLETED")}
+    proven = {node for node, *_, name in jobs("COMPLETED") if name.startswith("rule_train")}
     return next(
         (node for node, *_, name in jobs("RUNNING") if name in begun and node in proven), None
     )

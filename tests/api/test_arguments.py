@@ -25,6 +25,7 @@ GOOD = {
     "Fitted.rerank": {"user": "u", "items": ["c", "d"], "scores": [2, 1]},
     "Fitted.save": {"path": "joint.npz"},
 }
+WITHOUT_ARGUMENTS = ["Fitted.shares"]
 READING = ("columns", "separator", "missing_labels", "repeats", "unlabelled", *SETTINGS)
 BAD = (SimpleNamespace(), -1.5, 1j, [[None]], {(1,): {2}}, np.ones((2, 2)), LISTS[[]], "")
 # By argument, the types of those values above that it can take.
@@ -44,7 +45,7 @@ def function(name, tmp_path, monkeypatch):
 
 def test_no_function_is_left_out():
     methods = {f"Fitted.{name}" for name in vars(api.Fitted) if not name.startswith("_")}
-    assert {name for name in api.__all__ if name.islower()} | methods == GOOD.keys()
+    assert {name for name in api.__all__ if name.islower()} | methods == {*GOOD, *WITHOUT_ARGUMENTS}
 
 
 @pytest.mark.parametrize("name", GOOD)

@@ -1,5 +1,7 @@
 import itertools
 import logging
+import os
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -7,6 +9,7 @@ import psutil
 import pytest
 
 from moregin.core import memory, progress
+from moregin.pipeline.job_logs import BRIEF_VARIABLE
 
 
 @pytest.fixture
@@ -49,3 +52,26 @@ def test_room_is_bounded_by_an_enclosing_control_group(line, file, write, tmp_pa
     write("job/step/memory.max", "max\n")
     write(file, f"{psutil.Process().memory_info().rss + 10**8}\n")
     assert memory.room() == pytest.approx(10**8, rel=0.1)
+
+
+def test_a_job_shows_progress_even_where_warnings_are_held_back(tmp_path):
+    script = """
+from types import SimpleNamespace
+from moregin.core import errors, progress
+from moregin.pipeline.job import job, log
+progress.QUIET_SECONDS = 0
+with job(SimpleNamespace(rule="sweep", wildcards=["big"], log=["job.log"], params={})):
+    log.info("only for the log")
+    with errors.without_warnings():
+        log.warning("held back")
+        list(progress.with_progress("ab", 2, "Searching"))
+"""
+    environment = os.environ | {BRIEF_VARIABLE: "1"}
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.stderr == "[sweep big] INFO: Searching: 50% done, about 0:00:00 left\n"

@@ -62,12 +62,15 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
 
 @contextmanager
 def without_warnings() -> Iterator[None]:
-    """Log nothing but errors meanwhile."""
-    logging.disable(logging.WARNING)
+    """Log nothing but errors meanwhile. A logger with a level of its own, as for progress, goes on."""
+    levels = {log: log.level for log in map(logging.getLogger, ("moregin", "py.warnings"))}
+    for log in levels:
+        log.setLevel(logging.ERROR)
     try:
         yield
     finally:
-        logging.disable(logging.NOTSET)
+        for log, level in levels.items():
+            log.setLevel(level)
 
 
 def exception_chain(error: BaseException | None) -> Iterator[BaseException]:

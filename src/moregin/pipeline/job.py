@@ -36,6 +36,7 @@ def job(snakemake: Any) -> Iterator[list[str]]:
     console = logging.StreamHandler()
     console.setFormatter(logging.Formatter(f"[{name}] {job_logs.FORMAT}"))
     log.setLevel(logging.INFO)
+    progress.log.setLevel(logging.INFO)
     log.handlers = [console]
     logging.raiseExceptions = False  # a full disk must not bury its own message
     try:
