@@ -172,6 +172,7 @@ def main(folder: Path) -> None:
     own, other = quality(dataset, candidates), quality(dataset, ease)
     print_table("Joint", ["", "ItemKNN", "EASE"], [[name, own[name], other[name]] for name in own])
     print_table("ItemKNN", ["", "CPU s", "Sorts", "Single runs"], speed(dataset, candidates))
+    many_users.within_many_groups()
     many_users.main()
 
 

@@ -1,13 +1,16 @@
-"""Joint's time and memory on up to a million synthetic users, with 100 candidates each."""
+"""Joint's time and memory on synthetic users: up to a million, and in hundreds of groups."""
 
 import multiprocessing
 import re
 import time
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from harness import print_table
+from harness import least_cpu_time, print_table
 from moregin.components import Context, Reranker, running
 from moregin.components.lookup import resolve_instance
 from moregin.core.targets import compute_targets
@@ -47,12 +50,44 @@ def measure(n_users: int) -> list[str]:
     for size in (BLOCK, n_users):  # The first run loads compiled code.
         dataset, candidates = synthetic(size)
         started = time.process_time()
-        context = Context(dataset, compute_targets(dataset), 10)
-        facts = running.rerank(resolve_instance(Reranker, "Joint"), candidates, context).facts
+        facts = joint(dataset, candidates)
     took = time.process_time() - started
     peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
     figures = f"{took:.1f}", f"{took / n_users * 1e6:.0f}", f"{peak / 1e9:.2f}"
     return [f"{n_users:,}", *figures, f"{facts['gap']:.4%}", f"{facts['shortfall']:.5f}"]
+
+
+def within_many_groups(n: int = 500) -> None:
+    """Time n users with n labels, without `within` and with each user in a group of their own."""
+    random, rows = np.random.default_rng(0), []
+    dataset, _ = synthetic(BLOCK)
+    names, offsets = dataset.user_ids[:n], dataset.groups.offsets
+    groups = Labels(names, offsets, (random.permutation(N_ITEMS) % n).astype(np.int32))
+    train = dataset.train.take(dataset.train.users < n)
+    dataset = replace(
+        dataset, user_ids=names, groups=groups, train=train, user_attributes={"town": names}
+    )
+    rated = train.items.reshape(n, RATED)
+    unseen = np.array(
+        [random.permutation(np.setdiff1d(offsets[:-1], own)) for own in rated], np.int32
+    )
+    for top_n in (1000, 100):
+        scores = -np.sort(random.normal(size=(n, top_n)).astype(np.float32))
+        candidates = Lists(top_n * np.arange(n + 1), unseen[:, :top_n].ravel(), scores.ravel())
+        plain, within = (
+            least_cpu_time(
+                partial(joint, dataset, candidates, [{"attribute": "groups", "within": column}])
+            )
+            for column in (None, "town")
+        )
+        rows.append([top_n, f"{plain:.2f}", f"{within:.2f}", f"{within / plain:.1f}×"])
+    header = ["Candidates", "CPU s", "With `within`", "Ratio"]
+    print_table(f"Synthetic data, {n} users and {n} labels", header, rows)
+
+
+def joint(dataset: Dataset, candidates: Lists, fairness: Any = None) -> dict[str, Any]:
+    context = Context(dataset, compute_targets(dataset, fairness=fairness), 10)
+    return running.rerank(resolve_instance(Reranker, "Joint"), candidates, context).facts
 
 
 def main() -> None:

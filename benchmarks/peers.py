@@ -3,7 +3,7 @@
     OPENBLAS_NUM_THREADS=1 python benchmarks/peers.py results/movies
 
 All go from ratings in memory to each user's top-1000 unseen items, on one thread, with 50
-neighbours, or 10 factors and 10 epochs. iALS has a table of its own, with its accuracy.
+neighbours, or 10 factors and 10 epochs. iALS has a table of its accuracy.
 """
 
 import sys
@@ -69,7 +69,7 @@ def with_cornac(ratings: Any) -> dict[str, Callable[[], object]]:
 
 
 def beside_implicits_als(dataset: Dataset, ratings: Any, factors: int) -> list[str]:
-    """Time both at equal settings, and give each one's mean `ndcg` over three seeds."""
+    """Give each one's mean `ndcg` over three seeds, at equal settings."""
     from implicit.cpu.als import AlternatingLeastSquares
 
     model, view = (
@@ -97,12 +97,11 @@ def beside_implicits_als(dataset: Dataset, ratings: Any, factors: int) -> list[s
         offsets = start_offsets(np.full(len(items), top_n))
         return view.in_dataset_codes(Lists(offsets, items.ravel(), scores.ravel()))
 
-    times = [least_cpu_time(partial(run, n)) for n in (TOP_N, 10) for run in (ours, theirs)]
     accuracy = [
         np.nanmean([ndcg(dataset.test, run(10, seed), 10, "linear") for seed in range(3)])
         for run in (ours, theirs)
     ]
-    return [str(factors), *(f"{one:.1f}" for one in times), *(f"{one:.4f}" for one in accuracy)]
+    return [str(factors), *(f"{one:.4f}" for one in accuracy)]
 
 
 def main(folder: Path) -> None:
@@ -128,10 +127,8 @@ def main(folder: Path) -> None:
         "CPU seconds, from ratings in memory to top-1000", ["Model", "moregin", *peers], rows
     )
     if find_spec("implicit"):
-        measures = ("CPU s to top-1000", "CPU s to top-10", "`ndcg`")
-        header = [f"{what}: {who}" for what in measures for who in ("moregin", "implicit")]
         rows = [beside_implicits_als(dataset, ratings, factors) for factors in (16, 64, 128)]
-        print_table("iALS beside implicit's ALS", ["Factors", *header], rows)
+        print_table("`ndcg` of iALS", ["Factors", "moregin", "implicit"], rows)
 
 
 if __name__ == "__main__":

@@ -100,15 +100,8 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
 
     def take(visited: Array, phase: int, left: UserShares | None = None) -> None:
         catalogue = candidates.items, categories.of_item, categories.table, categories.sizes
-        _take(
-            visited,
-            catalogue,
-            (left or UserShares.none(0)).arrays,
-            free_slots,
-            group_quota,
-            phases,
-            phase,
-        )
+        by_category = (left or UserShares.none(0)).arrays
+        _take(visited, catalogue, by_category, free_slots, group_quota, phases, phase)
 
     by_category = Places.of(candidates, targets.categories, k).with_one_open()
     visited = records(buckets_of(np.flatnonzero(liking == NO_CATEGORY)))

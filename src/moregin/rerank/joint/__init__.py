@@ -26,6 +26,7 @@ from moregin.rerank.joint.online import Online
 from moregin.rerank.joint.problem import Problem
 from moregin.rerank.joint.quotas import filled_quotas, open_quotas
 from moregin.rerank.joint.repair import State, repair
+from moregin.rerank.joint.settling import settled
 from moregin.rerank.scores import Scaling, for_other_users, without_masked
 
 log = logging.getLogger(__name__)
@@ -105,7 +106,7 @@ def fit(candidates: Lists, context: Context, settings: Settings) -> tuple[Online
         online = replace(
             online, planner=_online(context, settings, scaling, plan[0], plan[1].problem)
         )
-    return online.settled(candidates), _result(candidates, context, settings, solution, state)
+    return settled(online, candidates), _result(candidates, context, settings, solution, state)
 
 
 def _solve(problem: Problem) -> Solved:

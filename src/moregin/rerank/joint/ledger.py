@@ -19,10 +19,11 @@ import numpy as np
 
 from moregin.core.compiled import Kernel
 from moregin.core.types import Array
-from moregin.rerank.joint.variables import Bounds
+from moregin.rerank.joint.variables import Bounds, Variables
 
 STEP = 0.2  # A dual variable moves this much when a whole list is in excess.
 CATCH_UP_LISTS = 10
+FIRST_MARGIN, PINNED_MARGIN = 100, 4
 
 
 class Limits(NamedTuple):
@@ -37,6 +38,21 @@ class Limits(NamedTuple):
     offsets: Array
     margins: Array
     pinned: Array
+
+    @staticmethod
+    def of(variables: Variables, beyond_any_swap: float) -> "Limits":
+        """Find the limits, given a penalty that exceeds the gain of any swap."""
+        is_strict = variables.by_variable([not one.tolerance for one in variables.constraints])
+        # No later list could make up for one that breaks a cap of 0 or a floor of 1.
+        pinned = (variables.targets.high == 0).astype(int) - (variables.targets.low == 1)
+        pinned = np.where(variables.on_entries & is_strict.astype(bool), pinned, 0)
+        margins = beyond_any_swap * np.where(pinned, PINNED_MARGIN, 1.0)
+        offsets = variables.block_offsets[variables.first_block]
+        if variables.on_entries.any():
+            # No entry has to follow the first one's variables, so they may grow far.
+            stop = offsets[np.searchsorted(offsets, variables.on_entries.argmax(), "right")]
+            margins[:stop] = beyond_any_swap * FIRST_MARGIN
+        return Limits(offsets, margins, pinned)
 
 
 @dataclass

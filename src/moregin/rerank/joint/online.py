@@ -2,13 +2,12 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from moregin.core.constraints import Constraint
-from moregin.core.errors import without_warnings
 from moregin.core.recency import recency_weights
 from moregin.core.types import Array, Lists
 from moregin.core.user_shares import UserShares
@@ -21,7 +20,6 @@ from moregin.rerank.scores import Scaling, without_masked
 
 log = logging.getLogger(__name__)
 
-FAR, SETTLING_LISTS = 100, 2000
 SHARE_COLUMNS = ["entry", "users", "label", "share", "at_least", "at_most", "out_of"]
 
 
@@ -57,60 +55,14 @@ class Online:
         self._kind_of_item, self._items = classify(
             self.constraints, self.n_items, self.uncategorised
         )
-        self._objective = Objective.of(self._items, self.k, self.weight, self.keep)
+        self.objective = Objective.of(self._items, self.k, self.weight, self.keep)
         self._tolerances = variables.by_variable(
             [constraint.tolerance for constraint in self.constraints]
         )
-        is_entry = [not one.auxiliary and one.measure != "calibration" for one in self.constraints]
-        on_entries = variables.by_variable(is_entry).astype(bool)
-        # No later list could make up for one that breaks a cap of 0 or a floor of 1.
-        pinned = (variables.targets.high == 0).astype(int) - (variables.targets.low == 1)
-        pinned *= on_entries & (self._tolerances == 0)
-        # Nothing has to follow the first entry's variables, so they may grow far.
-        leading = variables.by_variable(np.cumsum(is_entry) - is_entry == 0) & any(is_entry)
-        margins = self._objective.beyond_any_swap * np.where(leading, FAR, np.where(pinned, 4, 1))
-        self._limits = Limits(variables.block_offsets[variables.first_block], margins, pinned)
-        self._unwarned = on_entries & (pinned == 0)
-        nothing = np.zeros(len(variables))
-        self._adjust(
-            nothing, variables.targets
-        )  # This brings the dual variables within the limits.
-
-    def settled(self, sample: Lists) -> "Online":
-        """Return it ready for service, given the candidates whose dual variables it holds.
-
-        Those that outweigh any swap have not converged, so they are found by serving the sample.
-        """
-        ordinary = self._objective.beyond_any_swap
-        if any(
-            (np.abs(one.ledger.fitted[one._limits.pinned == 0]) >= ordinary).any()
-            for one in self._chain
-        ):
-            for one in self._chain:
-                one.ledger = Ledger.starting_at(one.ledger.duals.clip(-ordinary, ordinary))
-            users = np.random.default_rng(0).permutation(np.flatnonzero(sample.lengths))
-            with without_warnings():
-                for user in np.resize(users, SETTLING_LISTS):
-                    own = slice(*sample.offsets[user : user + 2])
-                    self.rerank(
-                        user,
-                        Lists(
-                            np.array([0, own.stop - own.start]),
-                            sample.items[own],
-                            sample.scores[own],
-                        ),
-                    )
-        return self._restarted()
-
-    @property
-    def _chain(self) -> list["Online"]:
-        return [self, self.planner] if self.planner else [self]
-
-    def _restarted(self) -> "Online":
-        # A label that the sample could not supply has no price yet, however hard it was sought.
-        counts, least, _ = self.ledger.served
-        ledger = Ledger.starting_at(np.where((counts == 0) & (least > 0), 0, self.ledger.duals))
-        return replace(self, ledger=ledger, planner=self.planner and self.planner._restarted())
+        self.limits = Limits.of(variables, self.objective.beyond_any_swap)
+        self._unwarned = variables.on_entries & (self.limits.pinned == 0)
+        # A list of nothing brings the dual variables within the limits.
+        self._adjust(np.zeros(len(variables)), variables.targets)
 
     @property
     def calibrates(self) -> bool:
@@ -146,11 +98,11 @@ class Online:
         bounds = self._bounds(users, candidates)
         penalties = variables.penalties(self.ledger.duals, bounds)
         choice = choose(
-            Priced(self._items, users, buckets, self._objective, variables.first_cell, penalties)
+            Priced(self._items, users, buckets, self.objective, variables.first_cell, penalties)
         )
         self._adjust(variables.counts(choice.tally), bounds)
         positions = buckets.positions[buckets.entries_in(choice.slots)[0, : users.lengths[0]]]
-        return positions if self._objective.order_weight else np.sort(positions)
+        return positions if self.objective.order_weight else np.sort(positions)
 
     def _bounds(self, users: Users, candidates: Lists) -> Bounds:
         """Return the bounds for one list.
@@ -164,7 +116,7 @@ class Online:
             if floor.auxiliary and block + 1 < self._variables.first_block[number + 1]:
                 has_label = floor.labels.of_item[candidates.items[: self.k]]
                 ranked = floor.measure == "exposure"
-                weights = self._objective.rank_weights[: len(has_label)] if ranked else None
+                weights = self.objective.rank_weights[: len(has_label)] if ranked else None
                 labelled = self._variables.block_offsets[block] + 1
                 low[labelled] = np.average(has_label, weights=weights)
         if self.calibrates:
@@ -176,7 +128,7 @@ class Online:
         return Bounds(low - self._tolerances, high + self._tolerances)
 
     def _adjust(self, counts: Array, bounds: Bounds) -> None:
-        self.ledger.enter(counts, self._variables.totals(counts), bounds, self.k, self._limits)
+        self.ledger.enter(counts, self._variables.totals(counts), bounds, self.k, self.limits)
         if (behind := self.ledger.is_far_behind & self._unwarned).any():
             self._unwarned &= ~behind
             places = map(self._variables.place, np.flatnonzero(behind)[:3])

@@ -107,6 +107,12 @@ class Variables:
         """Repeat a value for each constraint into one for each variable."""
         return np.repeat(by_constraint, np.diff(self.block_offsets[self.first_block]))
 
+    @property
+    def on_entries(self) -> Array:
+        """Whether each variable belongs to an entry of `fairness`."""
+        is_entry = [not one.auxiliary and one.measure != "calibration" for one in self.constraints]
+        return self.by_variable(is_entry).astype(bool)
+
     def place(self, variable: int) -> tuple[Constraint, int, int]:
         """Return a variable's constraint, its group of users and its label."""
         block = self.block_of_variable[variable]
