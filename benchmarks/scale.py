@@ -1,6 +1,6 @@
-"""Every stage on synthetic data: the size of Movies, and the shapes of Songs, AMBAR and MovieLens-32M.
+"""Every stage on synthetic data: Movies' size, ten times that, and the shapes of Songs, AMBAR and MovieLens-32M.
 
-python benchmarks/scale.py [1x] [songs] [ambar] [32m] [--cores 2]
+python benchmarks/scale.py [1x] [10x] [songs] [ambar] [32m] [--cores 2]
 """
 
 import argparse
@@ -19,6 +19,7 @@ from moregin.datasets import ambar, synthetic
 MOVIES = {"genres": 18, "clusters": 12, "na_share": 0.72, "eu_share": 0.23}
 SHAPES: dict[str, dict[str, Any]] = {
     "1x": {"users": 6040, "items": 3700, "ratings": 1_000_000, **MOVIES},
+    "10x": {"users": 60_400, "items": 10_000, "ratings": 10_000_000, **MOVIES},
     "songs": {"users": 30_759, "items": 16_380, "ratings": 1_777_981, "genres": 14, "clusters": 12}
     | {"na_share": 0.64, "eu_share": 0.29},
 }
