@@ -2,12 +2,12 @@ from pathlib import Path
 
 from moregin.files.atomic import read_json, write_text
 from moregin.pipeline.job import job
-from moregin.report.combined import headline, results_table
+from moregin.report.combined import results_table
 from moregin.report.methods import settings_table, usage_table
 from moregin.report.results import load_results
 
 with job(snakemake):
-    params, folder = snakemake.params, Path(snakemake.output.headline).parent
+    params, folder = snakemake.params, Path(snakemake.output.md[-1]).parent
     experiments = load_results(params.headings, snakemake.input.summaries)
     tests = read_json(snakemake.input.tests)
     jobs = [timed | read_json(timed["path"]) for timed in params.timed_jobs]
@@ -20,6 +20,3 @@ with job(snakemake):
     for name, table in tables.items():
         for ending, text in table.texts(name.replace("/", ":")).items():
             write_text(folder / f"{name}{ending}", text)
-    (first,) = (results for results in experiments if results.name == params.headline)
-    in_full = f"In full: results/tables/combined/{first.name}.{{md,csv,tex}}"
-    write_text(snakemake.output.headline, f"{headline(first, tests)}\n{in_full}")

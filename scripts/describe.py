@@ -3,6 +3,7 @@ from moregin.datasets.share_changes import warn_of_share_changes
 from moregin.files.atomic import write_json, write_text
 from moregin.files.store import load_dataset
 from moregin.metrics.description import describe
+from moregin.metrics.shares import describe_aims
 from moregin.pipeline.job import job
 
 with job(snakemake) as notes:
@@ -10,6 +11,7 @@ with job(snakemake) as notes:
     stated = snakemake.params.targets
     targets = compute_targets(dataset, **stated)
     warn_of_share_changes(about.pop("share_changes"), stated["fairness"], stated["group_targets"])
-    about["notes"] = notes + about["notes"]
+    about["notes"] = about["notes"] | notes
+    about["aims"] = describe_aims(dataset, targets, stated["group_targets"])
     write_json(snakemake.output.description, describe(dataset, targets) | about)
     write_text(snakemake.output.title, f"{snakemake.params.title}\n")

@@ -8,7 +8,7 @@ from moregin.files.store import load_candidates, load_dataset
 from moregin.metrics import health, record
 from moregin.metrics.evaluation import evaluate, warn_of_left_out
 from moregin.metrics.examples import Examples
-from moregin.metrics.shares import entry_disparities, recorded_shares
+from moregin.metrics.shares import recount_aims
 from moregin.metrics.user_groups import by_user_group, user_groupings
 from moregin.pipeline.job import job
 
@@ -30,7 +30,7 @@ with job(snakemake) as notes:
     warn_of_attributes(targets.fairness, dataset.separator)
     warn_of_left_out(metrics, context)
     evaluations, rerankers, groupings = {}, {}, user_groupings(context)
-    examples = Examples(dataset, targets, candidates)
+    examples = Examples(dataset, targets, candidates, accuracy.settings.relevant_from)
     for name, path, reported in zip(params.rerankers, given.lists, given.facts, strict=True):
         lists, facts = read_written_lists(path, dataset).head(params.k), read_json(reported)
         evaluations[name] = evaluate(metrics, lists, context)
@@ -39,14 +39,13 @@ with job(snakemake) as notes:
             "unlisted_users": int((dataset.tested_users() & (lists.lengths == 0)).sum()),
             "unlabelled": record.unlabelled_shares(lists, dataset),
             "disparities": record.disparities(lists, context),
-            "shares": recorded_shares(lists, targets, params.k),
-            "entries": entry_disparities(lists, targets, params.k),
+            "aims": recount_aims(lists, targets, params.k, facts.get("ignored", [])),
             "examples": examples.lists(lists),
-            "user_groups": by_user_group(groupings, evaluations[name].per_user),
+            "user_groups": by_user_group(groupings, evaluations[name].per_user, with_errors=True),
             "notes": facts.pop("notes"),
             "facts": facts,
         }
-    notes = (training.get("grid") or {}).get("notes", []) + training["notes"] + notes
+    notes = (training.get("grid") or {}).get("notes", {}) | training["notes"] | notes
     about = {"training": training, "notes": notes, "rerankers": rerankers}
     about |= {"like_chance": like_chance, "examples": examples.users()}
     about["unlabelled"] = record.unlabelled_shares(candidates.head(params.k), dataset)

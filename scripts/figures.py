@@ -3,7 +3,8 @@ from pathlib import Path
 from moregin.files.atomic import read_json
 from moregin.paper.figures import FIGURES
 from moregin.pipeline.job import job
-from moregin.report.figures import FigureData, draw_figures
+from moregin.report.figure_data import FigureData
+from moregin.report.figures import draw_figures
 from moregin.report.results import load_results
 
 with job(snakemake):

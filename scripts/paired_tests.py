@@ -7,5 +7,7 @@ from moregin.report.results import load_results
 with job(snakemake):
     experiments = load_results(snakemake.params.headings, snakemake.input.summaries)
     tests = [test for results in experiments for test in paired_tests(results)]
-    write_spreadsheet(snakemake.output.csv, TEST_COLUMNS, as_rows(tests))
+    write_spreadsheet(
+        snakemake.output.csv, TEST_COLUMNS, as_rows([test for test in tests if test["in_table"]])
+    )
     write_json(snakemake.output.json, tests)

@@ -24,5 +24,5 @@ with job(snakemake) as notes:
         _, earlier = load_candidates(snakemake.input.validation[0])
         leaks.warn_if_too_accurate(*earlier["sources"], earlier["hits"], hits)
         sources |= earlier["sources"]
-        notes += earlier["notes"]
+        notes |= earlier["notes"]
     save_candidates(snakemake.output[0], lists, {"notes": notes, "sources": sources, "hits": hits})

@@ -1,4 +1,5 @@
 from moregin.core.errors import without_warnings
+from moregin.core.notes import UNKNOWN
 from moregin.datasets.popularity_groups import with_popularity_counted
 from moregin.datasets.split import Settings, split, split_notes
 from moregin.files.store import load_dataset, save_dataset
@@ -13,5 +14,5 @@ with job(snakemake) as notes:
             dataset = validation_split(dataset, settings)
     elif not is_given:
         dataset = split(dataset, settings)
-    about["notes"] += split_notes(dataset, settings, is_given) + notes
+    about["notes"] |= dict.fromkeys(split_notes(dataset, settings, is_given), UNKNOWN) | notes
     save_dataset(snakemake.output[0], with_popularity_counted(dataset), about)

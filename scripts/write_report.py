@@ -5,6 +5,8 @@ from moregin.paper.cells import with_printed_cells
 from moregin.paper.page import render
 from moregin.pipeline.job import job
 from moregin.pipeline.provenance import provenance
+from moregin.report.combined import headline
+from moregin.report.console import aims_text
 from moregin.report.page import Section
 from moregin.report.results import load_results
 
@@ -21,6 +23,7 @@ with job(snakemake):
             [test for test in tests if test["dataset"] == results.name],
             [path for path in map(Path, given.figures) if path.parent.name == results.name],
             has_curves=results.name in snakemake.params.with_curves,
+            options=snakemake.params.options[results.name],
         )
         for results, description in zip(experiments, descriptions, strict=True)
     ]
@@ -29,3 +32,8 @@ with job(snakemake):
     write_text(
         snakemake.output.page, render(sections, origin, all_genres, list(map(Path, given.combined)))
     )
+    printed = [each for each in sections if each.results.name in snakemake.params.printed]
+    papers = [
+        headline(each.results, each.tests) for each in printed if each.results.paper["concerned"]
+    ]
+    write_text(snakemake.output.headline, "\n\n".join([*papers[:1], *map(aims_text, printed)]))

@@ -269,4 +269,12 @@ def test_the_report_is_told_what_a_users_function_does_and_which_targets_count(p
     assert heading["meanings"]["Mine"] == "Does this."
     assert heading["meanings"]["J"].startswith("Joint, under another name.")
     assert heading["split"] == "The test set is each user's latest rating."
-    assert not heading["metrics"]["delta_total"]["remarked_on"]
+    assert heading["metrics"]["delta_total[groups]"]["label"] == "visibility disparity by group"
+
+
+def test_only_a_table_with_printed_cells_has_the_papers_number_and_codes_have_names(plan):
+    movies, replay = map(build_heading, plan("run: [movies, movies_published]").datasets)
+    assert movies["metrics"]["delta_genre"]["title"].startswith("ΔGenre")
+    assert replay["metrics"]["delta_genre"]["title"].startswith("Table 2. ΔGenre")
+    codes = movies["user_codes"]
+    assert (codes["age"]["1"], codes["occupation"]["12"]) == ("under 18", "programmer")

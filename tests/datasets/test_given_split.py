@@ -36,10 +36,10 @@ def test_a_pair_stays_in_its_earliest_part_and_each_overlap_is_counted(given, ca
     ]
     assert dataset.item_columns() == {"item": list("abc"), "groups": list("NSE")}
     starts = [
-        "validation.csv: 1 of its 3 ratings overlap with train.csv, such as user 'u' and item 'a'",
+        "validation.csv: 1 of its 3 ratings overlap with train.csv. They count only there, such as user 'u' and item 'a'",
         "test.csv: 1 of its 4 ratings overlap with train.csv",
         "test.csv: 1 of its 3 ratings overlap with validation.csv",
-        "test.csv: 1 of its 2 users are not in train.csv: 'w'",
+        "test.csv: 1 of its 2 users are not in train.csv. No model can know them",
         "test.csv: 1 of its 2 ratings are of items that are not in train.csv",
     ]
     folder = caplog.messages[0].partition("validation.csv")[0]

@@ -72,14 +72,14 @@ def test_popularity_as_the_groups_is_counted_on_training_alone():
 def test_ids_match_however_their_accents_are_composed(caplog):
     items = ITEMS.replace({"item": {"c": "é", "z": "E"}})
     assert listed(ranked(["e\u0301"]), items=items) == [("e\u0301", 1)]
-    assert "as 'E' from 'e'. They stay apart" in caplog.text
+    assert "They stay apart, as 'E' from 'e'" in caplog.text
 
 
 @pytest.mark.parametrize("twin", ["7.", "\N{FULLWIDTH DIGIT SEVEN}"])
 def test_an_id_that_looks_like_a_whole_number_among_them_is_reported(twin, caplog):
     items = ITEMS.replace({"item": {"c": "7", "z": twin}})
     assert listed(ranked(["7"]), items=items) == [("7", 1)]
-    assert f"as {twin!r} from '7'. They stay apart" in caplog.text
+    assert f"They stay apart, as {twin!r} from '7'" in caplog.text
 
 
 def test_each_file_has_its_own_encoding_on_the_command_line(write, tmp_path):

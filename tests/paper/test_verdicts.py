@@ -20,7 +20,7 @@ def results(*seeds, model="ItemKNN", replay=True, departures=()):
         for metric, value in metrics.items()
     ]
     metrics = {record.metric: {"title": record.metric, "better": None} for record in table}
-    paper = {"cells": "movies", "departures": departures}
+    paper = {"concerned": True, "cells": "movies", "departures": departures}
     return Results("movies", "movies", table, metrics, paper=paper, replay=replay)
 
 
@@ -104,7 +104,9 @@ def test_a_claim_that_all_genres_turn_says_so_in_the_answer_and_beside_its_verdi
         return replace(ours, paper=paper, details={ours.rows[0]: []}, replay=False)
 
     first, turned = run({"ndcg_list": 0.99}), run({"ndcg_list": 0.7})
-    section = Section(first, {"items": 9, "items_with_uncounted_categories": 4}, [], [])
+    section = Section(
+        first, {"notes": {}, "items": 9, "items_with_uncounted_categories": 4}, [], []
+    )
     held, other, *_ = answer.on_claims(section, turned)
     assert held.lead.endswith("counting only an item's first genre.")
     assert other.lead == "With all genres counted, 1 of the claims fails."
@@ -128,6 +130,17 @@ def test_what_another_seed_changes_is_not_put_down_to_the_genres():
     assert caveats.turned_by_all_genres(two_seeds, results(seed(0.99)), claims.CHEAP)
 
 
+def test_a_claim_that_the_replays_own_numbers_break_is_stated_beside_them():
+    values = {"OR": {"ndcg_list": 0.5}, "MOReGIn": {"ndcg_list": 0.46, "delta_total": 0.0001}}
+    replay = with_printed_cells(results(values))
+    sentence = "costs little of the paper's nDCG is false here for ItemKNN (92.0%)."
+    assert list(replay.remarks) == ["ndcg_list"]
+    assert sentence in metric_table(replay, "ndcg_list").note
+    last = answer.findings(Section(replay, {}, [], []), None)[-1]
+    assert last.lead.endswith("break 1 of the paper's claims.") and sentence in last.text
+    assert not with_printed_cells(results(values, replay=False)).remarks
+
+
 def test_markdown_keeps_text_as_text():
     assert r"| a\|b \<i\> \*c\* x_y |" in markdown(
         TextTable("t", "n", ["h"], [["a|b <i>\n*c* x_y"]])
@@ -137,10 +150,10 @@ def test_markdown_keeps_text_as_text():
 @pytest.mark.parametrize(
     ("reranker", "about", "cause"),
     [
-        ("OR", {}, "unexplained"),
+        ("OR", {}, "unexplained: We know no cause"),
         ("CL", {}, "unexplained: "),
-        ("PF", {}, "another procedure: "),
-        ("PF", {"replay": False}, "row before: "),
+        ("PF", {}, "another order of swaps: "),
+        ("PF", {"replay": False}, "shifted continents: "),
         ("OR", {"model": "UserKNN"}, "tied scores: "),
         ("OR", {"model": "BPRMF", "replay": False}, "best epoch: "),
         ("OR", {"model": "BPRMF", "departures": [("BPRMF", "lr is 1")]}, "another experiment: "),

@@ -15,7 +15,7 @@ def made_up_choice(*by_model, label="nDCG", better="higher", aspect="Accuracy"):
         table += [Record("d", *row, "OR", "1", "ndcg", before)]
         table += [Record("d", *row, "X", "1", "ndcg", after)]
         tests[row, "X", "OR", "ndcg"] = {"difference": after - before, "p_holm": p}
-    about = {"label": label, "better": better, "aspect": aspect, "remarked_on": True}
+    about = {"label": label, "better": better, "aspect": aspect}
     details = {row: [] for row in rows}
     results = Results(
         "d", "d", table, {"ndcg": about}, accuracy="ndcg", baseline="OR", details=details
@@ -23,16 +23,23 @@ def made_up_choice(*by_model, label="nDCG", better="higher", aspect="Accuracy"):
     return Choice(results, rows, tests)
 
 
+def remarks(*by_model, **about):
+    return made_up_choice(*by_model, **about).cell("X", "ndcg").remarks
+
+
 def test_a_significant_change_the_other_way_is_no_support_for_the_mean():
-    (found,) = made_up_choice((1, 0.5, 0), (1, 0.9, 0.5), (1, 1.1, 0)).findings()
-    assert (
-        "16.7% of OR's nDCG (significant for 1 of 3 models, and the other way for 1)" in found.text
-    )
+    choice = made_up_choice((1, 0.5, 0), (1, 0.9, 0.5), (1, 1.1, 0))
+    expected = ["-16.7%, worse", "significant for 1 of 3 models", "the other way for M2"]
+    assert choice.cell("X", "ndcg").remarks == expected
+    assert all(text in str(choice.table().as_text(choice.results).rows) for text in expected)
+
+
+def test_a_model_that_is_worse_off_is_named_where_the_mean_hides_it():
+    assert remarks((1, 1.5, 1), (1, 0.9, 1))[::2] == ["+20.0%", "worse for M1"]
 
 
 def test_a_rise_from_zero_has_no_per_cent_but_has_a_direction():
-    *_, (_, _, cell) = made_up_choice((0, 0.3, 0), (0, 0.4, 0)).table().rows
-    assert cell.remarks == ["significant 2/2"] and cell.brief == "2/2"
+    assert remarks((0, 0.3, 0), (0, 0.4, 0)) == ["significant for both models"]
 
 
 @pytest.mark.parametrize(
@@ -43,22 +50,9 @@ def test_worse_is_by_the_true_change_if_it_is_large_enough_to_print(before, afte
     assert made_up_choice((before, after, 1)).is_worse("X", "ndcg") == worse
 
 
-def test_a_reranker_that_changes_nothing_gets_no_praise():
-    (found,) = made_up_choice((0.2, 0.2, 1)).findings()
-    assert found.text == "equals OR on every metric."
-
-
-@pytest.mark.parametrize(
-    ("after", "text"),
-    [
-        (0.3, "removes 25.0% of OR's error (significant, p = 0.010). No other is better on error."),
-        (0.5, "adds 25.0% of OR's error (significant, p = 0.010)."),
-    ],
-)
-def test_a_primary_metric_for_which_lower_is_better_is_spoken_of_once(after, text):
-    choice = made_up_choice((0.4, after, 0.01), label="error", better="lower", aspect="Calibration")
-    assert choice.findings()[0].text == text
-    assert choice.is_worse("X", "ndcg") == (after > 0.4)
+@pytest.mark.parametrize(("after", "change"), [(0.3, "-25.0%"), (0.5, "+25.0%, worse")])
+def test_a_rise_is_worse_where_lower_is_better(after, change):
+    assert remarks((0.4, after, 0.01), better="lower") == [change, "significant, p = 0.010"]
 
 
 def test_downloads_of_other_tables_have_other_names():

@@ -45,13 +45,15 @@ def made_up_results(values, metrics=METRICS, seeds=("1",), title="Books (synthet
 
 def paired(model, metric, p_holm, reranker="New", against="Base", dataset="books"):
     keys = {"dataset": dataset, "engine": "builtin", "model": model, "metric": metric}
-    return keys | {"reranker": reranker, "against": against, "p": 0, "p_holm": p_holm}
+    test = {"reranker": reranker, "against": against, "p": 0, "p_holm": p_holm}
+    return keys | test | {"in_table": True}
 
 
 TESTS = [
     paired("A", "gain", 0.05),
     paired("B", "gain", 0.049),
     paired("A", "gain", 0, dataset="films"),
+    paired("A", "loss", 0) | {"in_table": False},
 ]
 
 

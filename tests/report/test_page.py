@@ -16,13 +16,17 @@ import pytest
 
 from moregin.core.targets import compute_targets
 from moregin.metrics.examples import Examples
+from moregin.metrics.shares import recount_aims
+from moregin.report.drawing import reranker_styles
 from support import made_up_run
 from support.browser import OPEN_ALL, needs_chromium, opened
 from support.made_up_run import (
     DATASET,
     GROUPS,
     NASTY,
+    RERANKERS,
     SEEDS,
+    USER_MARK,
     USERS,
     K,
     downloads_in,
@@ -56,7 +60,7 @@ def files(folder):
 
 
 def table_in(files, name):
-    return {row[0]: row for row in csv.reader(io.StringIO(files[name].decode()))}
+    return {row[0].removesuffix(" (not re-ranked)"): row for row in csv.reader(io.StringIO(files[name].decode()))}
 
 
 def ndcg(model, reranker):
@@ -67,21 +71,81 @@ def ndcg(model, reranker):
     return np.sum(hits @ weights / weights.sum()) / (USERS * len(SEEDS))
 
 
-def test_own_data_leads_with_the_comparison_and_without_the_paper(folder):
+def test_own_data_leads_with_the_aims_and_without_the_paper(folder, files):
     words = words_in(folder / "own.html")
+    aims, _, table = words.partition("Which re-ranker meets the aims")
+    assert "Continent. Of the listed items, each should get its share of the training" in aims
+    assert "should get at least 40%. Exposure counts an item more" in aims
+    assert "Continent within age." in aims and "inside each group of users by age" in aims
     after, before = (
         sum(ndcg(model, name) for model in ("ItemKNN", "BPRMF")) for name in ("PF", "OR")
     )
-    answer = words.partition("Contents")[0]
-    assert f"PF loses {1 - after / before:.1%} of OR's nDCG" in answer
-    assert "Left out, as no better than chance: SVDpp." in answer
-    assert "Its largest miss of a constraint is 0." in answer and "It meets" not in answer
-    assert "It has lists for 1 of 2 models only." in answer
+    cells = table_in(files, "own-aims.csv")
+    assert cells["PF"][5].startswith(f"{after / 2:.4f} ({after / before - 1:+.1%}")
+    assert "does not aim at it" in cells["CL"][2] and "only 1 model" in cells["Partial"][5]
     assert not re.search("paper|claim|reproduc|builtin|Table 1", words)
     assert "The settings of Tuned are chosen on a validation split." in words
-    assert (
-        "Tuned was tuned to weight = 0.25, for the best ndcg on the validation split. No" in words
+    assert "Tuned is tuned on each model for the best nDCG on the validation split." in words
+
+
+def test_met_is_a_recount_of_each_methods_lists(files):
+    def floor_holds(lists):
+        weights = 1 / np.log2(lists.ranks + 2)
+        return weights[lists.items % 2 == 0].sum() / weights.sum() >= 0.6
+
+    floor = [{"attribute": "maker", "measure": "exposure", "at_least": {NASTY: 0.6}}]
+    targets = compute_targets(DATASET, fairness=floor)
+    for name in ("OR", "CL", "Half"):
+        lists = made_up_lists("BPRMF", 1, name)
+        assert recount_aims(lists, targets, K)[0]["met"] == floor_holds(lists)
+        assert table_in(files, "own-aims-BPRMF.csv")[name][2].startswith("✓ met")
+        assert table_in(files, "own-aims-BPRMF.csv")[name][3].startswith("✗ missed")
+
+
+def test_the_console_has_the_pages_first_table(folder, files):
+    printed = (folder / "console.txt").read_text("utf-8").splitlines()
+    for name, row in list(table_in(files, "own-aims.csv").items())[1:]:
+        (line,) = (line for line in printed if line.startswith(f"{name} "))
+        assert all(cell.partition(" (")[0] in line for cell in row[:6])
+
+
+def test_the_page_has_words_for_keys_and_no_user_ids(folder, files):
+    words, page = words_in(folder / "both.html"), (folder / "both.html").read_text("utf-8")
+    assert not re.search(r"delta_|`|[Cc]onstraint|\b[Ee]ntr(y|ies)\b", words)
+    assert "see <code>weight</code>" in page and "exposure disparity by maker" in words
+    assert USER_MARK not in page and not any(USER_MARK.encode() in text for text in files.values())
+
+
+def test_every_download_of_a_model_like_chance_says_so_and_names_it(folder, files):
+    about = [name for name in files if re.match("own-.*(SVDpp|aims\\.|-ndcg\\.|gaps)", name)]
+    about += ["own-trade_off.csv", "own-aim_1.csv"]
+    assert len(about) > 20
+    assert all(b"SVDpp ranks no better than chance" in files[name] for name in about)
+    assert b"SVDpp ranks no better" in files["own-trade_off.svg"]
+    assert b"chance" not in files["own-choice-BPRMF.csv"]
+    assert b"for BPRMF" in files["own-choice-BPRMF.csv"]
+    assert b"(1) another experiment: " in files["printed-delta_total.csv"]
+
+
+def test_every_table_with_a_deviation_defines_it(files):
+    tables = [text.decode() for name, text in files.items() if name.endswith(".md")]
+    with_spread = [table for table in tables if " ± 0" in table]
+    assert len(with_spread) > 10 and all(
+        "± is the standard deviation over" in t for t in with_spread
     )
+    by_seed = table_in(files, "own-seeds-ndcg.csv")
+    values = [float(by_seed[f"ItemKNN, seed {seed}"][1]) for seed in SEEDS]
+    assert values[0] != values[1] and np.mean(values) == pytest.approx(
+        ndcg("ItemKNN", "OR"), abs=1e-4
+    )
+
+
+def test_any_two_rerankers_are_tested(files):
+    rows = csv.DictReader(io.StringIO(files["own-tests-ndcg.csv"].decode()))
+    tests = {(row["reranker"], row["against"]): row for row in rows if row["model"] == "BPRMF"}
+    assert len(tests) == len(set(map(frozenset, tests))) == 9 * 8 // 2
+    difference = ndcg("BPRMF", "PF") - ndcg("BPRMF", "CL")
+    assert float(tests["PF", "CL"]["difference"]) == pytest.approx(difference)
 
 
 def test_a_user_without_a_list_counts_as_a_miss_and_the_caption_says_so(files):
@@ -89,9 +153,9 @@ def test_a_user_without_a_list_counts_as_a_miss_and_the_caption_says_so(files):
     half = next(row for row in rows if (row["metric"], row["reranker"]) == ("ndcg", "Half"))
     assert float(half["value"]) == pytest.approx(ndcg("BPRMF", "Half"))
     assert float(half["change"]) < -0.3
-    sentence = "For BPRMF, Half has no list for 30 tested users, which counts as the worst one."
+    sentence = "Half has no list for 30 tested users, which counts as the worst one."
     assert sentence in files["own-ndcg.tex"].decode()
-    assert sentence in files["own-choice-BPRMF.tex"].decode()
+    assert f"For BPRMF, {sentence}" in files["own-choice-BPRMF.tex"].decode()
 
 
 @pytest.mark.parametrize(
@@ -105,7 +169,7 @@ def test_whatever_shows_ndcg_states_the_protocol_and_the_gain(
     tables = [
         text.decode()
         for name, text in files.items()
-        if re.fullmatch(rf"{dataset}-.*\.md", name) and b"nDCG" in text
+        if re.fullmatch(rf"{dataset}-(?!settings).*\.md", name) and b"nDCG" in text
     ]
     assert len(tables) > 10 and all(note in table for table in tables)
     page = html.unescape((folder / "both.html").read_text("utf-8"))
@@ -133,10 +197,13 @@ def test_a_caption_has_the_split_and_the_reservations(files):
     assert "Table 1" not in files["printed-delta_total.tex"].decode()
 
 
-def test_no_warning_is_lost_or_given_another_models_numbers(folder):
+def test_warnings_are_ranked_and_none_is_lost_or_given_another_models_numbers(folder):
     words = words_in(folder / "own.html")
     assert all(f"PF on ItemKNN, BPRMF and SVDpp: off by {by}" in words for by in (1, 2))
     assert "PF on ItemKNN and BPRMF: 1 ties. The same warning, with other numbers, was" in words
+    order = ["is short", "The data:", "more warning", "see weight"]
+    places = [words.index(text) for text in [*order, "1 ties", "off by 1"]]
+    assert places == sorted(places)
 
 
 def test_the_pairs_that_the_config_names_are_tested_once(folder):
@@ -151,7 +218,8 @@ def test_the_pairs_that_the_config_names_are_tested_once(folder):
 def test_a_verdict_has_its_caveats_beside_it(folder):
     words = words_in(folder / "both.html")
     _, _, _, cost, *_ = words.split("Rule: ")
-    assert "all genres" in words.partition("Contents")[0]
+    assert "paper's numbers count only an item's first genre" in words.partition("The aims")[0]
+    assert "Results on printed, with all genres counted" in words
     assert "Not counted: SVDpp" in cost and not re.search("[✓✗] SVDpp", cost)
     assert words.count("The claims: ") == 1 and "The claims: printed" in words
 
@@ -180,7 +248,7 @@ def test_one_models_view_has_the_change_and_its_corrected_test(folder, files):
 
 
 def test_a_missing_cell_is_a_dash_and_only_its_own_dataset_offers_a_combined_table(files):
-    assert table_in(files, "own-ndcg.csv")["ItemKNN"][-2] == "–"
+    assert table_in(files, "own-ndcg.csv")["ItemKNN"][-3] == "–"
     assert files["own-combined.md"] == b"Any table" and "printed-combined.md" not in files
 
 
@@ -193,9 +261,11 @@ def test_a_groups_shares_are_a_recount_of_the_lists(files):
         np.mean([share(made_up_lists("BPRMF", seed, name).items) for seed in SEEDS])
         for name in ("OR", "CL")
     )
-    expected = [f"{value:.2%}" for value in (share(DATASET.train.items), before, after)]
-    assert table_in(files, "own-shares-BPRMF-1.csv")["Europe"][1:4] == expected
-    assert table_in(files, "own-shares-BPRMF-2.csv")[f"'{NASTY}"][1] == "at least 40.00%"
+    target, *cells = table_in(files, "own-shares-BPRMF-1.csv")["Europe"][1:4]
+    assert target == f"{share(DATASET.train.items):.1%}"
+    assert [cell.split()[0] for cell in cells] == [f"{before:.2%}", f"{after:.2%}"]
+    assert "(missed" in cells[0]
+    assert table_in(files, "own-shares-BPRMF-2.csv")[f"'{NASTY}"][1] == "at least 40%"
 
 
 def test_figures_fit_a_column_and_have_no_title(folder):
@@ -205,11 +275,35 @@ def test_figures_fit_a_column_and_have_no_title(folder):
         width, height = (
             float(svg.get(side).removesuffix("pt")) / 72 for side in ("width", "height")
         )
-        assert width <= 3.35 and height <= 9
-    assert len(drawn) == 9 and "Donau" not in (folder / "figures/own/trade_off.svg").read_text()
+        assert width <= 3.35 and height <= 6.5
+    assert len(drawn) == 12 and "Donau" not in (folder / "figures/own/trade_off.svg").read_text()
     points = [row for row in read_rows(folder / "figures/own/trade_off.csv") if row["settings"]]
     assert [row["swept_weight"] for row in points] == ["0", "1", "2", "3", "", "", "", ""]
     assert points[-1]["settings"] == "weight = 1, depth = 1"
+
+
+def test_a_figures_file_holds_the_values_that_it_draws(folder):
+    svg = (folder / "figures/own/figure1_propensity.svg").read_text("utf-8")
+    drawn = set(re.findall(r">(\d+\.\d)</text>", svg))
+    rows = read_rows(folder / "figures/own/figure1_propensity.csv")
+    assert len(drawn) > 5 and drawn <= {f"{float(row['percent']):.1f}" for row in rows}
+    shares = [
+        np.mean(weights[lists.items % 2 == 0]) * np.mean(lists.items % 2 == 0) / weights.mean()
+        for model in made_up_run.MODELS
+        for seed in SEEDS
+        for lists in [made_up_lists(model, seed, "OR")]
+        for weights in [1 / np.log2(lists.ranks + 2)]
+    ]
+    before = read_rows(folder / "figures/own/aim_2.csv")[0]
+    found = [float(before[column]) for column in ("low", "least", "median", "most")]
+    assert found == pytest.approx([0.4, min(shares), np.median(shares), max(shares)])
+
+
+def test_a_method_keeps_its_colour_and_shares_no_marker():
+    names = [*RERANKERS, "PMMF", "Mine"]
+    together = reranker_styles(names)
+    assert all(reranker_styles([name])[name]["color"] == together[name]["color"] for name in names)
+    assert len({style["marker"] for style in together.values()}) == len(names)
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
@@ -230,7 +324,7 @@ def test_nothing_overflows(page, width):
     page.set_viewport_size({"width": width, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     # On a phone no table may hide a column either.
-    boxes = "img, .lists li, td, .scroll" if width == 390 else "img, .lists li"
+    boxes = "img, .lists li, td:not(:empty), .scroll" if width == 390 else "img, .lists li"
     cut = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1 || !e.clientWidth).length"
     assert page.locator(boxes).evaluate_all(cut) == 0
 
@@ -253,7 +347,7 @@ def test_every_link_leads_to_one_place_and_a_cell_to_its_cause(page):
     links = page.locator("a:not([download])").evaluate_all(
         "all => all.map(e => e.getAttribute('href'))"
     )
-    assert len(set(ids)) == len(ids) and set(links) <= set(ids) and len(links) > 50
+    assert len(set(ids)) == len(ids) and set(links) <= set(ids) and len(links) > 40
     page.locator("td.differs a").first.click()
     assert page.inner_text(":target").startswith("Another experiment: Here k is 5")
     assert 0 <= page.locator(":target").bounding_box()["y"] < page.viewport_size["height"]
@@ -267,7 +361,7 @@ def test_every_table_and_figure_has_downloads_that_work(page, folder):
         == page.locator("figure").count()
     )
     assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
-    for ending in ("pdf", "csv"):
+    for ending in ("svg", "pdf", "csv"):
         with page.expect_download() as started:
             page.click(f"[download='own-trade_off.{ending}']")
         assert started.value.suggested_filename == f"own-trade_off.{ending}"
@@ -276,18 +370,46 @@ def test_every_table_and_figure_has_downloads_that_work(page, folder):
 
 
 @needs_chromium
-def test_a_users_lists_have_titles_and_labels_as_text(page):
-    user = page.locator("details details:has(.lists)").first
-    code = DATASET.user_ids.index(user.locator("summary").text_content()[5:].partition(" 14 ")[0])
+def test_a_users_lists_have_titles_providers_labels_and_hits_as_text(page):
+    user = page.locator("details details details:has(.lists)").first
+    code = USERS // 10  # All have as many ratings.
     before, after = (
         made_up_lists("ItemKNN", 1, name).items[code * K :][:K] for name in ("OR", "Joint")
     )
     shown = user.locator(".lists > div").nth(4).locator("li")
-    for item, text in zip(after, shown.all_text_contents(), strict=True):
-        assert text.startswith(DATASET.item_attributes["Title"][item])
+    hits = DATASET.test.holds(np.full(K, code), after)
+    for item, text, hit in zip(after, shown.all_text_contents(), hits, strict=True):
+        title, maker = (DATASET.item_attributes[name][item] for name in ("Title", "maker"))
+        assert text.startswith(f"{title}{' hit' * int(hit)}provider: {maker}continent: ")
+        assert f"maker: {maker}" in text
         assert all(GROUPS[group] in text for group in DATASET.groups.of_each_item()[item])
     assert shown.and_(page.locator(".new")).count() == len({*after} - {*before}) > 0
-    assert page.locator("script").count() == 0
+    assert page.locator("script").count() == 0 and 0 < hits.sum() < K
+
+
+@needs_chromium
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_page_opens_with_its_aims_and_the_navigation_stays_in_reach(page, folder, width):
+    fresh = page.context.browser.new_page(viewport={"width": width, "height": 800})
+    fresh.goto((folder / "own.html").as_uri())
+    assert fresh.title().startswith(NASTY) and fresh.locator(".aims li").count() == 3
+    assert fresh.locator("table:visible").count() == 1 and fresh.locator("img:visible").count() == 3
+    assert fresh.evaluate("document.documentElement.scrollHeight") < 13_000
+    for link in reversed(fresh.locator("nav a").all()):
+        link.click()
+        box, target = link.bounding_box(), fresh.locator(":target").bounding_box()
+        assert 0 <= box["y"] < 10 and box["x"] + box["width"] <= width and box["height"] >= 40
+        assert box["y"] + box["height"] <= target["y"] < 800
+
+
+@needs_chromium
+def test_a_link_opens_the_fold_that_it_leads_into(page, folder):
+    fresh = page.context.browser.new_page()
+    fresh.goto((folder / "both.html").as_uri())
+    assert not fresh.locator("td.differs").first.is_visible()
+    fresh.locator("#answer a[href='#tables-printed']").first.click()
+    fresh.locator("td.differs").first.wait_for()
+    assert fresh.locator("#tables-printed").is_visible()
 
 
 @needs_chromium

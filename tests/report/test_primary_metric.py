@@ -29,16 +29,17 @@ def test_the_primary_metric_leads_the_comparison(folder):
     assert "ΔTotal" not in table
 
 
-def test_the_page_keeps_every_value_and_has_only_the_tables_tests(folder):
+def test_the_page_keeps_every_value_and_says_which_tests_are_the_tables(folder):
     files = downloads_in(folder / "own.html")
-    assert (
-        b"MOReGIn" in files["own-choice-ItemKNN.md"]
-        and b"table's 9 tests" in files["own-choice.md"]
-    )
-    assert b"p = " not in files["own-choice-BPRMF.md"] + files["own-choice.md"]
-    answer = words_in(folder / "own.html").partition("Contents")[0]
-    assert "of OR's user miscalibration" in answer
-    assert "significant" not in answer, "one model's test is no test of the mean over two"
+    assert b"MOReGIn" in files["own-choice-ItemKNN.md"]
+    note = b"the 9 tests that the table of results marks, and for any other pair all 135."
+    assert note in files["own-tests-user_miscalibration.md"]
+    assert len([row for row in read_rows(folder / "tests.csv") if row["dataset"] == "own"]) == 9
+
+
+def test_the_cost_includes_an_accuracy_where_the_primary_metric_is_none(folder):
+    header = downloads_in(folder / "own.html")["own-aims.csv"].decode().splitlines()[0]
+    assert "User miscalibration ↓" in header and "nDCG" in header
 
 
 def test_a_trade_off_names_a_primary_metric_that_is_no_accuracy(folder):
@@ -52,7 +53,7 @@ def test_a_trade_off_names_a_primary_metric_that_is_no_accuracy(folder):
 
 def test_the_papers_claims_are_judged_under_the_standard_protocol_and_say_so(folder):
     words = words_in(folder / "both.html")
-    answer = words.partition("Contents")[0].partition("paper's 3 claims")[2]
+    answer = words.partition("The claims: ")[0].rpartition("paper's 3 claims")[2]
     assert "under the standard protocol. The gain of nDCG is the rating." in answer
     assert "category_counting is split" in answer and "first genre" not in answer
     assert words.count("Rule: ") == 5

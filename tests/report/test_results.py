@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from moregin.files.output import write_columns
+from moregin.metrics.user_groups import by_user_group
 from moregin.report.per_user import paired_tests
 from moregin.report.results import Record, Results, Row
 from moregin.report.user_groups import COLUMNS, UserGroups
@@ -49,7 +50,8 @@ def test_an_experiments_tests_are_corrected_together_by_holm(tmp_path):
     details = {ROW: [{"per_user": path, "rerankers": values}]}
     results = Results("d", "d", table, {"m": {}}, pairs=[("A", "OR"), ("B", "OR")], details=details)
     smaller, larger = (stats.ttest_rel(values[name], base).pvalue for name in "AB")
-    tests = paired_tests(results)
+    *tests, other = paired_tests(results)
+    assert (other["reranker"], other["against"], other["in_table"]) == ("B", "A", False)
     assert [test["p"] for test in tests] == pytest.approx([smaller, larger])
     assert [test["p_holm"] for test in tests] == pytest.approx([2 * smaller, larger])
 
@@ -64,8 +66,12 @@ def test_what_a_table_leaves_out_is_no_part_of_holms_family(tmp_path):
     details = {row: [{"per_user": path, "rerankers": values}] for row in rows}
     layout = {"metrics": ["n"], "models": ["M"], "rerankers": ["B", "OR"]}
     about = {"pairs": [("A", "OR"), ("B", "OR")], "details": details, "layout": layout}
-    (test,) = paired_tests(Results("d", "d", table, {"m": {}, "n": {}}, **about))
+    tests = paired_tests(Results("d", "d", table, {"m": {}, "n": {}}, **about))
+    (test,) = (test for test in tests if test["in_table"])
     assert test["p_holm"] == pytest.approx(stats.ttest_rel(values["B"], base).pvalue)
+    # Of all twelve tests, the four of B against A have the smallest p, and A against OR the next.
+    assert len(tests) == 12 and tests[0]["reranker"] == "A"
+    assert tests[0]["p_holm"] == pytest.approx(8 * stats.ttest_rel(values["A"], base).pvalue)
 
 
 def test_a_paired_test_takes_each_users_mean_over_seeds(tmp_path):
@@ -83,7 +89,7 @@ def test_a_paired_test_takes_each_users_mean_over_seeds(tmp_path):
 
 def test_a_group_of_users_has_its_mean_over_seeds_and_the_gap_is_between_those_means():
     def run(**values):
-        about = {"metric": "m", "attribute": "age", "users": 5}
+        about = {"metric": "m", "attribute": "age", "users": 5, "standard_error": 0}
         means = [about | {"group": group, "value": value} for group, value in values.items()]
         return {"rerankers": {"X": {"user_groups": means}}}
 
@@ -95,3 +101,32 @@ def test_a_group_of_users_has_its_mean_over_seeds_and_the_gap_is_between_those_m
         {"young": 0.4, "old": 0.6}
     )
     assert [row["gap"] for row in found] == pytest.approx([0.2, 0.2])
+
+
+def groups_of(values, codes):
+    groupings = {"age": (("1", "18", "25"), codes)}
+    outcome = {"facts": {}, "unlisted_users": 0, "unlabelled": {}}
+    outcome["user_groups"] = by_user_group(groupings, {"m": values}, with_errors=True)
+    details = {ROW: [{"like_chance": False, "rerankers": {"X": outcome}}]}
+    about = {"accuracy": "m", "details": details, "user_codes": {"age": {"1": "under 18"}}}
+    table = [Record("d", *ROW, "X", "1", "m", 0)]
+    return UserGroups(Results("d", "d", table, {"m": {"label": "m"}}, **about))
+
+
+def test_a_group_has_scipys_interval_and_a_handful_of_users_is_in_no_gap():
+    codes = np.repeat([0, 1, 2], [40, 60, 5])
+    values = np.random.default_rng(0).normal(np.array([1, 0, 9])[codes])
+    groups, young = groups_of(values, codes), values[:40]
+    first, _, handful = groups.group_tables()[0].rows
+    low, high = stats.ttest_1samp(young, 0).confidence_interval()
+    assert first[0].text == "under 18, for M" and first[2].remarks == [f"{low:.4f} to {high:.4f}"]
+    assert handful[2].remarks == ["too few users"]
+    ((_, gap),) = groups.gap_tables()[0].rows
+    assert gap.text == f"{young.mean() - values[40:100].mean():.4f}"
+    assert gap.remarks[1] == "under 18 above 18"
+
+
+def test_groups_that_do_not_differ_are_seldom_said_to():
+    rng, codes = np.random.default_rng(0), np.repeat([0, 1, 2], 40)
+    gaps = [groups_of(rng.normal(size=120), codes).gap_tables()[0].rows[0][1] for _ in range(400)]
+    assert 0.01 < np.mean([gap.remarks[1] != "may be noise" for gap in gaps]) < 0.06

@@ -75,9 +75,7 @@ def test_a_method_says_which_entries_it_cannot_aim_at(method, caplog):
     ignored = {"Joint": None} | dict.fromkeys(["PF", "MOReGIn", "PMMF", "FAIR"], ["popularity"])
     facts = reranked(method, dataset, candidates, 3, targets).facts
     assert facts.get("ignored") == ignored.get(method, ["groups", "popularity"])
-    assert ("cannot aim at the `fairness` entry for popularity" in caplog.text) == (
-        method != "Joint"
-    )
+    assert "cannot aim" not in caplog.text, "the report has it as a fact in its table"
 
 
 @pytest.mark.parametrize("method", RERANKERS)

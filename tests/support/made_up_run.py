@@ -19,10 +19,11 @@ from moregin.files.atomic import write_json, write_text
 from moregin.files.output import list_columns, write_columns
 from moregin.files.store import save_candidates, save_dataset
 from moregin.paper.variants import with_all_genres
-from moregin.pipeline.headings import build_heading, figure_files
+from moregin.pipeline.headings import build_heading, figure_files, setting_options
 from support.workflow import ROOT
 
 NASTY = '=</td><script>alert(1)</script>"><img src=x> $x_{ 100% \\input{y} & #'
+USER_MARK = "someone-"
 LONG = "Donaudampfschifffahrtsgesellschaft" * 4
 LONG_NAME = "A_re_ranker_with_a_very_long_name"
 GROUPS, CATEGORIES = (
@@ -71,7 +72,7 @@ def _dataset():
         return Interactions(users, items.ravel(), np.ones(items.size))
 
     return Dataset(
-        [f"{NASTY}{user}" for user in range(USERS)],
+        [f"{USER_MARK}{user}" for user in range(USERS)],
         [str(item) for item in range(ITEMS)],
         _labels(GROUPS, rng),
         _labels(CATEGORIES, rng),
@@ -82,6 +83,7 @@ def _dataset():
             "maker": [(NASTY, LONG)[item % 2] for item in range(ITEMS)],
         },
         user_attributes={"age": [(NASTY, LONG)[user % 2] for user in range(USERS)]},
+        headers={"groups": "continent", "provider": "maker"},
     )
 
 
@@ -116,7 +118,7 @@ def _script(name, given, made, params, **wildcards):
     job = SimpleNamespace(
         input=given, output=made, params=SimpleNamespace(**params), wildcards=_Wildcards(wildcards)
     )
-    with mock.patch("moregin.pipeline.job.job", lambda _: contextlib.nullcontext([])):
+    with mock.patch("moregin.pipeline.job.job", lambda _: contextlib.nullcontext({})):
         runpy.run_path(str(ROOT / f"scripts/{name}.py"), {"snakemake": job})
 
 
@@ -124,13 +126,21 @@ def _evaluate(experiment, model, seed):
     folder = f"{experiment.name}/{model}/{seed}"
     names = [name for name in experiment.rerankers if name != "Partial" or model == "BPRMF"]
     facts = {"MOReGIn": {"items_by_phase": [7, 2, 1]}, "Tuned": {"tuning": TUNING}}
-    facts["Joint"] = {"misses": {NASTY: -0.1}, "shortfall": 0.1, "notes": [f"{LONG} is short"]}
-    facts["PF"] = {"notes": ["off by 1", "off by 2", f"{MODELS[model] > 0:d} ties"]}
+    facts["Joint"] = {"misses": {NASTY: -0.1}, "shortfall": 0.1, "notes": {f"{LONG} is short": 0.5}}
+    facts["PF"] = {
+        "notes": {
+            "off by 1": 0,
+            "off by 2": 0,
+            f"{MODELS[model] > 0:d} ties": 0.001 * MODELS[model],
+        }
+    }
+    facts["PF"]["notes"]["see `weight`"] = 0.01
+    facts["CL"] = {"ignored": ["exposure of maker"]}
     for name in names:
         columns = list_columns(DATASET, made_up_lists(model, seed, name), {})
         write_columns(f"{folder}/{name}.tsv", columns)
-        write_json(f"{folder}/{name}.json", {"notes": []} | facts.get(name, {}))
-    save_candidates(f"{folder}/candidates.npz", made_up_lists(model, seed, "OR"), {"notes": []})
+        write_json(f"{folder}/{name}.json", {"notes": {}} | facts.get(name, {}))
+    save_candidates(f"{folder}/candidates.npz", made_up_lists(model, seed, "OR"), {"notes": {}})
     given = _Files(split="split.npz", candidates=f"{folder}/candidates.npz")
     given.lists, given.facts = (
         [f"{folder}/{name}.{end}" for name in names] for end in ("tsv", "json")
@@ -187,7 +197,7 @@ def write_reports(folder, **changes):
         Path("users.csv").write_text("user,age\n")
         Path("own.yaml").write_text(json.dumps(config))
         plan = load_plan(ROOT / "config.yaml", config, [Path("own.yaml")], {})
-        save_dataset("split.npz", DATASET, {"notes": [NASTY + LONG], "share_changes": {}})
+        save_dataset("split.npz", DATASET, {"notes": {NASTY + LONG: 0.1}, "share_changes": {}})
         summaries = [path for experiment in plan.datasets for path in _measure_and_draw(experiment)]
         headings = [build_heading(experiment) for experiment in plan.datasets]
         made = _Files(csv="tests.csv", json="tests.json")
@@ -196,12 +206,14 @@ def write_reports(folder, **changes):
         given = _Files(combined=[COMBINED], summaries=summaries, tests=made.json, all_genres=[])
         given.figures = sorted(map(str, Path("figures").glob("*/*")))
         params = {"config": plan.resolved(), "with_curves": config["run"], "all_genres": {}}
+        params["options"] = {each.name: setting_options(each) for each in plan.datasets}
+        params["printed"] = ["own"]
         if variant := with_all_genres(plan.datasets[1]):
             given.all_genres = [_evaluate(variant, model, SEEDS[0]) for model in MODELS]
             params["all_genres"] = {"printed": build_heading(variant)}
         for page, shown in (("own", headings[:1]), ("both", headings)):
             given.descriptions = [f"{heading['name']}/description.json" for heading in shown]
-            output = _Files(page=f"{page}.html", provenance="p.json")
+            output = _Files(page=f"{page}.html", provenance="p.json", headline="console.txt")
             _script("write_report", given, output, params | {"headings": shown})
 
 

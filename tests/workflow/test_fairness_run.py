@@ -33,7 +33,7 @@ def folder(tmp_path_factory):
     items = items.drop(columns="categories").assign(**{COLUMN: ["rare"] * 5 + ["usual"] * 55})
     users = pd.DataFrame({"user": range(1, 41), "age": ["=1", "18"] * 20})
     flags(folder, ratings=ratings, items=items, users=users)
-    assert "RuntimeWarning" not in snakemake(folder, CONFIG, "all", "splits")
+    (folder / "console.txt").write_text(snakemake(folder, CONFIG, "all", "splits"))
     return folder
 
 
@@ -57,8 +57,12 @@ def test_the_tables_agree_with_the_api(folder):
 
 def test_the_report_says_what_was_missed_ignored_and_left_out(folder):
     page = (folder / "results/report.html").read_text()
-    aims = html.unescape(page.rpartition("Were the aims met?")[2].partition("</table>")[0])
-    assert f"{COLUMN} 'rare' within age '18': -0." in aims and f">{COLUMN} within age<" in aims
+    aims = html.unescape(page.partition("<table>")[2].partition("</table>")[0])
+    assert aims.count("✗ missed") == 2 and aims.count("does not aim at it") == 1
+    assert "rare, for age " in aims and "(aim: at least 90%)" in aims
+    console = (folder / "console.txt").read_text()
+    assert "RuntimeWarning" not in console and "cannot aim" not in console + page
+    assert "✗ missed" in console.rpartition("Report:  results/report.html")[2]
     assert "are left out" in page and "of the users by age" in page
     assert COLUMN not in page and "Only one" not in page
 

@@ -5,6 +5,7 @@ from moregin.pipeline import console
 PLACES = {
     "all": (
         "Tables:  results/tables/table{1,2,3}.{md,csv,tex}, and the other metrics beside them\n"
+        "         results/tables/combined/DATASET.{md,csv,tex}\n"
         "         results/tables/{side_by_side,settings,time_and_memory}.{md,csv,tex}\n"
         "Numbers: results/metrics.csv\n"
         "Report:  results/report.html"
@@ -19,15 +20,16 @@ PLACES = {
 
 
 def summary():
-    """Return the first dataset's table, and where the targets that were asked for have written."""
-    headline = Path(rules.combined_tables.output.headline)
+    """Say where the targets that were asked for have written, and end with the table of aims."""
+    headline = Path(rules.write_report.output.headline)
     lines = [
         f"\nDone, in {Path.cwd()}",
         *(f"Dataset: {dataset.title}" for dataset in plan.datasets),
+        *(PLACES[name] for name in asked_targets() if name in PLACES),
     ]
     if "all" in asked_targets() and headline.is_file() and is_current(str(headline)):
-        lines[:0] = ["", headline.read_text(encoding="utf-8")]
-    return "\n".join([*lines, *(PLACES[name] for name in asked_targets() if name in PLACES)])
+        lines += ["", headline.read_text(encoding="utf-8")]
+    return "\n".join(lines)
 
 
 # Snakemake skips `onsuccess` if no job is due, so the brief console asks for the summary itself.

@@ -40,7 +40,7 @@ rule figures:
 
 
 rule write_report:
-    """Write one self-contained page, and the run's provenance."""
+    """Write one self-contained page, the run's provenance, and the tables that the console ends with."""
     input:
         sealed(
             "write_report",
@@ -60,6 +60,7 @@ rule write_report:
             report("results/report.html", caption="../report/report.rst", category="Report")
         ),
         provenance=update("results/provenance.json"),
+        headline=update("results/tables/headline.txt"),
     log:
         "logs/write_report.log",
     resources:
@@ -71,6 +72,8 @@ rule write_report:
         with_curves=[
             dataset.name for dataset in plan.datasets if paths.sweeps([dataset], only_run=True)
         ],
+        options={dataset.name: setting_options(dataset) for dataset in plan.datasets},
+        printed=JUDGED,
         config=plan.resolved(),
         fingerprint=fingerprint("write_report"),
     script:

@@ -124,7 +124,9 @@ def is_current(path):
             patterns = getattr(rules, rule).output
             if path in (str(pattern).format(**seal.wildcards) for pattern in patterns):
                 _, recipe = plan_job(rule, tuple(seal.wildcards.items()))
-                return recipe.is_sealed() and all(map(is_current, recipe.inputs))
+                # Two rules may share a pattern, as a training and a grid's trial do.
+                if recipe.is_sealed():
+                    return all(map(is_current, recipe.inputs))
     return False
 
 

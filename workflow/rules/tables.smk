@@ -111,7 +111,6 @@ rule combined_tables:
         ),
         csv=update(expand("results/tables/{table}.csv", table=FOR_A_PAPER)),
         tex=update(expand("results/tables/{table}.tex", table=FOR_A_PAPER)),
-        headline=update("results/tables/headline.txt"),
     log:
         "logs/combined_tables.log",
     resources:
@@ -119,7 +118,6 @@ rule combined_tables:
         runtime=grows(5),
     params:
         headings=headings(plan.datasets),
-        headline=JUDGED[0],
         options={dataset.name: setting_options(dataset) for dataset in plan.datasets},
         timed_jobs=paths.timed_jobs(),
         fingerprint=fingerprint("combined_tables"),

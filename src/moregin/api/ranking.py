@@ -16,6 +16,7 @@ from moregin.api.arguments import (
     reads_tables,
 )
 from moregin.components import Context, Metric, Model, Reranker, builtin, running
+from moregin.components.aims import warn_of_ignored
 from moregin.components.loading import Instance, sharing_work
 from moregin.components.lookup import Use, resolve_grid, resolve_instance
 from moregin.components.needs import needed_by_every_point, needed_columns
@@ -100,6 +101,7 @@ def rerank(
     task = Task.of(defaults, k, seed, fairness, group_targets, category_counting, profile_half_life)
     ranked, context = _prepared(reader, task, reranker, train, items, users, candidates)
     result = running.rerank(reranker, ranked, context)
+    warn_of_ignored(reranker.name, result.facts)
     frame = _frame(reader, context.data, result.lists, result.columns)
     frame.attrs.update(result.facts)
     return frame

@@ -1,13 +1,15 @@
 """A re-ranker's aims, recounted from its lists, and where they fall short."""
 
 import logging
+from collections.abc import Mapping
 from itertools import chain, count
 from typing import Any
 
 import numpy as np
 
 from moregin.components.kinds import Context, Reranking
-from moregin.core.constraints import FEW_ITEMS, NOTICEABLE, Constraint
+from moregin.core.constraints import NOTICEABLE, Constraint
+from moregin.core.notes import warn
 from moregin.core.types import Lists
 from moregin.core.user_shares import UserShares
 
@@ -15,7 +17,6 @@ log = logging.getLogger(__name__)
 
 POOR_CALIBRATION = 0.5  # A quarter of the average list is then in the wrong categories.
 NAMED_MISSES = 5
-POOR_ROUNDING = 0.05  # Disparities of less than an item each are a miss if they sum to more.
 
 
 def recount(name: str, result: Reranking, context: Context) -> dict[str, Any]:
@@ -29,9 +30,11 @@ def recount(name: str, result: Reranking, context: Context) -> dict[str, Any]:
     if result.aims:
         facts["misses"] = {}
         for aim in result.aims:
-            misses, rest = _misses(aim, result.lists, context.k)
+            missed, rest = aim.misses(result.lists, context.k)
+            named = [(aim.label_name(*at), float(missed[tuple(at)])) for at in np.argwhere(missed)]
+            misses = dict(sorted(named, key=lambda miss: miss[1]))
             if result.warns_of_misses:
-                _log_misses(f"{name} ends short of its aim for {aim.name}", misses)
+                _log_misses(name, aim, misses)
                 _log_rest(name, aim, rest)
             if rest:
                 misses[f"{aim.name}, by less than an item each"] = rest
@@ -42,61 +45,56 @@ def recount(name: str, result: Reranking, context: Context) -> dict[str, Any]:
         facts["shortfall"] = sum(map(abs, facts["misses"].values()), 0.0)
     if result.calibrated:
         facts["calibration_shortfall"] = short = _calibration_shortfall(result.lists, context)
-        log.log(
-            logging.WARNING if short > POOR_CALIBRATION else logging.INFO,
+        text = (
             f"{name}: the users' miscalibration is {short:.2g} more than rounding to whole items "
-            "explains",
+            "explains"
         )
+        if short > POOR_CALIBRATION:
+            warn(log, text, short / 2)
+        else:
+            log.info(text)
     # The default entry is the paper's setting, in which the baselines are known to ignore it.
     if context.targets.fairness_is_stated:
         for entry in context.targets.fairness:
             if not any(aim.same_as(entry) for aim in result.aims):
                 facts.setdefault("ignored", []).append(entry.name)
-                total = entry.summed_disparity(result.lists, context.k)
-                log.warning(
-                    f"{name} cannot aim at the `fairness` entry for {entry.name}. "
-                    f"Its lists have a summed disparity of {total:.2g} there"
-                )
     return facts
 
 
-def _misses(aim: Constraint, lists: Lists, k: int) -> tuple[dict[str, float], float]:
-    """Return the missed shares' disparities by name, with the largest shortfall first, and the rest.
-
-    The rest sums the smaller disparities in the group of users where that is most. It is 0 if slight.
-    """
-    disparities, totals = aim.disparities(lists, k)
-    # An exact share can only be met to within an item. A floor or a cap can be met outright.
-    exact = (aim.low == aim.high) & (totals > 0)[:, None]
-    one_item = np.where(exact, max(aim.resolution, 1) / np.maximum(totals, 1)[:, None], 0)
-    missed = np.abs(disparities) > np.maximum(aim.tolerance, one_item) + 1e-9
-    named = [(aim.label_name(*at), float(disparities[tuple(at)])) for at in np.argwhere(missed)]
-    rests = (np.maximum(np.abs(disparities) - aim.tolerance, 0) * ~missed).sum(axis=1)
-    poor = rests.max() > POOR_ROUNDING and rests @ totals > FEW_ITEMS
-    return dict(sorted(named, key=lambda miss: miss[1])), float(rests.max()) if poor else 0.0
+def warn_of_ignored(name: str, facts: Mapping[str, Any]) -> None:
+    """Warn of the entries that a re-ranker did not aim at, where no table of aims shows that."""
+    for entry in facts.get("ignored", ()):
+        log.warning(f"{name} cannot aim at the `fairness` entry for {entry}")
 
 
-def _log_misses(heading: str, misses: dict[str, float]) -> None:
+def _log_misses(name: str, aim: Constraint, misses: dict[str, float]) -> None:
     if not misses:
         return
     # A surplus is only the other side of a shortfall, where there is one.
-    parts = [f"{name} falls short by {-by:.2g}" for name, by in misses.items() if by < 0]
-    parts = parts or [f"{name} is over by {by:.2g}" for name, by in reversed(misses.items())]
+    parts = [f"{label} falls short by {-by:.2g}" for label, by in misses.items() if by < 0]
+    parts = parts or [f"{label} is over by {by:.2g}" for label, by in reversed(misses.items())]
     if len(parts) > NAMED_MISSES:
         parts[NAMED_MISSES:] = [f"and {len(parts) - NAMED_MISSES} more"]
     total = sum(map(abs, misses.values()))
-    log.log(
-        logging.WARNING if total > NOTICEABLE else logging.INFO,
-        f"{heading}, by {total:.2g} in all, surpluses included: {'; '.join(parts)}",
+    text = (
+        f"{name} ends short of its aim for {aim.name}, by {total:.2g} in all, surpluses included: "
+        f"{'; '.join(parts)}"
     )
+    if total > NOTICEABLE:
+        asked = np.where(aim.high < 1, aim.high, aim.low).sum(axis=-1).max()
+        warn(log, text, total / max(asked, total))
+    else:
+        log.info(text)
 
 
 def _log_rest(name: str, aim: Constraint, rest: float) -> None:
     if rest:
         where = " in one group of users" if aim.within else ""
-        log.warning(
+        warn(
+            log,
             f"{name}: the lists have too few places for the shares of {aim.name}. "
-            f"Disparities of less than an item each add up to {rest:.2g}{where}"
+            f"Disparities of less than an item each add up to {rest:.2g}{where}",
+            min(rest, 1),
         )
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from moregin.components.checks import BadResult
 from moregin.core.errors import quoted
+from moregin.core.notes import NONE, warn
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +35,11 @@ def parse_facts(attrs: Mapping[Hashable, Any]) -> dict[str, Any]:
                 "text, a truth value, None, or a list or dict of those"
             ) from None
     if apart := {name: facts.pop(name) for name in RESERVED if name in facts}:
-        log.warning(
+        warn(
+            log,
             f"The re-ranker's attrs hold {quoted(apart)}, as moregin's own facts may. They are "
-            f"kept under {APART!r}"
+            f"kept under {APART!r}",
+            NONE,
         )
         facts[APART] = apart
     return facts

@@ -13,6 +13,7 @@ from moregin.components.kinds import Context, Metric, Model, Reranker, Reranking
 from moregin.components.loading import Instance
 from moregin.core.attributes import ACTIVITY, POPULARITY
 from moregin.core.errors import InputError, quoted
+from moregin.core.notes import warn
 from moregin.core.outline import Outline
 from moregin.core.types import Array, Dataset, Lists, ranks_in_rows
 
@@ -33,7 +34,11 @@ def recommend(
     rated = np.bincount(data.train.users, minlength=lists.n_users)
     listable = data.needs_candidates() & (rated < np.count_nonzero(np.bincount(data.train.items)))
     if missing := int((listable & (lists.lengths == 0)).sum()):
-        log.warning(f"{missing:,} users get no candidates from {model}, and so count as misses")
+        warn(
+            log,
+            f"{missing:,} users get no candidates from {model}, and so count as misses",
+            missing / len(dataset.user_ids),
+        )
     return dataset.eligible(lists).head(top_n)
 
 
@@ -119,13 +124,17 @@ def _checked(
     lists, k = checks.checked_final_lists(result.lists, candidates, context.data), context.k
     too_short = lists.lengths < np.minimum(candidates.lengths, k)
     if missing := int((too_short & (lists.lengths == 0)).sum()):
-        log.warning(
+        warn(
+            log,
             f"{missing:,} of {np.count_nonzero(candidates.lengths):,} users get no list from "
-            f"{reranker}, which counts as the worst list"
+            f"{reranker}, which counts as the worst list",
+            missing / lists.n_users,
         )
     if short := int((too_short & (lists.lengths > 0)).sum()):
-        log.warning(
-            f"{short:,} users get fewer than {k} items from {reranker}, though they have more candidates"
+        warn(
+            log,
+            f"{short:,} users get fewer than {k} items from {reranker}, though they have more candidates",
+            short / lists.n_users,
         )
     kept = ranks_in_rows(lists.offsets) < k
     columns = {name: column[kept] for name, column in result.columns.items()}

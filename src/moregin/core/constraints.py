@@ -14,6 +14,7 @@ Measure = Literal["visibility", "exposure", "calibration"]
 
 NOTICEABLE = 0.001  # A smaller summed disparity gets no warning.
 FEW_ITEMS = 5  # Rounding errors that add up to no more than this many items are let pass.
+POOR_ROUNDING = 0.05  # Disparities of less than an item each are a miss if they sum to more.
 
 
 @dataclass(frozen=True)
@@ -150,6 +151,22 @@ class Constraint:
     def summed_disparity(self, lists: Lists, k: int) -> float:
         """Sum what lies beyond the bounds, in the group of users where that is most."""
         return float(np.abs(self.disparities(lists, k)[0]).sum(axis=1).max())
+
+    def misses(self, lists: Lists, k: int, slack: Array | float = 0) -> tuple[Array, float]:
+        """Return the disparities of the missed shares, with 0 for the others, and the rest.
+
+        A share may lie its `slack` beyond the tolerance. The rest sums the disparities of less than
+        an item in the group of users where that is most, and is 0 if slight.
+        """
+        disparities, totals = self.disparities(lists, k)
+        allowed = self.tolerance + slack
+        # An exact share can only be met to within an item. A floor or a cap can be met outright.
+        exact = (self.low == self.high) & (self.high > 0) & (totals > 0)[:, None]
+        one_item = np.where(exact, max(self.resolution, 1) / np.maximum(totals, 1)[:, None], 0)
+        missed = np.abs(disparities) > np.maximum(allowed, one_item) + 1e-9
+        rests = (np.maximum(np.abs(disparities) - allowed, 0) * ~missed).sum(axis=1)
+        poor = rests.max() > POOR_ROUNDING and rests @ totals > FEW_ITEMS
+        return disparities * missed, float(rests.max()) if poor else 0.0
 
     def label_name(self, user_group: int, label: int) -> str:
         """Name one share for a message, as in "exposure of country 'Peru' within age '18'"."""

@@ -136,6 +136,7 @@ class Dataset:
         separator: What joins the values of one cell.
         user_attributes: The users' columns, as text, with a cell for each user. A value
             that is unknown is "".
+        headers: What the files call the groups, the categories and the provider, where they have them.
         validation: The validation set of a given split. No list may hold its pairs.
         sampled: A mask of the users on whom a grid's trials are measured, if not on all.
     """
@@ -151,6 +152,7 @@ class Dataset:
     user_attributes: dict[str, list[str]] = field(default_factory=dict)
     validation: Interactions | None = None
     sampled: Array | None = None
+    headers: dict[str, str] = field(default_factory=dict)
 
     @property
     def labels(self) -> dict[str, Labels]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from moregin.core.errors import quoted
+from moregin.core.notes import NONE, warn
 from moregin.core.outline import Outline
 from moregin.core.types import LABEL_ROLES, Dataset
 from moregin.datasets.dataset_files import DatasetFiles
@@ -72,9 +73,12 @@ def _mended(users: Table) -> Table:
         others[name] = text_column(values, np.where(differs, 0, texts.codes + 1))
         disputed |= differs
     if names := [ids.values[code] for code in np.unique(ids.codes[disputed])]:
-        log.warning(
+        warn(
+            log,
             f"{users.source}: {len(names):,} users have rows that disagree, and those values count "
-            f"as unknown: {quoted(names, 3)}"
+            f"as unknown",
+            NONE,
+            f": {quoted(names, 3)}",
         )
     return replace(users, others=others)
 

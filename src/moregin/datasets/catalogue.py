@@ -10,6 +10,7 @@ import numpy as np
 from moregin.core import limits
 from moregin.core.attributes import POPULARITY
 from moregin.core.errors import InputError, quoted
+from moregin.core.notes import warn
 from moregin.core.outline import Cells, Outline
 from moregin.core.types import LABEL_ROLES, Labels, start_offsets
 from moregin.datasets.item_tables import refuse_disagreement
@@ -17,7 +18,7 @@ from moregin.datasets.label_warnings import warn_of_similar_ids
 from moregin.datasets.labels import read_labels
 from moregin.datasets.popularity_groups import uncounted
 from moregin.files import cells, shapes
-from moregin.files.columns import Layout
+from moregin.files.columns import Layout, columns_for
 from moregin.files.table import Table
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ class Catalogue:
     categories: Labels
     item_attributes: dict[str, list[str]]
     separator: str
+    headers: dict[str, str]
 
     def outline(self, users: Mapping[str, Cells]) -> Outline:
         """Return the outline of a dataset with these items, and these columns of the users."""
@@ -70,7 +72,7 @@ class Catalogue:
             for name, values in self.item_attributes.items()
         }
         groups, categories = self.groups.take(rows), self.categories.take(rows)
-        return Catalogue(item_ids, groups, categories, attributes, self.separator)
+        return Catalogue(item_ids, groups, categories, attributes, self.separator, self.headers)
 
 
 def items_layout(needed_by: Mapping[str, str]) -> Layout:
@@ -109,10 +111,15 @@ def build_catalogue(
         _report_unlabelled(table, role, item_labels, role in needed)
         if any(item_labels.values()):
             labels[role] = _coded(table, role, [item_labels[item] for item in item_ids])
+    headers = {role: table.headers[role] for role in by_role}
     if "groups" not in table.columns and ITEMS.computes("groups", table.names):
-        labels["groups"] = uncounted(len(item_ids))
+        labels["groups"], headers["groups"] = uncounted(len(item_ids)), POPULARITY
     attributes = _attributes(table, items, item_ids, separator, needed)
-    return Catalogue(item_ids, labels["groups"], labels["categories"], attributes, separator)
+    if found := columns_for(list(attributes), "provider", table.names):
+        headers["provider"] = list(attributes)[found[0]]
+    return Catalogue(
+        item_ids, labels["groups"], labels["categories"], attributes, separator, headers
+    )
 
 
 def _report_unlabelled(
@@ -124,9 +131,11 @@ def _report_unlabelled(
             raise InputError(f"{table.source}: no item has a value in {header!r}")
         log.warning(f"{table.source}: {header!r} is empty, so there are no {role}")
     elif unlabelled := [item for item, names in item_labels.items() if not names]:
-        log.warning(
+        warn(
+            log,
             f"{table.source}: {len(unlabelled):,} of {len(item_labels):,} items have no value "
-            f"in {header!r}, and count for none of the {role}: {quoted(unlabelled, 3)}"
+            f"in {header!r}, and count for none of the {role}: {quoted(unlabelled, 3)}",
+            len(unlabelled) / len(item_labels),
         )
 
 

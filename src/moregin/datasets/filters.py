@@ -10,6 +10,7 @@ import numpy as np
 from moregin.core import limits
 from moregin.core.bounds import Between
 from moregin.core.errors import InputError
+from moregin.core.notes import warn
 from moregin.core.types import Array, Dataset, Interactions
 
 log = logging.getLogger(__name__)
@@ -51,9 +52,11 @@ def filtered(dataset: Dataset, least: MinRatings, max_items: int | None = None) 
     if emptied := [name for name in parts if len(parts[name]) and not len(kept[name])]:
         which = f"rating of `{emptied[0]}`" if len(dataset.test) else "rating"
         raise InputError(f"no {which} is left by {rule}; loosen that")
-    log.warning(
+    warn(
+        log,
         f"The filter ({rule}) keeps {len(users):,} of {sum(map(len, parts.values())):,} ratings, "
-        f"{kept_users.sum():,} of {n_users:,} users and {kept_items.sum():,} of {n_items:,} items"
+        f"{kept_users.sum():,} of {n_users:,} users and {kept_items.sum():,} of {n_items:,} items",
+        1 - len(users) / sum(map(len, parts.values())),
     )
     return replace(
         dataset,

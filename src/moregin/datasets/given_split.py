@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from moregin.core.errors import InputError, quoted
+from moregin.core.notes import warn
 from moregin.core.types import Dataset, Interactions
 
 log = logging.getLogger(__name__)
@@ -28,10 +29,12 @@ def with_held_out(
             raise InputError(f"{sources[later]}: all its ratings are in {sources[earlier]} too")
         if shared.any():
             user, item = rated.users[shared][0], rated.items[shared][0]
-            log.warning(
+            warn(
+                log,
                 f"{sources[later]}: {shared.sum():,} of its {len(rated):,} ratings overlap with "
-                f"{sources[earlier]}, such as user {dataset.user_ids[user]!r} and item "
-                f"{dataset.item_ids[item]!r}. They count only there"
+                f"{sources[earlier]}. They count only there",
+                shared.mean(),
+                f", such as user {dataset.user_ids[user]!r} and item {dataset.item_ids[item]!r}",
             )
             parts[later] = rated.take(~shared)
     for part in list(parts)[1:]:
@@ -50,9 +53,12 @@ def _report_untrained_users(
             f"{source}: none of its users ({quoted(new_users, 3)}) is in {train}; do the ids match?"
         )
     if new_users:
-        log.warning(
-            f"{source}: {len(new_users):,} of its {len(users):,} users are not in {train}: "
-            f"{quoted(new_users, 3)}. No model can know them, so they count for no method's accuracy"
+        warn(
+            log,
+            f"{source}: {len(new_users):,} of its {len(users):,} users are not in {train}. No "
+            "model can know them, so they count for no method's accuracy",
+            len(new_users) / len(users),
+            f": {quoted(new_users, 3)}",
         )
 
 
@@ -61,7 +67,9 @@ def report_untrained_items(dataset: Dataset, sources: Mapping[str, str]) -> None
     for part in list(sources)[1:]:
         held_out = getattr(dataset, part)
         if count := int((~np.isin(held_out.items, dataset.train.items)).sum()):
-            log.warning(
+            warn(
+                log,
                 f"{sources[part]}: {count:,} of its {len(held_out):,} ratings are of items that are "
-                f"not in {sources['train']}. They stay, though the built-in models list no such item"
+                f"not in {sources['train']}. They stay, though the built-in models list no such item",
+                count / len(held_out),
             )

@@ -11,6 +11,7 @@ import numpy as np
 
 from moregin.core.constraints import Constraint
 from moregin.core.errors import quoted
+from moregin.core.notes import WHOLE, warn
 from moregin.core.spellings import canonical_spellings
 from moregin.core.targets import Targets
 from moregin.core.types import LABEL_ROLES, Array, Dataset
@@ -41,10 +42,12 @@ def warn_of_misread_labels(
     codes = role == "groups" and all(len(name) <= LONGEST_CODE for name in names - {*missing})
     if missing := [name for name in missing if not (codes and name.lower() == "na")]:
         count = sum(any(name in missing for name in labels) for labels in item_labels)
-        log.warning(
+        warn(
+            log,
             f"{where}: {count:,} items have {quoted(missing)}, which counts as one of the {role}. "
             f"If it means a missing value, set `missing_labels: {{{role}: {missing}}}` "
-            f"(--missing-label {role}={shlex.quote(missing[0])})"
+            f"(--missing-label {role}={shlex.quote(missing[0])})",
+            count / len(item_labels),
         )
 
 
@@ -53,9 +56,12 @@ def warn_of_similar_ids(source: str, role: str, ids: Sequence[str]) -> None:
     are_numbers = all(name.isascii() and name.isdigit() for name in ids)
     spelling = {} if are_numbers else canonical_spellings(ids)
     if similar := [name for name in spelling if spelling[name] != normalize("NFC", name)]:
-        log.warning(
+        warn(
+            log,
             f"{source}: {len(similar):,} {role} ids differ from another only in case, spacing, "
-            f"width or a full stop, as {similar[0]!r} from {spelling[similar[0]]!r}. They stay apart"
+            "width or a full stop. They stay apart",
+            len(similar) / len(ids),
+            f", as {similar[0]!r} from {spelling[similar[0]]!r}",
         )
 
 
@@ -78,16 +84,20 @@ def warn_if_one_label_counts(
             len(alike) >= NEARLY_ALL * len(items)
             and (sizes[alike] > counted.sizes[commonest]).any()
         ):
-            log.warning(
+            warn(
+                log,
                 f"Only one category is counted for {len(alike):,} of {len(items):,} items: "
                 f"{names!r} is their first, so miscalibration says next to nothing. Set "
-                "`category_counting: split` (--category-counting split), or remove that label"
+                "`category_counting: split` (--category-counting split), or remove that label",
+                WHOLE,
             )
         elif len(alike) == len(items):
-            log.warning(
+            warn(
+                log,
                 f"Only one {noun} is counted: every item has {names!r}, so {aim} is 0 for any "
                 f"lists. Check `separator`, or name another column for the {role} under `columns` "
-                "(--column)"
+                "(--column)",
+                WHOLE,
             )
 
 
@@ -101,14 +111,18 @@ def warn_of_attributes(constraints: Sequence[Constraint], separator: str) -> Non
         held = [names for names in held if names]
         _warn_of_separator(f"The attribute {attribute!r}", held, separator)
         if len(held) == 1:
-            log.warning(
+            warn(
+                log,
                 f"The attribute {attribute!r} has only the value {separator.join(held[0])!r}, so "
-                "its shares are the same in any lists. Check `separator`, or name another column"
+                "its shares are the same in any lists. Check `separator`, or name another column",
+                WHOLE,
             )
         if count := int((labels.sizes[labels.of_item] == 0).sum()):
-            log.warning(
+            warn(
+                log,
                 f"{count:,} of {len(labels.of_item):,} items have no value in {attribute!r}. They "
-                "can be listed, and count for none of its shares"
+                "can be listed, and count for none of its shares",
+                count / len(labels.of_item),
             )
 
 
@@ -118,10 +132,12 @@ def _warn_of_separator(where: str, item_labels: Collection[Sequence[str]], separ
     least_share = 0.5 if any(len(labels) > 1 for labels in item_labels) else 0.25
     for joiner in JOINERS:
         if joined := _joined_labels(names, joiner, least_share):
-            log.warning(
+            warn(
+                log,
                 f"{where}: {len(joined):,} of {len(names):,} labels look like several values "
                 f"joined by {joiner!r}: {quoted(joined, 3)}. Each counts as one label; to split "
-                f"them, set `separator` (--separator) to {joiner!r}"
+                f"them, set `separator` (--separator) to {joiner!r}",
+                len(joined) / len(names),
             )
             break
     if separator.isspace() and (cut := _cut_labels(item_labels)):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from moregin.core.errors import quoted
+from moregin.core.notes import NONE, warn
 from moregin.core.spellings import NO_LABEL, canonical_spellings
 from moregin.core.types import Array
 from moregin.datasets.item_tables import refuse_disagreement
@@ -95,8 +96,10 @@ def _canonical_spellings(where: str, names: list[str]) -> dict[str, str]:
     if respelled := [
         name for name in canonical if canonical[name] != unicodedata.normalize("NFC", name)
     ]:
-        log.warning(
-            f"{where}: {quoted(respelled)} read as {quoted(canonical[name] for name in respelled)}"
+        warn(
+            log,
+            f"{where}: {quoted(respelled)} read as {quoted(canonical[name] for name in respelled)}",
+            NONE,
         )
     return canonical
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from moregin.core import limits
 from moregin.core.errors import InputError, quoted
+from moregin.core.notes import warn
 from moregin.core.types import (
     Array,
     Dataset,
@@ -71,7 +72,11 @@ def parse_candidates(
     )
     _check_users_match(table, dataset, lists)
     if not is_sample and (count := int((dataset.has_history() & (lists.lengths == 0)).sum())):
-        log.warning(f"{table.source}: {count:,} users with training ratings get no list")
+        warn(
+            log,
+            f"{table.source}: {count:,} users with training ratings get no list",
+            count / lists.n_users,
+        )
     return dataset.eligible(lists)
 
 
@@ -111,7 +116,11 @@ def parse_final_lists(table: Table, dataset: Dataset, k: int, order: str = "auto
         cause = f"item {item_names.at(row)!r} {UNKNOWN_ITEM}, so its list cannot be measured"
         raise table.error(row, "item", cause)
     if seen := int(dataset.train.holds(lists.users, lists.items).sum()):
-        log.warning(f"{table.source}: {seen:,} listed items were rated in training, and are misses")
+        warn(
+            log,
+            f"{table.source}: {seen:,} listed items were rated in training, and are misses",
+            seen / len(lists.items),
+        )
     _warn_of_unmatched_users(table, dataset, np.diff(offsets) > 0)
     return lists
 
@@ -261,7 +270,7 @@ def _warn_of_unmatched_users(table: Table, dataset: Dataset, listed: Array) -> N
         (tested & ~listed, "with test ratings have no list, which counts as the worst one"),
     ):
         if count := int(users.sum()):
-            log.warning(f"{table.source}: {count:,} users {what}")
+            warn(log, f"{table.source}: {count:,} users {what}", count / len(users))
 
 
 def _check_users_match(table: Table, dataset: Dataset, lists: Lists) -> None:
@@ -272,9 +281,11 @@ def _check_users_match(table: Table, dataset: Dataset, lists: Lists) -> None:
             f"{table.source}: none of its users has training ratings; do the ids match?"
         )
     if count := int((listed & ~with_history).sum()):
-        log.warning(
+        warn(
+            log,
             f"{table.source}: {count:,} users have no training ratings; they get the average "
-            "user's category shares"
+            "user's category shares",
+            count / lists.n_users,
         )
 
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from moregin.core.errors import InputError, KeyedError, quoted
+from moregin.core.notes import NONE, WHOLE, warn
 from moregin.core.outline import Outline
 from moregin.core.types import Dataset
 from moregin.datasets import authors_table
@@ -43,6 +44,13 @@ CONTINENT_TABLE = Layout(required=("item", "continent"), optional=("country",))
 MOVIE_ID: ColumnNames = {"item": ("movie_id", "item")}
 RATING_ROLES = ("user", "item", "rating", "timestamp")
 USER_ATTRIBUTES = ("gender", "age", "occupation")
+AGES = {1: "under 18", 18: "18–24", 25: "25–34", 35: "35–44", 45: "45–49", 50: "50–55", 56: "56+"}
+OCCUPATIONS = (
+    *("other", "academic/educator", "artist", "clerical/admin", "college/grad student"),
+    *("customer service", "doctor/health care", "executive/managerial", "farmer", "homemaker"),
+    *("K-12 student", "lawyer", "programmer", "retired", "sales/marketing", "scientist"),
+    *("self-employed", "technician/engineer", "tradesman/craftsman", "unemployed", "writer"),
+)
 AUTHORS_VERSIONS = ("realigned", "authors")  # `authors` is their table as published.
 AUTHORS_CONTINENTS = ("Africa", "Asia", "Europe", "North America", "Oceania", "South America")
 USUAL_COLUMNS = {"groups": "continent", "categories": "genre"}
@@ -156,10 +164,12 @@ def read(
     """Join the ratings to the movies with their continents, and to the users' attributes."""
     continents = read_continents(files["continents"], authors_version)
     if authors_table.is_as_published(continents):
-        log.warning(
+        warn(
+            log,
             f"{files['continents']} is the authors' table, used as published. That gives the "
             "paper's cells, but gives movies other movies' countries; `continents: realigned` "
-            "restores the order. See docs/findings.md"
+            "restores the order. See docs/findings.md",
+            WHOLE,
         )
     items = item_table(read_movies(files["movies"]), continents, columns)
     dataset = build_dataset(
@@ -169,7 +179,7 @@ def read(
         if "users" in files:
             return with_user_attributes(dataset, read_users(files["users"]))
     except InputError as error:  # The paper's experiment does not need this file.
-        log.warning(f"{error}. The users get no attributes")
+        warn(log, "users.dat cannot be read, so the users get no attributes", NONE, f": {error}")
     return dataset
 
 
@@ -294,4 +304,8 @@ SOURCE = Source(
     downloads=PUBLIC_FILES,
     # On true continents the experiment is another one, and is kept apart from the paper's.
     printed_cells=lambda keys: None if keys.version == "realigned" or keys.is_later else "movies",
+    user_codes={
+        "age": {str(code): name for code, name in AGES.items()},
+        "occupation": {str(code): name for code, name in enumerate(OCCUPATIONS)},
+    },
 )

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from moregin.core.errors import InputError, quoted
+from moregin.core.notes import NONE, warn
 from moregin.core.types import Array, Dataset, Interactions, pair_keys
 from moregin.datasets.catalogue import Catalogue
 from moregin.datasets.given_split import with_held_out
@@ -109,7 +110,7 @@ def _with_times(rated: Interactions, table: Table, are_needed: bool) -> Interact
             raise
         if not np.diff(np.sort(pair_keys(known.users, known.items))).all():
             raise InputError(f"{error}. Timestamps decide among repeated ratings") from None
-        log.warning(f"{error}. Nothing here needs the timestamps, so they are left out")
+        warn(log, f"{error}. Nothing here needs the timestamps, so they are left out", NONE)
         return rated
 
 
@@ -127,8 +128,10 @@ def _report_unknown(
     if unknown:
         ratings = f"{is_unknown[items.codes].sum():,} ratings of {len(unknown):,} items"
         done = "kept" if cleaning.unlabelled == "keep" else "dropped"
-        log.warning(
-            f"{source}: {done} {ratings} with no known group or category: {quoted(unknown, 3)}"
+        warn(
+            log,
+            f"{source}: {done} {ratings} with no known group or category: {quoted(unknown, 3)}",
+            is_unknown[items.codes].mean(),
         )
 
 
@@ -145,7 +148,7 @@ def _ratings(table: Table, names: ColumnNames) -> Array:
             "rating column, or say that there is none (`rating: null` under `columns`, or "
             "--column rating=)"
         )
-    log.warning(f"{table.source}: no ratings, so every row counts as 1 (implicit feedback)")
+    warn(log, f"{table.source}: no ratings, so every row counts as 1 (implicit feedback)", NONE)
     return np.ones(len(table))
 
 
@@ -163,8 +166,10 @@ def _without_repeats(rated: Interactions, source: str, repeats: str) -> Interact
                 f"{source}: no row repeats another, so `repeats: count` makes every rating 1"
             )
         return replace(rated.take(np.sort(kept)), ratings=counts[np.argsort(kept)].astype(float))
-    log.warning(
+    warn(
+        log,
         f"{source}: dropped {len(rated) - len(kept):,} repeated ratings; a user's "
-        f"{'latest' if repeats == 'last' else 'first'} rating of an item counts"
+        f"{'latest' if repeats == 'last' else 'first'} rating of an item counts",
+        1 - len(kept) / len(rated),
     )
     return rated.take(np.sort(kept))

@@ -5,6 +5,7 @@ import logging
 import numpy as np
 
 from moregin.core.errors import InputError
+from moregin.core.notes import warn
 from moregin.core.ordering import order_within_users
 from moregin.core.types import Array, Lists, ranking, start_offsets
 
@@ -58,10 +59,12 @@ def ranked_candidates(
                 "`columns: {rank: null}` (--column rank=)"
             )
         if count := len(np.unique(lists.users[1:][falling])):
-            log.warning(
+            warn(
+                log,
                 f"{source}: for {count:,} users, `rank` disagrees with `score`. Candidates go by "
                 "score, highest first, though `evaluate` goes by rank. If the rank is right, give "
-                "scores that fall as it rises"
+                "scores that fall as it rises",
+                count / lists.n_users,
             )
     return lists
 

@@ -13,6 +13,7 @@ import numpy as np
 from moregin.core.attributes import item_labels
 from moregin.core.errors import KeyedError
 from moregin.core.fairness import GroupTargets, parse_entries
+from moregin.core.notes import warn
 from moregin.core.types import Array, Dataset, Labels, entry_rows
 from moregin.files.cells import find_positions
 
@@ -21,8 +22,8 @@ log = logging.getLogger(__name__)
 LARGE_CHANGE = 0.05
 SMALL_CHANGE = 0.01  # This is enough where the share halves or doubles, as a minority's may.
 MOST_LABELS = 3
-# By column, and then by what is counted (`ratings` or `items`), the changes in words.
-Changes = Mapping[str, Mapping[str, str]]
+# By column, and then by what is counted (`ratings` or `items`), the changes in words and the largest.
+Changes = Mapping[str, Mapping[str, tuple[str, float]]]
 
 
 def share_changes(whole: Dataset, kept: Dataset) -> Changes:
@@ -55,10 +56,13 @@ def warn_of_share_changes(
         for entry in parse_entries(fairness)
     )
     for column, unit in dict.fromkeys(named):
-        if words := changes.get(column, {}).get(unit):
-            log.warning(
+        words, largest = changes.get(column, {}).get(unit, ("", 0))
+        if words:
+            warn(
+                log,
                 f"The filter changes the shares of {column!r} among the {unit}: {words}. Fairness "
-                "is judged on what it keeps; see `min_ratings` and `max_items`"
+                "is judged on what it keeps; see `min_ratings` and `max_items`",
+                largest,
             )
 
 
@@ -73,8 +77,8 @@ def _shares(labels: Labels, item_weights: Array) -> Array:
     return counts / (counts.sum() or 1)
 
 
-def _in_words(labels: Labels, weights_before: Array, weights_after: Array) -> str:
-    """Give both shares of the labels that change by much, or nothing if none does."""
+def _in_words(labels: Labels, weights_before: Array, weights_after: Array) -> tuple[str, float]:
+    """Give both shares of the labels that change by much, if any does, and the largest change."""
     before, after = _shares(labels, weights_before), _shares(labels, weights_after)
     change = np.abs(after - before).round(9)
     is_twofold = change >= np.minimum(before, after).round(9)
@@ -85,4 +89,4 @@ def _in_words(labels: Labels, weights_before: Array, weights_after: Array) -> st
         if is_much[code]
     ]
     more = f", and {len(moved) - MOST_LABELS} more" if len(moved) > MOST_LABELS else ""
-    return ", ".join(moved[:MOST_LABELS]) + more
+    return ", ".join(moved[:MOST_LABELS]) + more, float(change.max(initial=0))

@@ -96,6 +96,7 @@ class Source:
         downloads: The source may ask for these files, which lie under `DOWNLOADS`.
         printed_cells: From the keys, names the paper's cells to show unless the entry says.
         caveat: The dataset's title ends with this.
+        user_codes: By a column of the users, what the report calls each of its codes.
     """
 
     keys: type
@@ -107,3 +108,4 @@ class Source:
     downloads: Mapping[str, Download] = field(default_factory=dict)
     printed_cells: Callable[[Any], str | None] = lambda keys: None
     caveat: str | None = None
+    user_codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)

@@ -9,6 +9,7 @@ import numpy as np
 
 from moregin.core.bounds import Between
 from moregin.core.errors import InputError
+from moregin.core.notes import NONE, warn
 from moregin.core.ordering import order_within_users
 from moregin.core.types import Array, Dataset, Interactions, pair_keys, ranks_in_rows, start_offsets
 
@@ -100,10 +101,12 @@ def _divided(rated: Interactions, settings: Settings) -> tuple[Interactions, Int
     counts = np.bincount(rated.users)
     trained = np.bincount(rated.users[in_train], minlength=len(counts)) > 0
     if (dropped := ~trained & (counts > 0)).any():
-        log.warning(
+        warn(
+            log,
             f"Dropped {dropped.sum():,} users who would have no training rating, with their "
             f"{counts[dropped].sum():,} ratings; {(counts[dropped] == 1).sum():,} of them have "
-            "one rating"
+            "one rating",
+            counts[dropped].sum() / counts.sum(),
         )
     return rated.take(in_train), rated.take(~in_train & trained[rated.users])
 
@@ -113,9 +116,11 @@ def _count_ties(users: Array, partitions: Array, times: Array, in_train: Array, 
     latest = np.full(partitions.max() + 1, -np.inf)
     np.maximum.at(latest, partitions[in_train], times[in_train])
     if tied := len(np.unique(users[~in_train & (times == latest[partitions])])):
-        log.warning(
+        warn(
+            log,
             f"For {tied:,} of {len(np.unique(users)):,} users the split falls in a tie, among "
-            f"ratings of the same time. Those are divided at random, with seed {seed}"
+            f"ratings of the same time. Those are divided at random, with seed {seed}",
+            NONE,
         )
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from moregin.core.errors import InputError, quoted
+from moregin.core.notes import NONE, warn
 from moregin.core.spellings import NO_LABEL
 from moregin.core.types import Dataset
 from moregin.files import cells, shapes
@@ -37,9 +38,12 @@ def user_attributes(table: Table, user_ids: list[str], separator: str) -> dict[s
             f"ratings ({quoted(user_ids, 3)}); do the ids match?"
         )
     if absent.any():
-        log.warning(
+        warn(
+            log,
             f"{table.source}: {absent.sum():,} users are not in it, so their attributes are "
-            f"unknown: {quoted(np.array(user_ids, object)[absent], 3)}"
+            f"unknown",
+            NONE,
+            f": {quoted(np.array(user_ids, object)[absent], 3)}",
         )
     attributes = {}
     for name in (name for name in table.others if name not in ("", *USERS.required)):
@@ -54,6 +58,6 @@ def user_attributes(table: Table, user_ids: list[str], separator: str) -> dict[s
             raise column.error(row, name, f"user {users.at(row)!r} {cause}")
         if empty := int((values[rows[~absent]] == "").sum()):
             who = "1 user has" if empty == 1 else f"{empty:,} users have"
-            log.warning(f"{table.source}: {who} no value in {name!r}")
+            warn(log, f"{table.source}: {who} no value in {name!r}", NONE)
         attributes[name] = np.where(absent, "", values[rows]).tolist()
     return attributes

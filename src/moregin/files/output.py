@@ -74,6 +74,13 @@ def write_in_format(
         stream.writelines(map(str.encode, _lines(rows, "," if form.kind == "CSV" else "\t")))
 
 
+def with_note(
+    header: Sequence[str], rows: Iterable[Sequence[Any]], note: str
+) -> tuple[list[str], list[list[Any]]]:
+    """Add a last column, whose first cell is the note on the whole table."""
+    return [*header, "note"], [[*row, "" if at else note] for at, row in enumerate(rows)]
+
+
 def write_spreadsheet(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Write `spreadsheet_text` to a file."""
     write_text(path, spreadsheet_text(header, rows))

@@ -36,6 +36,7 @@ def save_dataset(path: PathLike, dataset: Dataset, about: About) -> None:
         "item_attributes": dataset.item_attributes,
         "separator": dataset.separator,
         "user_attributes": dataset.user_attributes,
+        "headers": dataset.headers,
     }
     save_arrays(path, arrays, {"names": names, "about": about})
 
@@ -59,6 +60,7 @@ def load_dataset(path: PathLike) -> tuple[Dataset, About]:
         names["separator"],
         names["user_attributes"],
         Interactions(**part("validation")) if part("validation") else None,
+        headers=names.get("headers", {}),
     )
     return dataset, header["about"]
 

@@ -8,7 +8,6 @@ from scipy.sparse import coo_array
 from moregin.core.combinations import Combinations
 from moregin.core.targets import Targets
 from moregin.core.types import Dataset
-from moregin.metrics.shares import describe_shares
 
 
 def describe(dataset: Dataset, targets: Targets) -> dict[str, Any]:
@@ -34,7 +33,7 @@ def describe(dataset: Dataset, targets: Targets) -> dict[str, Any]:
         "training_shares": groups.shares(groups.tally(train.items)).tolist(),
         "target_shares": targets.group_shares.tolist(),
         "propensity": (_parts(groups).T @ by_combination @ _parts(categories)).toarray().tolist(),
-        "constraints": describe_shares(targets),
+        "headers": dataset.headers,
         "items_with_uncounted_categories": int(
             (categories.sizes[categories.of_item] < np.diff(dataset.categories.offsets)).sum()
         ),

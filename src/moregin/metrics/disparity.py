@@ -5,6 +5,7 @@ across continents in collaborative recommender systems".
 """
 
 import itertools
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -80,15 +81,17 @@ def entry_metrics(fairness: Any, group_targets: GroupTargets) -> list[Instance[M
         subjects.add(subject := next(name for name in options if name not in subjects))
         for name, measure in (("delta_total", "visibility"), ("delta_exposure", "exposure")):
             values = {"entry": number, "measure": measure, "all_users": all_users}
-            titled = replace(OF_ENTRY, title=_title(entry, measure))
+            by = "by " + re.sub(r"^groups\b", "group", subject)
+            title, label = _title(entry, measure, by), f"{measure} disparity {by}"
+            titled = replace(OF_ENTRY, title=title, label=label)
             metrics.append(Instance(f"{name}[{subject}]", ENTRY_ADDRESS, titled, values))
     return metrics
 
 
-def _title(entry: Entry, measure: str) -> str:
+def _title(entry: Entry, measure: str, by: str) -> str:
     bounded = entry.at_least or entry.at_most
     what = f"{measure.capitalize()} beyond the bounds" if bounded else f"Disparate {measure}"
-    return what + (" in the worst group of users" if entry.within else "")
+    return f"{what}, {by}" + (", in the worst group of users" if entry.within else "")
 
 
 ENTRY_ADDRESS = f"{__name__}:OF_ENTRY"

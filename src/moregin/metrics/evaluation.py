@@ -10,6 +10,7 @@ import numpy as np
 from moregin.components import Context, Metric, running
 from moregin.components.loading import Instance
 from moregin.core.errors import InputError, quoted
+from moregin.core.notes import NONE, warn
 from moregin.core.types import LABEL_ROLES, Array, Lists
 
 log = logging.getLogger(__name__)
@@ -70,9 +71,11 @@ def warn_of_left_out(metrics: Sequence[Instance[Metric]], context: Context) -> N
     """Say which metrics `evaluate` leaves out, and how to get them."""
     for role in LABEL_ROLES:
         if names := [metric.name for metric in metrics if role in _lacks(metric, context)]:
-            log.warning(
+            warn(
+                log,
                 f"The items have no column {role!r}, so {quoted(names)} are left out. If they have "
-                f"{role} under another header, name it under `columns` or with --column"
+                f"{role} under another header, name it under `columns` or with --column",
+                NONE,
             )
 
 

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from moregin.core.attributes import item_labels
 from moregin.core.targets import Targets
-from moregin.core.types import Dataset, Lists
+from moregin.core.types import Dataset, Labels, Lists
 from moregin.core.user_shares import UserShares
+from moregin.metrics.accuracy import relevant
 
 ACTIVITY_QUANTILES = (0.1, 0.5, 0.9)
 MOST_ITEMS, MOST_CATEGORIES = 10, 5
@@ -14,23 +16,37 @@ TITLE_COLUMNS = ("title", "name")
 
 
 class Examples:
-    """A light, a middling and a heavy user. No result has a part in choosing them."""
+    """A light, a middling and a heavy user. No result has a part in choosing them.
 
-    def __init__(self, dataset: Dataset, targets: Targets, candidates: Lists) -> None:
+    Their ids are not kept, since the report is made to be sent.
+    """
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        targets: Targets,
+        candidates: Lists,
+        relevant_from: float | None = None,
+    ) -> None:
         self._dataset, self._targets = dataset, targets
         self._activity = np.bincount(dataset.train.users, minlength=len(dataset.user_ids))
         served = np.flatnonzero(candidates.lengths)
         by_activity = served[np.argsort(self._activity[served], kind="stable")]
         places = (int(quantile * len(served)) for quantile in ACTIVITY_QUANTILES if len(served))
         self._users = list(dict.fromkeys(int(by_activity[place]) for place in places))
+        test = relevant(dataset.test, relevant_from)
+        self._relevant = {
+            user: test.items[(test.users == user) & (test.ratings > 0)] for user in self._users
+        }
         columns = {name.lower(): cells for name, cells in dataset.item_attributes.items()}
         self._titles = next((columns[name] for name in TITLE_COLUMNS if name in columns), None)
+        shown = dict.fromkeys([*(aim.attribute for aim in targets.fairness), *dataset.labels])
+        self._labels = {name: item_labels(dataset, name) for name in shown}
 
     def users(self) -> list[dict[str, Any]]:
-        """Return each user's id, number of training ratings, and largest shares of categories."""
+        """Return each user's number of training ratings, and largest shares of categories."""
         return [
             {
-                "user": self._dataset.user_ids[user],
                 "ratings": int(self._activity[user]),
                 "categories": self._largest_categories(user),
             }
@@ -39,10 +55,11 @@ class Examples:
 
     def lists(self, lists: Lists) -> list[list[dict[str, Any]]]:
         """Return the first items of each user's list."""
-        listed = (
-            lists.items[lists.offsets[user] : lists.offsets[user + 1]] for user in self._users
-        )
-        return [[self._item(item) for item in items[:MOST_ITEMS]] for items in listed]
+        starts, ends = lists.offsets[:-1], lists.offsets[1:]
+        return [
+            [self._item(user, item) for item in lists.items[starts[user] : ends[user]][:MOST_ITEMS]]
+            for user in self._users
+        ]
 
     def _largest_categories(self, user: int) -> dict[str, float]:
         train, categories = self._dataset.train, self._targets.categories
@@ -53,10 +70,17 @@ class Examples:
         largest = np.argsort(-shares.values, kind="stable")[:MOST_CATEGORIES]
         return {categories.names[shares.categories[at]]: float(shares.values[at]) for at in largest}
 
-    def _item(self, item: int) -> dict[str, Any]:
-        labels = {
-            role: [held.names[code] for code in held.codes[slice(*held.offsets[item : item + 2])]]
-            for role, held in self._dataset.labels.items()
+    def _item(self, user: int, item: int) -> dict[str, Any]:
+        dataset = self._dataset
+        provider = dataset.item_attributes.get(dataset.headers.get("provider", ""))
+        return {
+            "item": dataset.item_ids[item],
+            "title": self._titles[item] if self._titles else "",
+            "provider": provider[item] if provider else "",
+            "hit": item in self._relevant[user],
+            "labels": {name: _names(held, item) for name, held in self._labels.items()},
         }
-        title = self._titles[item] if self._titles else ""
-        return {"item": self._dataset.item_ids[item], "title": title, **labels}
+
+
+def _names(labels: Labels, item: int) -> list[str]:
+    return [labels.names[code] for code in labels.codes[slice(*labels.offsets[item : item + 2])]]

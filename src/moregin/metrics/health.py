@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 
+from moregin.core.notes import warn
 from moregin.core.types import Dataset, Interactions, Lists
 from moregin.metrics.accuracy import NdcgSettings, relevant
 from moregin.metrics.record import unlabelled_shares
@@ -23,17 +24,21 @@ def warn_of_test_ratings(test: Interactions, ndcg: NdcgSettings) -> None:
     np.minimum.at(lowest, hits.users, hits.ratings)
     if count := int((tested & (highest == 0)).sum()):
         reach = f"of at least {relevant_from:g} (`relevant_from`)" if relevant_from else "above 0"
-        log.warning(
+        warn(
+            log,
             f"{count:,} of {tested.sum():,} users have no test rating {reach}, so their accuracy "
-            "is 0 for any list"
+            "is 0 for any list",
+            count / tested.sum(),
         )
     if ndcg.gain in ("exponential", "elliot") and (
         count := int((highest - lowest > WIDEST_SCALE).sum())
     ):
-        log.warning(
+        warn(
+            log,
             f"The exponential gain of `ndcg` does not suit these ratings: they reach "
             f"{highest.max():,g}, and those of {count:,} users lie more than {WIDEST_SCALE} apart, "
-            "so little but a user's top item counts. Give `ndcg` the setting `gain: linear`"
+            "so little but a user's top item counts. Give `ndcg` the setting `gain: linear`",
+            count / tested.sum(),
         )
 
 
@@ -50,10 +55,12 @@ def warn_of_short_lists(lists: Lists, k: int, longest_cutoff: int = 0) -> None:
     """Warn of lists that have some items, but fewer than k, or than a cut-off above k."""
     lengths = lists.lengths[lists.lengths > 0]
     if (short := lengths[lengths < k]).size:
-        log.warning(
+        warn(
+            log,
             f"{len(short):,} of {len(lengths):,} users have a list shorter than k = {k}, of at "
             f"most {short.max():,} items. Accuracy counts the empty places as misses, and shares "
-            "are of the listed items"
+            "are of the listed items",
+            len(short) / len(lengths),
         )
     if longest_cutoff > k and (count := int((lengths < longest_cutoff).sum())):
         log.warning(

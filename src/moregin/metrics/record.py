@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from moregin.components import Context
+from moregin.core.notes import WHOLE, warn
 from moregin.core.types import Array, Dataset, Lists
 from moregin.metrics.accuracy import NdcgSettings, ndcg, ndcg_of_random_lists, relevant
 from moregin.metrics.calibration import category_disparities
@@ -57,9 +58,11 @@ def warn_if_no_better_than_random(
     found = ndcg(dataset.test, candidates.head(k), k, settings.gain)[dataset.tested_users()]
     chance = ndcg_of_random_lists(dataset, k, settings.gain)[dataset.tested_users()]
     if len(found) and (found - chance).mean() <= 2 * (found - chance).std() / len(found) ** 0.5:
-        log.warning(
+        warn(
+            log,
             f"The model ranks no better than chance: its nDCG is {found.mean():.4f}, and that of "
-            f"random lists {chance.mean():.4f}."
+            f"random lists {chance.mean():.4f}.",
+            WHOLE,
         )
         return True
     return False

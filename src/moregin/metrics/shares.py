@@ -1,76 +1,95 @@
-"""The shares that fairness bounds, with their targets, for the report."""
+"""The aims of `fairness`, and how any lists meet them, for the report."""
 
 import itertools
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from moregin.core.constraints import Constraint
+from moregin.core.attributes import POPULARITY, POPULARITY_BANDS
+from moregin.core.constraints import NOTICEABLE, Constraint, rank_weights
+from moregin.core.fairness import GroupTargets
 from moregin.core.targets import Targets
-from moregin.core.types import Lists
+from moregin.core.types import Dataset, Lists
 
-MOST_SHARES = 48  # of one constraint
-
-
-def describe_shares(targets: Targets) -> list[dict[str, Any]]:
-    """Name each constraint's recorded shares, and give their bounds."""
-    return [
-        {
-            "attribute": constraint.attribute,
-            "measure": constraint.measure,
-            "within": constraint.within,
-            "stated": targets.fairness_is_stated and number < len(targets.fairness),
-            "count": len(_bounded_labels(constraint)) * len(constraint.user_groups),
-            "shares": [
-                {
-                    "label": constraint.labels.names[label],
-                    "users": constraint.user_groups[users],
-                    "low": float(constraint.low[label]),
-                    "high": float(constraint.high[label]),
-                }
-                for label, users in _recorded(constraint)
-            ],
-        }
-        for number, constraint in enumerate(_constraints(targets))
-    ]
+MOST_SHARES = 48  # of one aim
+# An exact target is met to within the smaller of these: a share, and a part of the target.
+SLACK, RELATIVE_SLACK = NOTICEABLE / 2, 0.05
 
 
-def recorded_shares(lists: Lists, targets: Targets, k: int) -> list[list[float | None]]:
-    """Return the shares that `describe_shares` names. Users with nothing counted have None."""
-    found = []
-    for constraint in _constraints(targets):
-        counts = constraint.counts(lists, k)
-        totals = counts.sum(axis=1)
-        found.append(
-            [
-                float(counts[users, label] / totals[users]) if totals[users] else None
-                for label, users in _recorded(constraint)
-            ]
+def describe_aims(
+    dataset: Dataset, targets: Targets, group_targets: GroupTargets
+) -> list[dict[str, Any]]:
+    """Say what each aim asks, and name its recorded shares."""
+    aims = []
+    for entry, aim in zip(targets.entries, targets.fairness, strict=False):
+        exact, column = entry.exact_targets(group_targets), dataset.headers.get(aim.attribute)
+        aims.append(
+            {
+                "column": column or aim.attribute,
+                "banded": POPULARITY in (column, aim.attribute)
+                and tuple(aim.labels.names) == POPULARITY_BANDS,
+                "measure": aim.measure,
+                "within": aim.within,
+                "uncovered": 0 if aim.group_of_user is None else int((aim.group_of_user < 0).sum()),
+                "targets": exact if isinstance(exact, str) else "",
+                "labels": len(_bounded_labels(aim)),
+                "count": len(_bounded_labels(aim)) * len(aim.user_groups),
+                "shares": [_described(aim, *at) for at in _recorded(aim)],
+            }
         )
-    return found
+    return aims
 
 
-def entry_disparities(lists: Lists, targets: Targets, k: int) -> list[tuple[str, float]]:
-    """Return each stated entry's name and summed disparity, in the group of users where that is most."""
+def recount_aims(
+    lists: Lists, targets: Targets, k: int, ignored: Sequence[str] = ()
+) -> list[dict[str, Any]]:
+    """Judge lists by each aim, whatever their method tried. It `ignored` the aims of these names."""
+    names = [aim.name for aim in targets.fairness]
     return [
-        (entry.name, entry.summed_disparity(lists, k))
-        for entry in (targets.fairness if targets.fairness_is_stated else ())
+        _recounted(aim, lists, k) | {"ignored": ignored.count(aim.name) == names.count(aim.name)}
+        for aim in targets.fairness
     ]
 
 
-def _constraints(targets: Targets) -> list[Constraint]:
-    """Return the entries of `fairness`, and then the two measures that every run takes of groups."""
-    plain = [targets.on_groups, targets.on_groups.by_exposure()] if targets.groups.names else []
-    unstated = [usual for usual in plain if not any(map(usual.same_as, targets.fairness))]
-    return [*targets.fairness, *unstated]
+def _recounted(aim: Constraint, lists: Lists, k: int) -> dict[str, Any]:
+    counts = aim.counts(lists, k)
+    totals = counts.sum(axis=1)
+    shares = counts / np.where(totals > 0, totals, 1)[:, None]
+    slack = (aim.low == aim.high) * np.minimum(SLACK, RELATIVE_SLACK * aim.low)
+    largest_item = float(rank_weights(k)[0]) if aim.measure == "exposure" else 1
+    missed, rest = replace(aim, resolution=largest_item).misses(lists, k, slack)
+    # A surplus is only the other side of a shortfall, where there is one.
+    worst = np.unravel_index(missed.argmin() if missed.min() < 0 else missed.argmax(), missed.shape)
+    return {
+        "met": not (missed.any() or rest),
+        "disparity": aim.summed_disparity(lists, k),
+        "misses": int(np.count_nonzero(missed)),
+        "worst": _described(aim, *worst) | {"share": float(shares[worst])}
+        if missed.any()
+        else None,
+        "shares": [float(shares[at]) if totals[at[0]] else None for at in _recorded(aim)],
+        "missed": [bool(missed[at]) for at in _recorded(aim)],
+    }
 
 
-def _bounded_labels(constraint: Constraint) -> list[int]:
+def _described(aim: Constraint, users: Any, label: Any) -> dict[str, Any]:
+    return {
+        "label": aim.labels.names[label],
+        "users": aim.user_groups[users],
+        "low": float(aim.low[label]),
+        "high": float(aim.high[label]),
+    }
+
+
+def _bounded_labels(aim: Constraint) -> list[int]:
     """Return the labels that have a target, a floor or a cap, with the largest floor first."""
-    order = np.argsort(-constraint.low, kind="stable")
-    return order[((constraint.low > 0) | (constraint.high < 1))[order]].tolist()
+    order = np.argsort(-aim.low, kind="stable")
+    return order[((aim.low > 0) | (aim.high < 1))[order]].tolist()
 
 
-def _recorded(constraint: Constraint) -> list[tuple[int, int]]:
-    pairs = itertools.product(_bounded_labels(constraint), range(len(constraint.user_groups)))
-    return list(itertools.islice(pairs, MOST_SHARES))
+def _recorded(aim: Constraint) -> list[tuple[int, int]]:
+    """Return the group of users and the label of each share that is kept."""
+    pairs = itertools.product(_bounded_labels(aim), range(len(aim.user_groups)))
+    return [(users, label) for label, users in itertools.islice(pairs, MOST_SHARES)]

@@ -23,10 +23,13 @@ def user_groupings(context: Context) -> Groupings:
     return {name: user_groups(context.data, name) for name in (ACTIVITY, *few, *within)}
 
 
-def by_user_group(groupings: Groupings, per_user: Mapping[str, Array]) -> list[dict[str, Any]]:
+def by_user_group(
+    groupings: Groupings, per_user: Mapping[str, Array], with_errors: bool = False
+) -> list[dict[str, Any]]:
     """Return a record of `COLUMNS` for each metric and each group that has measured users.
 
-    The gap is the largest mean among the attribute's groups minus the smallest.
+    The gap is the largest mean among the attribute's groups minus the smallest. `with_errors`
+    adds each mean's `standard_error`, which is 0 for a single user.
     """
     records = []
     for attribute, (names, groups) in groupings.items():
@@ -39,4 +42,9 @@ def by_user_group(groupings: Groupings, per_user: Mapping[str, Array]) -> list[d
                 gap = max(means.values()) - min(means.values())
                 cells = attribute, names[group], metric, int(sizes[group]), mean, gap
                 records.append(dict(zip(COLUMNS, cells, strict=True)))
+                if with_errors:
+                    variance = values[counted & (groups == group)].var()
+                    records[-1]["standard_error"] = (
+                        float(variance / max(sizes[group] - 1, 1)) ** 0.5
+                    )
     return records

@@ -20,6 +20,7 @@ from moregin.components import Between
 from moregin.core import memory
 from moregin.core.compiled import Kernel
 from moregin.core.errors import InputError
+from moregin.core.notes import warn
 from moregin.core.recency import HalfLife
 from moregin.core.types import Array
 from moregin.models.feedback import Feedback
@@ -101,11 +102,13 @@ def _most_rated(feedback: Matrix, max_items: int) -> Array:
     kept = np.ones(len(counts), bool)
     kept[np.argsort(-counts, kind="stable")[max_items:]] = False
     if counts[~kept].any():
-        log.warning(
+        warn(
+            log,
             f"EASE models only the {max_items:,} most rated of {len(counts):,} items, which hold "
             f"{counts[kept].sum() / counts.sum():.1%} of the feedback; the others score 0. Its "
             f"setting `max_items` goes up to {MOST_ITEMS:,}, which takes "
-            f"{PAIR_BYTES * MOST_ITEMS**2 / 1e9:.0f} GB"
+            f"{PAIR_BYTES * MOST_ITEMS**2 / 1e9:.0f} GB",
+            counts[~kept].sum() / counts.sum(),
         )
     return kept
 

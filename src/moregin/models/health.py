@@ -4,6 +4,7 @@ import logging
 
 import numpy as np
 
+from moregin.core.notes import WHOLE, warn
 from moregin.core.types import Lists
 
 log = logging.getLogger(__name__)
@@ -21,18 +22,24 @@ def repair_scores(lists: Lists) -> Lists:
     if not len(starts):
         return lists
     if not_finite.any():
-        log.warning(
+        warn(
+            log,
             f"Training diverged: {not_finite.mean():.1%} of the candidates' scores are NaN or "
-            "infinite. They rank last, in item order. Try a lower learning rate."
+            "infinite. They rank last, in item order. Try a lower learning rate.",
+            WHOLE,
         )
         lowest = np.minimum.reduceat(np.where(not_finite, np.inf, scores), starts)
         scores = np.where(not_finite, np.repeat(np.nan_to_num(lowest, posinf=0), lengths), scores)
     elif (largest := max(scores.max(), -scores.min())) > DIVERGED:
-        log.warning(f"Training diverged: scores reach {largest:.1e}. Try a lower learning rate.")
+        warn(
+            log, f"Training diverged: scores reach {largest:.1e}. Try a lower learning rate.", WHOLE
+        )
     constant = (scores[starts] == scores[starts + lengths - 1]) & (lengths > 1)
     if constant.any():
-        log.warning(
+        warn(
+            log,
             f"{constant.sum():,} of {len(starts):,} users have the same score for every "
-            "candidate, so their lists go by `rank`, if given, or else by item order."
+            "candidate, so their lists go by `rank`, if given, or else by item order.",
+            constant.mean(),
         )
     return Lists(lists.offsets, lists.items, scores)

@@ -14,14 +14,10 @@ from moregin.report.wording import Finding, counted, how_many, listed, percent_r
 
 
 def findings(section: Section, all_genres: Results | None) -> list[Finding]:
-    """Say how an experiment bears on the paper, if it does, and then how its other re-rankers fare."""
+    """Say how an experiment bears on the paper, if it does."""
     results = section.results
     found = on_claims(section, all_genres) if claims.are_judged(results) else []
-    found += _on_cells(results)
-    if found and not results.replay:
-        covered = {name for claim in _tested(results) for name in claim.needs}
-        found += [finding for finding in section.choice().findings() if finding.lead not in covered]
-    return found
+    return found + _on_cells(results)
 
 
 def on_claims(section: Section, all_genres: Results | None) -> list[Finding]:
@@ -83,7 +79,7 @@ def _first_genre(
     verb = "fail" if failing > 1 else "fails"
     lead = f"With all genres counted, {failing or 'none'} of the claims {verb}."
     text = " ".join(map(_true_for, turned))
-    return [Finding(lead, text, f"claims-{section.results.name}")]
+    return [Finding(lead, text, f"all-genres-{section.results.name}")]
 
 
 def _usual_cost(verdict: Verdict, results: Results) -> Finding:
@@ -109,7 +105,7 @@ def _joint(verdict: Verdict, results: Results) -> Finding:
     of_models = verdict.models | verdict.uncounted
     if lost := [model for model, (holds, _) in of_models.items() if not holds]:
         sentences.append(f"It does not beat MOReGIn for {listed(lost)}.")
-    return Finding(lead, " ".join(sentences), f"choice-{results.name}")
+    return Finding(lead, " ".join(sentences), f"models-{results.name}")
 
 
 def _kept(results: Results, method: str) -> str:
@@ -137,7 +133,11 @@ def _on_cells(results: Results) -> list[Finding]:
     originals = dict.fromkeys(key[:2] for key in results.comparisons if key[1] == "OR")
     if exact := [results.label(row) for row, name in originals if (row, name) not in inexact]:
         text += f" Before re-ranking, every cell of {listed(exact)} matches."
-    return [Finding(lead, text, link), *_why_cells_differ(results)]
+    found = [Finding(lead, text, link), *_why_cells_differ(results)]
+    if broken := results.remarks.values():
+        lead = f"The replay's own numbers break {len(broken)} of the paper's claims."
+        found.append(Finding(lead, " ".join(broken), link))
+    return found
 
 
 def _why_cells_differ(results: Results) -> Iterator[Finding]:

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from moregin.paper import claims
 from moregin.paper.claims import Claim, Verdict
+from moregin.report.notes import Note
 from moregin.report.page import Section
 from moregin.report.results import Results
-from moregin.report.wording import Finding, how_many
+from moregin.report.wording import how_many
 
 
 def verdict_caveats(
     verdict: Verdict, section: Section, all_genres: Results | None
-) -> Iterator[Finding]:
+) -> Iterator[Note]:
     """Yield each warning, setting and counting of genres that bears on a verdict."""
     claim, results = verdict.claim, section.results
     if verdict.uncounted:
@@ -20,28 +21,28 @@ def verdict_caveats(
             for model, (holds, figure) in verdict.uncounted.items()
         ]
         why = "A model that ranks no better than chance has no accuracy to lose."
-        yield Finding("Not counted:", f"{'; '.join(models)}. {why}")
+        yield Note("Not counted:", f"{'; '.join(models)}. {why}")
     if claim is claims.FAIR:
         if results.paper["summary"]:
-            yield Finding("The continents:", results.paper["summary"])
+            yield Note("The continents:", results.paper["summary"])
         if worse := exposure_text(section):
-            yield Finding("Rank is not counted.", worse)
+            yield Note("Rank is not counted.", worse)
     if turned := turned_by_all_genres(results, all_genres, claim):
         several = section.description["items_with_uncounted_categories"]
         figures = "; ".join(f"{model} {figure}" for model, (_, figure) in turned.models.items())
-        yield Finding(
+        yield Note(
             f"With all genres counted, this is true for {turned.true_for}.",
             f"The verdict counts only an item's first genre, and {several:,} of "
             f"{section.description['items']:,} items have more. Re-ranked and measured with all, at "
             f"seed {results.seeds[0]}: {figures}.",
         )
     if claim is claims.CHEAP:
-        yield Finding(
+        yield Note(
             "This is not the usual nDCG.", "It is blind to relevant items that a list misses."
         )
     if settings := [text for name, text in results.paper["departures"] if name in claim.needs]:
-        yield Finding("Not the paper's settings:", f"{'; '.join(settings)}.")
-    yield from section.warnings(sources=claim.needs)
+        yield Note("Not the paper's settings:", f"{'; '.join(settings)}.")
+    yield from section.notes(claim.needs)
 
 
 def turned_by_all_genres(

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from moregin.paper.causes import difference_cause
+from moregin.paper.claims import broken_in_replay
 from moregin.report.results import Comparison, Results, Row
 
 NEAR_SHARE, NEAR_DEVIATIONS = 0.1, 2
@@ -33,7 +34,8 @@ def with_printed_cells(results: Results) -> Results:
     if results.paper["cells"] == "songs":
         caveats.append(UNVERIFIED)
     caveat = " ".join(caveats) if comparisons else ""
-    return replace(results, comparisons=comparisons, caveat=caveat)
+    remarks = broken_in_replay(results) if comparisons else {}
+    return replace(results, comparisons=comparisons, caveat=caveat, remarks=remarks)
 
 
 def _compare(results: Results, printed: float, row: Row, reranker: str, metric: str) -> Comparison:

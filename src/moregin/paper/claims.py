@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from moregin.paper.names import METHODS
 from moregin.report.results import Results, Row
-from moregin.report.wording import how_many
+from moregin.report.wording import how_many, listed
 
 LITTLE_LOSS = 0.05  # the most that MOReGIn loses in the paper's own Movies table is 4.6%
 ROUNDED_QUOTAS = 0.0001  # about six of the 60,400 items in the Movies lists
@@ -22,6 +22,7 @@ class Claim:
         check: Whether the claim holds for one model, and the figure.
         plainly: The claim is that MOReGIn does this, if the claim is the paper's.
         on_accuracy: A model that ranks no better than chance can neither support nor refute it.
+        metric: The one that it is about, if the paper has a table of that.
     """
 
     statement: str
@@ -30,6 +31,7 @@ class Claim:
     check: Callable[[Lookup], tuple[bool, str]]
     plainly: str = ""
     on_accuracy: bool = False
+    metric: str = ""
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ FAIR = Claim(
     ("MOReGIn",),
     _is_fair,
     "gives each group of providers its share of the lists",
+    metric="delta_total",
 )
 CALIBRATED = Claim(
     "MOReGIn has the lowest ΔGenre of the paper's four",
@@ -100,6 +103,7 @@ CALIBRATED = Claim(
     METHODS,
     _is_best_calibrated,
     "matches the average user's genres better than the paper's other methods",
+    metric="delta_genre",
 )
 CHEAP = Claim(
     "MOReGIn costs little of the paper's nDCG",
@@ -108,6 +112,7 @@ CHEAP = Claim(
     _keeps("ndcg_list"),
     "loses little accuracy by the paper's own measure",
     on_accuracy=True,
+    metric="ndcg_list",
 )
 USUALLY_CHEAP = Claim(
     "MOReGIn costs little of the usual nDCG",
@@ -134,6 +139,21 @@ def are_judged(results: Results) -> bool:
 def verdicts(results: Results) -> list[Verdict]:
     """Judge each claim. It holds if it is true for every counted model, on the mean over seeds."""
     return [verdict_on(claim, results) for claim in CLAIMS]
+
+
+def broken_in_replay(results: Results) -> dict[str, str]:
+    """Say, by metric, where a replay's own numbers break a claim of the paper."""
+    broken = {}
+    for verdict in verdicts(results) if results.replay else ():
+        if verdict.claim.plainly and verdict.outcome == FAILS:
+            where = (
+                f"{model} ({by})" for model, (holds, by) in verdict.models.items() if not holds
+            )
+            broken[verdict.claim.metric] = (
+                f"The claim that {verdict.claim.statement} is false here for {listed(where)}. "
+                f"The rule: {verdict.claim.rule.partition('. ')[0].rstrip('.')}."
+            )
+    return broken
 
 
 def verdict_on(claim: Claim, results: Results) -> Verdict:

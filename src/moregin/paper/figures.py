@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
-from moregin.report.drawing import Drawing
-from moregin.report.figures import FigureData
+from moregin.report.drawing import Drawing, panels
+from moregin.report.figure_data import FigureData
 
 PHASES = {
     "Both quotas": ("#B84F00", "white"),
@@ -23,8 +23,14 @@ def _phases(data: FigureData) -> Drawing:
     taken = np.sum(by_seed, axis=1)
     shares = taken / taken.sum(axis=1, keepdims=True)
     legend = {name: {"color": colour, "marker": "s"} for name, (colour, _) in PHASES.items()}
-    figure, (panel,) = data.panels(
-        [""], 0.2 * len(shares), "Share of MOReGIn's items", rows=data.titles, legend=legend
+    note = data.note()
+    figure, (panel,) = panels(
+        [""],
+        0.2 * len(shares),
+        "Share of MOReGIn's items",
+        rows=data.titles,
+        legend=legend,
+        note=note,
     )
     for phase, (colour, ink) in enumerate(PHASES.values()):
         bars = panel.barh(
@@ -35,7 +41,7 @@ def _phases(data: FigureData) -> Drawing:
     panel.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     panel.set(xlim=(0, 1.04), xticks=[0, 0.5, 1])
     rows = [[*row, *by_phase] for row, by_phase in zip(results.rows, shares, strict=True)]
-    return Drawing(figure, ["engine", "model", "phase1", "phase2", "phase3"], rows)
+    return Drawing(figure, ["engine", "model", "phase1", "phase2", "phase3"], rows, note)
 
 
 FIGURES = {"phases": _phases}

@@ -8,19 +8,19 @@ COMPARED_PAIRS = [("Joint", "MOReGIn")]  # tested beside each re-ranker against 
 METRICS = {
     "delta_total": {
         "file": "table1",
-        "number": "Table 1. ",  # LaTeX numbers its tables itself, so its caption goes without this.
-        "title": "Table 1. ΔTotal: disparate visibility of the groups",
+        "number": "Table 1. ",
+        "title": "ΔTotal: disparate visibility of the groups",
     },
     "delta_genre": {
         "file": "table2",
         "number": "Table 2. ",
-        "title": "Table 2. ΔGenre: miscalibration of the average user",
+        "title": "ΔGenre: miscalibration of the average user",
     },
     "ndcg": {"file": "ndcg", "title": "The usual nDCG", "label": "usual nDCG"},
     "ndcg_list": {
         "file": "table3",
         "number": "Table 3. ",
-        "title": "Table 3. The paper's nDCG, against the list's own best order",
+        "title": "The paper's nDCG, against the list's own best order",
         "label": "paper's nDCG",
         "meaning": (
             "The measure of Gómez and others (2024). It judges only the order of a list's hits, and "
@@ -53,6 +53,14 @@ CAPTIONS = {
         "then only the group's, and last neither."
     ),
 }
+
+
+def described(metric: str, has_printed_cells: bool) -> dict[str, str]:
+    """Return the paper's words for a metric. Only a table with the printed cells bears their number."""
+    about = dict(METRICS.get(metric, {}))
+    if (number := about.pop("number", "")) and has_printed_cells:
+        about |= {"number": number, "title": number + about["title"]}
+    return about
 
 
 def figures(rerankers: Container[str]) -> list[str]:

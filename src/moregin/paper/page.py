@@ -1,12 +1,15 @@
 """The report, with the paper's claims and printed cells added."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from moregin.paper import answer, caveats, cells, claims, names
 from moregin.paper.departures import PROTOCOL, REALIGNED
-from moregin.report import page
+from moregin.report import downloads, page
+from moregin.report.combined import results_table
+from moregin.report.page_tables import Table, from_text
 from moregin.report.results import Results
 
 TEMPLATE = Path(__file__).with_name("templates") / "paper.html"
@@ -37,10 +40,18 @@ def render(
         realigned=REALIGNED,  # The summary beside the answer explains this departure.
         papers_protocol=PROTOCOL,
         all_genres=all_genres,
+        all_genres_table=_all_genres_table,
         judge=claims.verdicts,
         verdict_caveats=caveats.verdict_caveats,
         verdict_rule=_verdict_rule,
     )
+
+
+def _all_genres_table(results: Results) -> Table:
+    layout = {"metrics": list(names.METRICS)}
+    results = replace(results, title=f"{results.title}, with all genres counted", layout=layout)
+    table = results_table([results], []).text_table()
+    return from_text(table, downloads.of_table(results.name, table))
 
 
 def _verdict_rule(results: Results) -> str:

@@ -6,6 +6,7 @@ from moregin.components import Metric, builtin
 from moregin.components.loading import Instance, is_builtin
 from moregin.config.experiment import Experiment
 from moregin.metrics.accuracy import GAINS, NdcgSettings
+from moregin.report.names import TARGETS
 
 TEST_SETS = {
     "user_temporal": "the latest {share} of each user's ratings",
@@ -16,11 +17,6 @@ TEST_SETS = {
 COUNTINGS = {
     "first": "Calibration counts only an item's first category.",
     "split": "An item counts in equal parts for its categories.",
-}
-TARGETS = {
-    "training": "its share of the training ratings",
-    "catalogue": "its share of the catalogue",
-    "equal": "an equal share",
 }
 
 
@@ -58,8 +54,8 @@ def condition_sentence(metric: Instance[Metric], experiment: Experiment) -> str:
     if "categories" in metric.needs():
         return f"{COUNTINGS[experiment.category_counting]} {_profile_sentence(experiment)}"
     if "groups" in metric.needs():
-        target = TARGETS.get(str(experiment.group_targets), "a stated share")
-        unless = ", unless an entry of fairness is measured" if experiment.fairness else ""
+        target = TARGETS.get(str(experiment.group_targets), TARGETS[""])
+        unless = ", unless an aim states another" if experiment.fairness else ""
         return f"A group's target is {target}{unless}."
     return ""
 

@@ -8,6 +8,7 @@ from moregin.components import Metric, builtin
 from moregin.components.loading import Instance
 from moregin.config.entries import REPLAY_CAVEAT
 from moregin.config.experiment import Experiment
+from moregin.core.fairness import parse_entries
 from moregin.datasets import synthetic
 from moregin.datasets.sources import SOURCES
 from moregin.metrics import calibration, disparity
@@ -18,6 +19,10 @@ from moregin.pipeline import captions
 from moregin.report import names
 
 ENTRIES_TABLE = "fairness"
+ENTRY_MEANINGS = {
+    measure: f"How far the shares of {counted} lie from that aim's targets or beyond its bounds, summed."
+    for measure, counted in (("visibility", "the listed items"), ("exposure", "the exposure"))
+}
 ASPECT_OF_MODULE = {disparity.__name__: names.FAIRNESS, calibration.__name__: names.CALIBRATION}
 
 
@@ -48,6 +53,7 @@ def build_heading(experiment: Experiment) -> dict[str, Any]:
         "meanings": {
             name: text for name, grid in experiment.rerankers.items() if (text := _meaning(grid[0]))
         },
+        "user_codes": SOURCES[experiment.source].user_codes,
         "layout": experiment.table,
         "pairs": _pairs(experiment, experiment.in_table("rerankers")),
         "paper": {
@@ -75,7 +81,7 @@ def table_files(*experiments: Experiment) -> list[str]:
 
 
 def figure_files(*experiments: Experiment) -> list[str]:
-    """Return the name of each figure. Every metric that the config adds has its own."""
+    """Return the name of each figure. Every aim, and every metric that the config adds, has its own."""
     added = [
         name
         for experiment in experiments
@@ -84,7 +90,9 @@ def figure_files(*experiments: Experiment) -> list[str]:
         and metric.use != ENTRY_ADDRESS
     ]
     of_paper = paper.figures([name for experiment in experiments for name in experiment.rerankers])
-    return [*names.CAPTIONS, *of_paper, *map(names.metric_figure, dict.fromkeys(added))]
+    n_aims = max(len(parse_entries(experiment.fairness)) for experiment in experiments)
+    of_aims = map(names.aim_figure, range(1, n_aims + 1))
+    return [*names.CAPTIONS, *of_aims, *of_paper, *map(names.metric_figure, dict.fromkeys(added))]
 
 
 def _options(grid: Sequence[Instance[Any]]) -> dict[str, list[Any]]:
@@ -128,10 +136,10 @@ def _metric(experiment: Experiment, name: str) -> dict[str, Any]:
         (other.use, other.cutoff) == (metric.use, metric.cutoff)
         for other in experiment.metrics.values()
     )
-    if alike > 1 and name not in builtin.ADDRESSES[Metric]:
-        title, label = title and f"{title}, as {name}", name
     of_entry = metric.use == ENTRY_ADDRESS
-    meaning = f"{component.title}, for an entry of fairness." if of_entry else _meaning(metric)
+    if alike > 1 and name not in builtin.ADDRESSES[Metric] and not of_entry:
+        title, label = title and f"{title}, as {name}", name
+    meaning = ENTRY_MEANINGS[metric.values["measure"]] if of_entry else _meaning(metric)
     return {
         # The name of an entry's metric holds text from the data, which is unfit for a file.
         "file": ENTRIES_TABLE if of_entry else paper.METRICS.get(name, {}).get("file", name),
@@ -139,11 +147,9 @@ def _metric(experiment: Experiment, name: str) -> dict[str, Any]:
         "label": label or name,
         "better": component.better,
         "aspect": _aspect(metric),
-        # One sentence speaks for all entries, and an entry on the groups has targets of its own.
-        "remarked_on": not of_entry and f"{name}[groups]" not in experiment.metrics,
         "meaning": meaning,
         "condition": captions.condition_sentence(metric, experiment),
-    } | (paper.METRICS.get(name, {}) if is_the_papers(experiment) else {})
+    } | (paper.described(name, bool(experiment.paper)) if is_the_papers(experiment) else {})
 
 
 def _meaning(instance: Instance[Any]) -> str:

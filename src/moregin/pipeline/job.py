@@ -11,27 +11,19 @@ from typing import Any
 
 from moregin.core import progress
 from moregin.core.errors import user_message
+from moregin.core.notes import Collector, Notes
 from moregin.pipeline import job_logs, machine, seals, usage
 
 log = logging.getLogger("moregin")
 
 
-class _Warnings(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.messages: list[str] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append(record.getMessage())
-
-
 @contextmanager
-def job(snakemake: Any) -> Iterator[list[str]]:
+def job(snakemake: Any) -> Iterator[Notes]:
     """Surround a script's work, and give it the warnings logged so far, to store with its result."""
     gc.set_threshold(1_000_000)  # collecting while numba loads and compiles is wasted time
     # A worker process that a user's code spawns would otherwise run the whole script again.
     vars(sys.modules["__main__"]).pop("__file__", None)
-    started, warnings = time.monotonic(), _Warnings()
+    started, warnings = time.monotonic(), Collector()
     name = " ".join([snakemake.rule, *snakemake.wildcards])
     console = logging.StreamHandler()
     console.setFormatter(logging.Formatter(f"[{name}] {job_logs.FORMAT}"))
@@ -51,7 +43,7 @@ def job(snakemake: Any) -> Iterator[list[str]]:
             file.handleError = console.emit  # type: ignore[method-assign]
         with _sealing(snakemake) as description:
             log.addHandler(warnings)  # What was set aside is no note on the result.
-            yield warnings.messages
+            yield warnings.notes
             description |= {"rule": snakemake.rule, "name": name, **usage.of_job(started)}
             description["processor"] = machine.processor()
         gc.freeze()  # and so is collecting on the way out

@@ -5,6 +5,7 @@ import logging
 import numpy as np
 
 from moregin.core.errors import InputError
+from moregin.core.notes import WHOLE, warn
 from moregin.core.types import Dataset, Lists
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ def require_held_out_items(source: str, candidates: Lists, validation: Dataset) 
     by_chance = np.minimum(candidates.lengths[users] / unseen[users], 1).sum()
     found = f"{source}: its candidates hold none of the {len(held_out):,} validation ratings"
     if by_chance < SURE_HITS:
-        log.warning(f"{found}, so accuracy can choose no setting. {ADVICE}")
+        warn(log, f"{found}, so accuracy can choose no setting. {ADVICE}", WHOLE)
         return
     raise InputError(
         f"{found}, where random ones would hold about {by_chance:,.0f}. So the model seems to have "
@@ -48,8 +49,10 @@ def warn_if_too_accurate(source: str, validation: tuple[int, int], test: tuple[i
     """Warn if a model finds far more on validation than on the test set, by `count_hits`."""
     (hits, possible), test_rate = validation, test[0] / max(test[1], 1)
     if hits - 3 * hits**0.5 > SUSPECT_RATIO * test_rate * possible:
-        log.warning(
+        warn(
+            log,
             f"{source}: its first {DEPTH} candidates make {hits / possible:.1%} of the possible "
             f"hits, and those for the test set only {test_rate:.1%}. The model may have been "
-            f"trained on the validation ratings, which would mislead the tuning. {ADVICE}"
+            f"trained on the validation ratings, which would mislead the tuning. {ADVICE}",
+            WHOLE,
         )

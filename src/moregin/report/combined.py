@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -11,10 +12,9 @@ from moregin.metrics.significance import LEVEL
 from moregin.report.latex_text import RAISED
 from moregin.report.results import Results, Row
 from moregin.report.side_by_side import Entry, Line, Part, SideBySide
-from moregin.report.text_tables import plain
+from moregin.report.text_tables import LINE_WIDTH, plain
 from moregin.report.wording import capitalized, counted, listed
 
-ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
 BASELINE_MARK = "†"
 HEADLINE_LINES, HEADLINE_METRICS = 30, 8
 
@@ -24,6 +24,7 @@ Cell = tuple[Row, str, str]
 
 def results_table(experiments: Sequence[Results], tests: Tests) -> SideBySide:
     """Return the table of these datasets. `tests` are those of significance.json."""
+    tests = [test for test in tests if test["in_table"]]
     tabled = [results.tabled() for results in experiments]
     marks = _marks(tabled)
     metrics = list(dict.fromkeys(metric for results in tabled for metric in results.metrics))
@@ -42,7 +43,7 @@ def headline(results: Results, tests: Tests) -> str:
     n_models, metrics = max(HEADLINE_LINES // lines_each, 1), list(whole.metrics)
     layout = {"models": models[:n_models], "metrics": metrics[:HEADLINE_METRICS]}
     table = results_table([replace(whole, layout=layout)], tests).text_table()
-    lines = [f"{table.title}. {table.note}", "", plain(table)]
+    lines = [textwrap.fill(f"{table.title}. {table.note}", LINE_WIDTH), "", plain(table)]
     if left_out := [*models[n_models:], *metrics[HEADLINE_METRICS:]]:
         lines.append(f"Not shown here: {', '.join(left_out)}")
     return "\n".join(lines)
@@ -75,7 +76,7 @@ def _part(results: Results, tests: Tests, marks: Mapping[str, str]) -> Part:
         *results.method_sentences(results.metrics),
         f"Arrows show which way is better, and the best value{among} is bold.",
     ]
-    headings = [about["label"] + ARROWS[about["better"]] for about in results.metrics.values()]
+    headings = list(map(results.heading, results.metrics))
     return Part(results, headings, lines, sentences, records)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from moregin.files.output import spreadsheet_text
+from moregin.files.output import spreadsheet_text, with_note
 from moregin.report.text_tables import TextTable, latex, markdown
 
 FORMATS = {
@@ -33,16 +33,14 @@ def of_files(name: str, paths: Iterable[Path]) -> list[Download]:
     return _offered(name, {path.suffix: path.read_bytes() for path in paths})
 
 
-def of_table(name: str, table: TextTable, *values: Sequence[Any]) -> list[Download]:
+def of_table(name: str, table: TextTable, values: Sequence[Sequence[Any]] = ()) -> list[Download]:
     """Offer a table. Its CSV file has the same cells, or else `values`, which start with a header."""
-    header, *rows = values or (
-        [*table.header, "title"],
-        *([*row, table.title] for row in table.rows),
-    )
+    header, *rows = values or [table.header, *table.rows]
+    titled = ([*row, table.title] for row in rows)
     texts = {
         ".tex": latex([table], file_name(name)),
         ".md": markdown(table),
-        ".csv": spreadsheet_text(header, rows),
+        ".csv": spreadsheet_text(*with_note([*header, "title"], titled, table.all_notes)),
     }
     return _offered(name, {ending: text.encode() for ending, text in texts.items()})
 

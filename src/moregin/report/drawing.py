@@ -4,9 +4,9 @@ Figures are laid out here, in inches, since matplotlib's layout engines would dr
 They keep to one face of one font, since embedding a face in a PDF file costs as much as drawing.
 """
 
-import itertools
 import math
 import textwrap
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,15 +18,20 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
+from moregin.components import Reranker
+from moregin.components.builtin import ADDRESSES
 from moregin.files.atomic import replacing
-from moregin.files.output import write_spreadsheet
+from moregin.files.output import with_note, write_spreadsheet
 from moregin.report.wording import capitalized
 
 # Colour-blind readers can tell Okabe and Ito's colours apart, and shapes survive printing.
-# The two lengths have no common factor, so 72 re-rankers all look different.
 OKABE_ITO = ("#000000", "#E69F00", "#56B4E9", "#D55E00", "#0072B2", "#CC79A7", "#009E73")
-COLOURS = (*OKABE_ITO, "#882255", "#999999")
-MARKERS = ("o", "s", "^", "D", "P", "v", "X", "*")
+BUILT_IN = dict(zip(ADDRESSES[Reranker], (*OKABE_ITO, "#882255", "#999999"), strict=True))
+OTHER_COLOURS = (
+    *("#332288", "#117733", "#999933", "#AA4499", "#44AA99", "#EE3377"),
+    *("#7F4F24", "#7B61FF", "#66AA00", "#B30000", "#006D77"),
+)
+MARKERS = ("o", "s", "^", "D", "P", "v", "X", "*", "p", "<", ">", "h", "d")
 STYLE: Any = {
     "font.size": 7.5,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
@@ -49,22 +54,27 @@ STYLE: Any = {
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
 }
-WIDTH, PANELS_ACROSS = 3.33, 2
+WIDTH = 3.33
+PANELS_HEIGHT = 4.9  # The panels together, with their titles and ticks.
 LINE, GAP, TICK_LABELS = 0.14, 0.1, 0.4
 WIDEST_LABEL = 1.15
 LINE_CHARACTERS = 52
+NOTE_SIZE, NOTE_LINE, NOTE_CHARACTERS = 6, 0.11, 68
+AROUND_PANEL = 2 * LINE + 0.12
 
 
 @dataclass(frozen=True)
 class Drawing:
     """A figure with the table of its data.
 
-    The CSV file has the dataset's title as a further column, before the last `added` columns.
+    The CSV file has the dataset's title as a further column, before the last `added` columns, and
+    then the `note`, which the figure has in its last lines.
     """
 
     figure: Figure
     header: list[str]
     data: list[list[Any]]
+    note: str = ""
     added: int = 0
 
     def save(self, stem: Path, title: str) -> None:
@@ -74,15 +84,31 @@ class Drawing:
                 self.figure.savefig(partial, format=ending, metadata=undated)
         at = len(self.header) - self.added
         header = [*self.header[:at], "title", *self.header[at:]]
-        write_spreadsheet(
-            f"{stem}.csv", header, ([*row[:at], title, *row[at:]] for row in self.data)
-        )
+        rows = ([*row[:at], title, *row[at:]] for row in self.data)
+        write_spreadsheet(f"{stem}.csv", *with_note(header, rows, self.note))
 
 
 def reranker_styles(rerankers: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """Give each re-ranker a colour and a marker, by its place in the run."""
-    looks = zip(rerankers, itertools.cycle(COLOURS), itertools.cycle(MARKERS))
-    return {name: {"color": colour, "marker": marker} for name, colour, marker in looks}
+    """Give each re-ranker a colour by its name alone, and a marker that no other of them has."""
+    markers = {name: MARKERS[at] for at, name in enumerate(BUILT_IN) if name in rerankers}
+    styles = {}
+    for name in rerankers:
+        number = zlib.crc32(name.encode())
+        wishes = [MARKERS[(number + step) % len(MARKERS)] for step in range(len(MARKERS))]
+        markers.setdefault(name, min(wishes, key=list(markers.values()).count))
+        colour = BUILT_IN.get(name, OTHER_COLOURS[number % len(OTHER_COLOURS)])
+        styles[name] = {"color": colour, "marker": markers[name]}
+    return styles
+
+
+def room(n_panels: int, with_rows: bool = True) -> float:
+    """Return the inches that each of so many panels may be high."""
+    return PANELS_HEIGHT / math.ceil(n_panels / _across(n_panels, with_rows)) - AROUND_PANEL
+
+
+def _across(n_panels: int, with_rows: bool) -> int:
+    """Three panels stand side by side only where none needs the room for a vertical scale."""
+    return 3 if with_rows and n_panels > 4 else min(n_panels, 2)
 
 
 def panels(
@@ -90,7 +116,7 @@ def panels(
     height: float,
     x_label: str,
     *,
-    data_caveat: str,
+    note: str,
     y_label: str = "",
     rows: Sequence[str] = (),
     legend: Mapping[str, Mapping[str, Any]] | None = None,
@@ -99,13 +125,13 @@ def panels(
     """Make a figure with a panel for each title, each `height` inches high.
 
     Args:
-        data_caveat: It stands at the bottom.
+        note: It stands at the bottom, so that it goes wherever the figure goes.
         rows: The names of each panel's rows, from the top. Without them it has a vertical scale.
         legend: Each name's marker.
         foot: Further inches under each panel, for long labels.
     """
     rows, legend = [shortened(row) for row in rows], legend or {}
-    across = min(len(titles), PANELS_ACROSS)
+    across = _across(len(titles), bool(rows))
     legend_columns = _columns_of_legend(list(legend))
     top = (LINE + 0.02) * math.ceil(len(legend) / legend_columns) + 0.06
     head = LINE + 0.04 if any(titles) else 0
@@ -113,8 +139,8 @@ def panels(
     before = GAP if rows else TICK_LABELS + 0.06
     step_across, step_down = (WIDTH - left - GAP) / across, head + height + LINE + 0.08 + foot
     below = textwrap.wrap(capitalized(x_label), LINE_CHARACTERS)
-    caveat_lines = textwrap.wrap(f"Data: {data_caveat}." if data_caveat else "", LINE_CHARACTERS)
-    bottom = LINE * (len(below) + len(caveat_lines)) + 0.02
+    note_lines = textwrap.wrap(note, NOTE_CHARACTERS)
+    bottom = LINE * len(below) + NOTE_LINE * len(note_lines) + 0.04
     total = top + step_down * math.ceil(len(titles) / across) + bottom
 
     figure, axes = Figure(figsize=(WIDTH, total)), []
@@ -128,13 +154,15 @@ def panels(
         axes.append(
             _panel(figure, (x / WIDTH, y / total, width / WIDTH, height / total), len(rows))
         )
-        write(x + width / 2, y + height + 0.05, shortened(title, width), ha="center")
+        axes[-1].locator_params(axis="x", nbins=3 if across < 3 else 2)
+        write(x + width / 2, y + height + 0.05, shortened(title, width + 0.06), ha="center")
         for place, row in enumerate(rows if at % across == 0 else ()):
             middle = y + height * (1 - (place + 0.5) / len(rows))
             write(x - 0.05, middle, row, ha="right", va="center_baseline")
-    for at, line in enumerate([*below, *caveat_lines]):
-        look = {} if at < len(below) else {"color": "#555555"}
-        write(WIDTH / 2, bottom - LINE * (at + 0.8), line, ha="center", **look)
+    for at, line in enumerate(below):
+        write(WIDTH / 2, bottom - LINE * (at + 0.8), line, ha="center")
+    for at, line in enumerate(reversed(note_lines)):
+        write(WIDTH / 2, NOTE_LINE * at + 0.04, line, ha="center", color="#555555", size=NOTE_SIZE)
     middle = (bottom + LINE + total - top - head) / 2
     write(0.02, middle, capitalized(y_label), rotation=90, va="center")
     if legend:
@@ -158,7 +186,6 @@ def _panel(figure: Figure, place: tuple[float, float, float, float], n_rows: int
     panel.xaxis.set_label_coords(0, 0)
     panel.yaxis.set_label_coords(0, 0)
     panel.set_title("", y=1)
-    panel.locator_params(axis="x", nbins=3)
     if n_rows:
         panel.yaxis.set_visible(False)
         panel.spines["left"].set_visible(False)

@@ -1,25 +1,21 @@
-"""The tables that the page's findings rest on."""
+"""The tables that the page's answer rests on."""
 
-import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from moregin.metrics.significance import LEVEL
 from moregin.report import downloads
-from moregin.report.choice import Tests, p_text, verdict_of_test
+from moregin.report.choice import Tests, verdict_of_test
 from moregin.report.page_tables import Cell, Table, offered
 from moregin.report.per_user import TEST_COLUMNS, as_rows
 from moregin.report.results import MISSING, Results, Row
 from moregin.report.tables import metric_table
-from moregin.report.wording import capitalized, counted
-
-FACTS_ON_AIMS = ("shortfall", "calibration_shortfall", "misses", "ignored")
-NAMED_MISSES = 5
+from moregin.report.wording import capitalized, counted, listed
 
 
 def values_table(results: Results, metric: str) -> Table:
     """Show a metric's cells, each with its published value and the cause of a difference."""
-    causes = results.causes(metric)
+    causes, meaning = results.causes(metric), results.metrics[metric]["meaning"]
 
     def cell(row: Row, reranker: str) -> Cell:
         text = results.shown(row, reranker, metric)
@@ -30,10 +26,9 @@ def values_table(results: Results, metric: str) -> Table:
             text, [f"printed {beside.printed:.4f}", beside.verdict], beside.verdict, footnote
         )
 
-    about = results.metrics[metric]
     return Table(
         results.table_title(metric),
-        " ".join(filter(None, [about["meaning"], results.method_note([metric]), results.caveat])),
+        " ".join(filter(None, [meaning, results.method_note([metric]), results.caveat])),
         ["Model", *results.rerankers],
         [
             [_model(results, row), *(cell(row, name) for name in results.rerankers)]
@@ -45,120 +40,77 @@ def values_table(results: Results, metric: str) -> Table:
 
 
 def tests_tables(results: Results, tests: Tests) -> list[Table]:
-    """Show the paired tests. The intervals are not corrected, so only the CSV file has them."""
-    tables, results = [], results.tabled()
+    """Show the test of every pair. The intervals are not corrected, so only the CSV file has them."""
+    in_table = sum(test["in_table"] for test in tests.values())
     note = (
-        f"{results.lists_note()} Each cell is a mean difference over users, with the p of a paired "
-        f"t-test after Holm's correction for the {counted(len(tests), 'test')} of all metrics in "
-        f"the table of results. Bold marks p < {LEVEL}."
+        f"{results.lists_note()} A cell is the first re-ranker's mean over users minus the "
+        f"second's, with the p of a paired t-test. Bold marks p < {LEVEL}. Holm's correction covers "
     )
-    header = ["Pair"] + [str(_model(results, row)) for row in results.rows]
+    if 0 < in_table < len(tests):
+        note += (
+            f"the {counted(in_table, 'test')} that the table of results marks, and for any other "
+            f"pair all {len(tests):,}."
+        )
+    else:
+        note += f"the {counted(len(tests), 'test')} of all metrics."
+    header, tables = ["Pair"] + [results.label(row) for row in results.rows], []
     for metric, about in results.metrics.items():
-        if of_metric := [test for key, test in tests.items() if key[3] == metric]:
-            title = f"Difference in {about['label']}"
-            rows = [
-                [Cell(f"{name} against {other}")]
-                + [_test_cell(tests.get((row, name, other, metric))) for row in results.rows]
-                for name, other in results.pairs
-            ]
-            values = [TEST_COLUMNS, *as_rows(of_metric)]
-            tables.append(
-                offered(results, f"tests-{metric}", title, note, header, rows, values=values)
-            )
+        of_metric = {key: test for key, test in tests.items() if key[3] == metric}
+        pairs = {frozenset(key[1:3]): key[1:3] for key in of_metric}.values()
+        rows = [
+            [Cell(f"{name} against {other}")]
+            + [_test_cell(tests.get((row, name, other, metric))) for row in results.rows]
+            for name, other in sorted(pairs, key=lambda pair: results.rerankers.index(pair[1]))
+        ]
+        if rows:
+            table = Table(f"Difference in {about['label']}", note, header, rows)
+            values = [TEST_COLUMNS[:-1], *(row[:-1] for row in as_rows([*of_metric.values()]))]
+            tables.append(offered(results, f"tests-{metric}", table, values=values))
     return tables
 
 
 def _test_cell(test: Mapping[str, Any] | None) -> Cell:
     if not test:
         return Cell(MISSING)
-    p, text = test["p_holm"], f"{test['difference']:+.4f}"
-    return Cell(text, [verdict_of_test(p)], "best" if p < LEVEL else "", brief=p_text(p))
+    p = test["p_holm"]
+    return Cell(f"{test['difference']:+.4f}", [verdict_of_test(p)], "best" if p < LEVEL else "")
 
 
-def shares_tables(results: Results, row: Row, constraints: Sequence[Any]) -> list[Table]:
-    """Show each bounded share's target, and what each re-ranker makes of it."""
-    tables, rerankers, model = [], results.rerankers_for(row), results.label(row)
-    for number, about in enumerate(constraints):
-        within, shares, rows = about["within"], about["shares"], []
-        for at, share in enumerate(shares):
-            label = share["label"] + (f", for {within} {share['users']}" if within else "")
-            by_seed = (
-                [outcome["shares"][number][at] for outcome in results.outcomes(row, name)]
-                for name in rerankers
-            )
-            rows.append([Cell(label), Cell(_target(share)), *map(_mean_share, by_seed)])
-        what = "exposure" if about["measure"] == "exposure" else "the listed items"
-        noun = "group" if about["attribute"] == "groups" else about["attribute"]
-        scope = f" within {within}" if within else ""
-        title = f"Shares of {what} by {noun}{scope}, for {model}"
-        if about["stated"]:
-            title += f" (entry {number + 1} of fairness)"
-        note = results.lists_note()
-        if len(shares) < about["count"]:
-            note += f" These are the {len(shares)} largest targets, of {about['count']:,}."
-        header = [capitalized(noun), "Target", *rerankers]
-        tables.append(
-            offered(results, f"shares-{model}-{number + 1}", title, note, header, rows, 2)
-        )
-    return tables
-
-
-def _target(share: Mapping[str, Any]) -> str:
-    low, high = share["low"], share["high"]
-    if low == high:
-        return f"{low:.2%}"
-    bounds = {f"at least {low:.2%}": low > 0, f"at most {high:.2%}": high < 1}
-    return ", ".join(bound for bound, binds in bounds.items() if binds)
-
-
-def _mean_share(by_seed: Sequence[float | None]) -> Cell:
-    known = [share for share in by_seed if share is not None]
-    return Cell(f"{statistics.fmean(known):.2%}" if known else MISSING)
-
-
-def aims_tables(results: Results) -> list[Table]:
-    """Show what the recount of each re-ranker's aims found, if any has aims."""
-    rows = [
-        [Cell(reranker), Cell(results.label(row)), *_aims_cells(facts)]
-        for reranker in results.rerankers
-        for row, facts in _first_facts(results, reranker).items()
-        if facts.keys() & FACTS_ON_AIMS
+def seeds_table(results: Results, metric: str) -> Table | None:
+    """Show a metric at each seed, if any value varies."""
+    varying = [
+        row
+        for row in results.rows
+        if any(results.spread(row, name, metric) for name in results.rerankers)
     ]
-    header = [
-        "Re-ranker",
-        "Model",
-        "Missed shares",
-        "Ignored",
-        "Shortfall",
-        "Calibration shortfall",
-    ]
-    title, note = "Aims, recounted from the lists", results.lists_note(results.seeds[:1])
-    return [offered(results, "aims", title, note, header, rows, 4)] if rows else []
-
-
-def _aims_cells(facts: Mapping[str, Any]) -> list[Cell]:
-    largest_first = sorted(facts.get("misses", {}).items(), key=lambda miss: -abs(miss[1]))
-    misses = [f"{name}: {by:+.2g}" for name, by in largest_first]
-    shortfalls = (facts.get(name) for name in ("shortfall", "calibration_shortfall"))
-    return [
-        Cell(str(len(misses) or "none"), misses[:NAMED_MISSES], brief="".join(misses[:1]))
-        if "misses" in facts
-        else Cell(MISSING),
-        Cell("; ".join(facts.get("ignored", ["none"]))),
-        *(Cell(MISSING if value is None else f"{value:.4f}") for value in shortfalls),
-    ]
+    if not varying:
+        return None
+    lines = []
+    for row in varying:
+        by_reranker = [results.values(row, name, metric) for name in results.rerankers]
+        lines += [
+            [Cell(f"{results.label(row)}, seed {seed}")]
+            + [Cell(f"{values[at]:.4f}" if values else MISSING) for values in by_reranker]
+            for at, seed in enumerate(results.seeds)
+        ]
+    note = results.lists_note()
+    if steady := [results.label(row) for row in results.rows if row not in varying]:
+        note += f" Every seed gives the same values for {listed(steady)}."
+    title = f"{capitalized(results.metrics[metric]['label'])} at each seed"
+    table = Table(title, note, ["Model", *results.rerankers], lines)
+    return offered(results, f"seeds-{metric}", table, varying)
 
 
 def facts_tables(results: Results) -> list[Table]:
-    """Show the other numbers that each re-ranker reports."""
+    """Show the numbers that each re-ranker reports on its own work, at the first seed."""
     tables, note = [], results.lists_note(results.seeds[:1])
     for reranker in results.rerankers:
-        reported = _first_facts(results, reranker)
+        outcomes = {row: results.outcomes(row, reranker) for row in results.rows}
+        reported = {row: by_seed[0]["facts"] for row, by_seed in outcomes.items() if by_seed}
         names = [
             name
             for name in next(iter(reported.values()))
-            if name not in FACTS_ON_AIMS
-            and all(isinstance(facts.get(name), int | float | None) for facts in reported.values())
+            if all(isinstance(facts.get(name), int | float | None) for facts in reported.values())
         ]
         rows = [
             [Cell(results.label(row))]
@@ -166,14 +118,10 @@ def facts_tables(results: Results) -> list[Table]:
             for row, facts in reported.items()
         ]
         if names:
-            title = f"What {reranker} reports"
-            tables.append(offered(results, reranker, title, note, ["Model", *names], rows))
+            header = ["Model", *(capitalized(name.replace("_", " ")) for name in names)]
+            table = Table(f"What {reranker} reports", note, header, rows)
+            tables.append(offered(results, f"facts-{reranker}", table))
     return tables
-
-
-def _first_facts(results: Results, reranker: str) -> dict[Row, Mapping[str, Any]]:
-    outcomes = {row: results.outcomes(row, reranker) for row in results.rows}
-    return {row: by_seed[0]["facts"] for row, by_seed in outcomes.items() if by_seed}
 
 
 def _model(results: Results, row: Row) -> Cell:

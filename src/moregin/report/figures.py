@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,60 +10,29 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
-from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from moregin.core.types import Array
 from moregin.report import drawing
+from moregin.report.aim_figure import draw_aim
+from moregin.report.aims import aims_in
 from moregin.report.drawing import Drawing
+from moregin.report.figure_data import ROW, FigureData, not_drawn
 from moregin.report.names import (
     MOST_COLUMNS,
     MOST_LABELS,
     TRADE_OFFS,
+    aim_figure,
     lacking_columns,
     metric_figure,
 )
 from moregin.report.per_user import per_user_values
-from moregin.report.results import Results
 from moregin.report.wording import settings_text
 
-TALLEST_PANEL = 2.2  # Three rows of such panels fit a page.
+SMALL_MARKER, MARKER_PITCH = (
+    2.5,
+    0.04,
+)  # points, and the inches at which such markers do not overlap
 PERCENTILES = (5, 25, 50, 75, 95)
-
-
-@dataclass(frozen=True)
-class FigureData:
-    """All that one experiment's figures are drawn from."""
-
-    results: Results
-    description: dict[str, Any]
-    sweeps: list[dict[str, Any]]
-
-    @property
-    def titles(self) -> list[str]:
-        """The titles of the panels, one for each row of the tables."""
-        return [self.results.label(row) for row in self.results.rows]
-
-    @property
-    def styles(self) -> dict[str, dict[str, Any]]:
-        """The re-rankers' colours and markers."""
-        return drawing.reranker_styles(self.results.rerankers)
-
-    def panels(self, *layout: Any, **options: Any) -> tuple[Figure, list[Axes]]:
-        """Call `drawing.panels`, with the caveat on the experiment's data."""
-        return drawing.panels(*layout, data_caveat=self.results.data_caveat, **options)
-
-    def reranker_panels(self, x_label: str) -> tuple[Figure, list[Axes]]:
-        """Make a panel for each model, with a row for each re-ranker."""
-        rerankers = self.results.rerankers
-        return self.panels(self.titles, 0.14 * len(rerankers), x_label, rows=rerankers)
-
-    def largest(self, labels: str, most: int = MOST_LABELS) -> tuple[Array, list[str]]:
-        """Return the indices and names of the groups, or the categories, that are drawn."""
-        by_category = np.sum(self.description["propensity"], axis=0)
-        sizes = self.description["training_shares"] if labels == "groups" else by_category
-        shown = np.argsort(-np.array(sizes), kind="stable")[:most]
-        return shown, [self.description[labels][at] for at in shown]
 
 
 Draw = Callable[[FigureData], Drawing]
@@ -73,41 +41,41 @@ Draw = Callable[[FigureData], Drawing]
 def draw_figures(
     folder: Path, names: Sequence[str], given: FigureData, more: Mapping[str, Draw]
 ) -> None:
-    """Draw the named figures, which are the standard ones, those of a metric, or among `more`."""
+    """Draw the named figures, which are the standard ones, those of a metric or an aim, or among `more`."""
     of_metrics = {
         metric_figure(name): partial(_metric, metric=name) for name in given.results.metrics
     }
-    known: dict[str, Draw] = {**of_metrics, **FIGURES, **more}
+    of_aims = {
+        aim_figure(aim.number): partial(draw_aim, aim=aim)
+        for aim in aims_in(given.results, given.description)
+    }
+    known: dict[str, Draw] = {**of_metrics, **of_aims, **FIGURES, **more}
     with matplotlib.rc_context(drawing.STYLE), warnings.catch_warnings():
         warnings.filterwarnings("once", "Glyph")
         for name in names:
-            if lacking := lacking_columns(name, given.description):
-                drawn = _not_drawn(given, f"the items have no {' and no '.join(lacking)}")
-            elif name not in given.results.figures:
-                drawn = _not_drawn(given, "it is for another dataset of this run")
+            if name not in given.results.figures:
+                drawn = not_drawn(given, "it is for another dataset of this run")
+            elif lacking := lacking_columns(name, given.description):
+                drawn = not_drawn(given, f"the items have no {' and no '.join(lacking)}")
             else:
                 drawn = known[name](given)
             drawn.save(folder / name, given.results.title)
 
 
-def _not_drawn(given: FigureData, why: str) -> Drawing:
-    """Say why there is no figure. Its files are promised before the data is read."""
-    figure, (panel,) = given.panels([""], 0.01, f"Not drawn: {why}.")
-    panel.set_axis_off()
-    return Drawing(figure, [], [])
-
-
 def _representation(given: FigureData) -> Drawing:
     about, (shown, names) = given.description, given.largest("groups")
-    figure, (panel,) = given.panels(
-        [""], 0.18 * len(shown), "Share of training ratings", rows=names
+    note = given.note(given.left_out("groups", len(shown)), of_lists=False)
+    figure, (panel,) = drawing.panels(
+        [""], 0.18 * len(shown), "Share of training ratings", rows=names, note=note
     )
     bars = panel.barh(range(len(shown)), np.array(about["training_shares"])[shown], color="#777777")
     panel.bar_label(bars, fmt="{:.1%}", padding=3)
     panel.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     panel.margins(x=0.25)
     data = zip(about["groups"], about["training_shares"], about["target_shares"], strict=True)
-    return Drawing(figure, ["group", "training_share", "target_share"], [list(row) for row in data])
+    return Drawing(
+        figure, ["group", "training_share", "target_share"], [list(row) for row in data], note
+    )
 
 
 def _propensity(given: FigureData) -> Drawing:
@@ -115,13 +83,17 @@ def _propensity(given: FigureData) -> Drawing:
     groups, group_names = given.largest("groups", MOST_COLUMNS)
     categories, category_names = given.largest("categories")
     summed = np.array(about["propensity"])
-    shown = 100 * summed[np.ix_(groups, categories)].T / summed.sum()
+    percents = 100 * summed / summed.sum()
+    shown = percents[np.ix_(groups, categories)].T
+    cut = given.left_out("groups", len(groups)), given.left_out("categories", len(categories))
+    note = given.note(*cut, of_lists=False)
     names = [drawing.shortened(name) for name in group_names]
-    figure, (panel,) = given.panels(
+    figure, (panel,) = drawing.panels(
         [""],
         0.16 * len(categories),
         "Per cent of the average user's training ratings",
         rows=category_names,
+        note=note,
         foot=0.75 * max(map(drawing.text_width, names)),
     )
     shading = PowerNorm(0.5, 0, shown.max())
@@ -133,23 +105,26 @@ def _propensity(given: FigureData) -> Drawing:
             panel.text(x, y, f"{value:.1f}", ha="center", va="center_baseline", color=ink)
     panel.set_xticks(range(len(names)), names, rotation=50, ha="right", rotation_mode="anchor")
     data = [
-        [about["groups"][g], about["categories"][c], value]
+        [about["groups"][g], about["categories"][c], value, percents[g, c]]
         for (g, c), value in np.ndenumerate(summed)
     ]
-    return Drawing(figure, ["group", "category", "summed_propensity"], data)
+    return Drawing(
+        figure, ["group", "category", "summed_propensity", "percent"], data, note, added=1
+    )
 
 
 def _gaps(given: FigureData, labels: str, column: str, axis_label: str) -> Drawing:
-    results, (shown, names), styles = given.results, given.largest(labels), given.styles
-    height = min(0.05 * len(styles) * len(shown), TALLEST_PANEL)
-    figure, axes = given.panels(
-        given.titles,
-        max(height, 0.125 * len(shown)),
-        f"{axis_label}, in percentage points",
-        rows=names,
-        legend=styles,
+    results, styles, room = given.results, given.styles, drawing.room(len(given.titles))
+    pitch = max(MARKER_PITCH * (len(styles) + 0.5), ROW)
+    shown, names = given.largest(labels, min(max(int(room / pitch), 1), MOST_LABELS))
+    note = given.note(given.left_out(labels, len(shown)), given.over_seeds("Means over seeds."))
+    x_label = f"{axis_label}, in percentage points"
+    figure, axes = drawing.panels(
+        given.titles, pitch * len(shown), x_label, rows=names, legend=styles, note=note
     )
-    offsets = dict(zip(styles, np.linspace(-0.5, 0.5, len(styles) + 2)[1:-1], strict=True))
+    offsets = {
+        name: (at - (len(styles) - 1) / 2) * MARKER_PITCH / pitch for at, name in enumerate(styles)
+    }
     data = []
     for panel, row in zip(axes, results.rows, strict=True):
         for reranker in results.rerankers_for(row):
@@ -157,22 +132,35 @@ def _gaps(given: FigureData, labels: str, column: str, axis_label: str) -> Drawi
                 outcome["disparities"][labels] for outcome in results.outcomes(row, reranker)
             ]
             gaps, heights = np.mean(by_seed, axis=0), np.arange(len(shown)) + offsets[reranker]
-            panel.plot(100 * gaps[shown], heights, linestyle="", markersize=2.6, **styles[reranker])
+            panel.plot(
+                100 * gaps[shown],
+                heights,
+                linestyle="",
+                markersize=SMALL_MARKER,
+                **styles[reranker],
+            )
             named = zip(given.description[labels], gaps, strict=True)
-            data += [[*row, reranker, name, gap] for name, gap in named]
+            data += [[*row, reranker, name, gap, 100 * gap] for name, gap in named]
         panel.axvline(0, color="#999999", zorder=0)
         borders, across = np.arange(1, len(shown)) - 0.5, panel.get_yaxis_transform()
         panel.hlines(borders, 0, 1, transform=across, colors="#dddddd", linewidth=0.4, zorder=0)
         panel.margins(x=0.08)
-    return Drawing(figure, ["engine", "model", "reranker", column, "gap"], data)
+    header = ["engine", "model", "reranker", column, "gap", "percentage_points"]
+    return Drawing(figure, header, data, note, added=1)
 
 
 def _trade_off(given: FigureData, name: str) -> Drawing:
-    results, styles, data = given.results, given.styles, []
+    results, data = given.results, []
+    # Hollow markers of different shapes show even at one place.
+    hollow: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 1, "markersize": 5.5}
+    styles = {name: style | hollow for name, style in given.styles.items()}
     metrics = results.trade_offs[name]
     x_label, y_label = (results.about(metric)["label"] for metric in metrics)
-    height = 1.15 if len(results.rows) > 1 else 2
-    figure, axes = given.panels(given.titles, height, x_label, y_label=y_label, legend=styles)
+    height = min(1.15, drawing.room(len(results.rows), False)) if len(results.rows) > 1 else 2
+    note = given.note(given.over_seeds(f"At seed {results.seeds[0]}."))
+    figure, axes = drawing.panels(
+        given.titles, max(height, 0.5), x_label, y_label=y_label, legend=styles, note=note
+    )
     for panel, row in zip(axes, results.rows, strict=True):
         for sweep in given.sweeps:
             if (sweep["engine"], sweep["model"]) == row:
@@ -189,7 +177,7 @@ def _trade_off(given: FigureData, name: str) -> Drawing:
         panel.grid()
         panel.locator_params(axis="y", nbins=3, steps=[1, 2, 5, 10])
     header = ["engine", "model", "reranker", "swept_weight", *metrics, "settings"]
-    return Drawing(figure, header, data, added=1)
+    return Drawing(figure, header, data, note, added=1)
 
 
 def _draw_curve(
@@ -203,7 +191,9 @@ def _draw_curve(
 
 def _spread(given: FigureData) -> Drawing:
     results, data = given.results, []
-    figure, axes = given.reranker_panels("User miscalibration: 0 is a match, 2 no overlap")
+    note = given.note("Median, middle half, and 5th to 95th percentile of the users.")
+    x_label = "User miscalibration: 0 is a match, 2 no overlap"
+    figure, axes = given.reranker_panels(given.titles, x_label, note)
     for panel, row in zip(axes, results.rows, strict=True):
         values = per_user_values(results, row, results.calibration)
         cuts = np.array([np.nanpercentile(block, PERCENTILES) for block in values.values()])
@@ -218,12 +208,13 @@ def _spread(given: FigureData) -> Drawing:
     for panel in axes:
         panel.set_xlim(0, furthest)
     header = ["engine", "model", "reranker", *(f"p{cut}" for cut in PERCENTILES)]
-    return Drawing(figure, header, data)
+    return Drawing(figure, header, data, note)
 
 
 def _metric(given: FigureData, metric: str) -> Drawing:
     results, data = given.results, []
-    figure, axes = given.reranker_panels(results.table_title(metric))
+    note = given.note(given.over_seeds("A line spans one standard deviation over seeds each way."))
+    figure, axes = given.reranker_panels(given.titles, results.table_title(metric), note)
     for panel, row in zip(axes, results.rows, strict=True):
         for reranker in results.rerankers_for(row):
             cell = row, reranker, metric
@@ -235,7 +226,7 @@ def _metric(given: FigureData, metric: str) -> Drawing:
         panel.grid(axis="x")
         panel.margins(x=0.12)
         panel.locator_params(axis="x", nbins=2)
-    return Drawing(figure, ["engine", "model", "reranker", "value", "sd"], data)
+    return Drawing(figure, ["engine", "model", "reranker", "value", "sd"], data, note)
 
 
 FIGURES: dict[str, Draw] = {

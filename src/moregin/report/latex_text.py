@@ -15,6 +15,8 @@ MATHS = GREEK | {
     "×": "times",
     "≤": "leq",
     "≥": "geq",
+    "✓": "surd",
+    "✗": "times",
     "↑": "uparrow",
     "↓": "downarrow",
 }

@@ -58,18 +58,17 @@ def _settings(results: Results, options: Mapping[str, Any]) -> Part:
             records.append(dict(zip(KEYS, method, strict=True)) | about)
     sentences = [] if results.tuned else ["No setting was searched in this run."]
     if any(record["chosen_from"] and not record["reranker"] for record in records):
-        sentences.append(
-            f"Models are tuned for the best {results.accuracy} on the validation split."
-        )
+        best = results.in_words(results.accuracy)
+        sentences.append(f"Models are tuned for the best {best} on the validation split.")
     by_rule: dict[str, dict[str, None]] = {}
     for row, name in results.lines:
         if tuning := results.outcomes(row, name)[0]["facts"].get("tuning"):
-            by_rule.setdefault(tuning["rule"], {})[name] = None
+            by_rule.setdefault(results.in_words(tuning["rule"]), {})[name] = None
     sentences += [
         f"{listed(names)} {'are' if len(names) > 1 else 'is'} tuned on each model for {rule}."
         for rule, names in by_rule.items()
     ]
-    sentences += results.unmet_rules()
+    sentences += results.unmet_rules(results.rows)
     if any(re.fullmatch(r"[\d.]+x", record["value"]) for record in records):
         sentences.append("A value that ends in x is a multiple of a scale from the data.")
     return Part(results, ["Value"], lines, sentences, records)

@@ -1,25 +1,30 @@
 """The report: one HTML file that needs nothing else and runs no script."""
 
+import html
 import itertools
 import json
-from collections import Counter
+import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
 
-from moregin.metrics.significance import LEVEL
-from moregin.report import downloads, evidence, names, page_tables, wording
-from moregin.report.choice import NOTABLE, Choice, Tests
+from moregin.report import aim_tables, aims, downloads, evidence, names, page_tables, wording
+from moregin.report.aims import Aim
+from moregin.report.choice import Choice, Tests
+from moregin.report.combined import results_table
+from moregin.report.methods import settings_table
+from moregin.report.notes import Note, ranked_notes
 from moregin.report.page_tables import Cell, Table
 from moregin.report.results import Results, Row
 from moregin.report.text_tables import TextTable
 from moregin.report.user_groups import UserGroups
-from moregin.report.wording import Finding
 
+# The first warnings stand open, but none of less effect than this.
+OPEN_NOTES, LEAST_EFFECT = 4, 0.02
 TEMPLATE = Path(__file__).with_name("templates") / "report.html"
 
 
@@ -38,6 +43,7 @@ class Section:
     Attributes:
         files: Its figures, in every format.
         has_curves: Its trade-off figures show some re-ranker at several settings.
+        options: The values that its methods' settings were chosen from.
     """
 
     results: Results
@@ -45,6 +51,17 @@ class Section:
     tests: Sequence[Mapping[str, Any]]
     files: Sequence[Path]
     has_curves: bool = False
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def aims(self) -> list[Aim]:
+        """Its aims, the most important first."""
+        return aims.aims_in(self.results, self.description)
+
+    @property
+    def calibration(self) -> str:
+        """What calibration asks, in words."""
+        return aims.calibration_statement(self.description)
 
     @cached_property
     def keyed_tests(self) -> Tests:
@@ -59,72 +76,61 @@ class Section:
         """Compare the re-rankers on these rows, or else on all whose accuracy counts."""
         return Choice(self.results, rows or self.results.counted_rows, self.keyed_tests)
 
-    def figures(self, more_captions: Mapping[str, str]) -> list[Figure]:
-        """Return the figures that could be drawn, those of the results first."""
-        figures = []
-        for name in sorted(
-            self.results.figures,
-            key=lambda figure: (figure not in names.TRADE_OFFS, figure in names.OF_THE_DATA),
-        ):
-            if not names.lacking_columns(name, self.description):
-                paths = [path for path in self.files if path.stem == name]
-                # The image is the SVG file, so a link to that would hold it a second time.
-                image, *files = downloads.of_files(f"{self.results.name}-{name}", paths)
-                figures.append(Figure(self._caption(name, more_captions), image.address, files))
-        return figures
+    def aims_table(self, *rows: Row) -> Table:
+        """Say which re-ranker meets which aim, on these rows or else on all, and at what cost."""
+        return aim_tables.aims_table(self.aims, rows or self.results.rows, self.choice(*rows))
+
+    def results_table(self, files: Sequence[downloads.Download]) -> Table:
+        """Show the table of results for a paper, which these files hold."""
+        return page_tables.from_text(results_table([self.results], self.tests).text_table(), files)
+
+    def settings_table(self) -> Table:
+        """Show the settings of all methods, also those that a paper's table leaves out."""
+        results = replace(self.results, layout={})
+        table = settings_table([results], {results.name: self.options}).text_table()
+        return page_tables.from_text(table, downloads.of_table(f"{results.name}-settings", table))
+
+    def notes(self, rerankers: Collection[str] = ()) -> list[Note]:
+        """Return all warnings or those of some re-rankers, the one of most effect first."""
+        return ranked_notes(self.results, self.description["notes"], rerankers)
+
+    def figure_names(self) -> list[str]:
+        """Name the figures that could be drawn, but for the aims', those of the results first."""
+        return sorted(
+            (
+                name
+                for name in self.results.figures
+                if not (names.is_of_an_aim(name) or names.lacking_columns(name, self.description))
+            ),
+            key=lambda name: (name not in names.TRADE_OFFS, name in names.OF_THE_DATA),
+        )
+
+    def figure(self, name: str, more_captions: Mapping[str, str]) -> Figure:
+        """Return a figure with its caption and its files."""
+        paths = [path for path in self.files if path.stem == name]
+        files = downloads.of_files(f"{self.results.name}-{name}", paths)
+        return Figure(self._caption(name, more_captions), files[0].address, files)
 
     def _caption(self, name: str, more_captions: Mapping[str, str]) -> str:
         results = self.results
-        bars = " A line spans one standard deviation each way." if len(results.seeds) > 1 else ""
         captions = {**names.CAPTIONS, **more_captions}
         for figure, (_, upright) in results.trade_offs.items():
             about = results.about(upright)
             axis = names.ACCURACY if about["aspect"] == names.ACCURACY else about["label"]
             captions[figure] = captions[figure].format(primary=wording.capitalized(axis))
         for metric in results.metrics:
-            caption = f"{results.table_title(metric)}. Each panel has its own scale.{bars}"
+            caption = f"{results.table_title(metric)}. Each panel has its own scale."
             captions[names.metric_figure(metric)] = caption
+        for aim in self.aims:
+            captions[names.aim_figure(aim.number)] = names.AIM_CAPTION.format(aim=aim)
         parts = [captions[name]]
         if name in names.TRADE_OFFS and self.has_curves:
             parts.append("Small dots are a re-ranker at other settings.")
-        for role, most in names.MOST_DRAWN.get(name, {}).items():
-            if (count := len(self.description[role])) > most:
-                parts.append(f"The {most} largest of {count} {role} are drawn.")
         if name in names.OF_THE_DATA:
             return " ".join([*parts, f"The data is {results.subject}."])
         seeds = results.seeds[:1] if name in names.TRADE_OFFS else results.seeds
-        return " ".join([*parts, results.lists_note(seeds)])
-
-    def data_warnings(self) -> list[Finding]:
-        """Return the warnings from reading the data."""
-        return [Finding("The data:", note) for note in self.description["notes"]]
-
-    def warnings(self, rows: Collection[Row] = (), sources: Collection[str] = ()) -> list[Finding]:
-        """Return the warnings of all rows or some, and of all sources or some re-rankers.
-
-        Of those that differ from model to model only in their numbers, the first is given in full.
-        """
-        alike: dict[tuple[str, str, int], dict[str, str]] = {}
-        for row in rows or self.results.rows:
-            for run in self.results.details[row]:
-                by_source = {"": run} | run["rerankers"]
-                for source in (name for name in by_source if not sources or name in sources):
-                    seen = Counter[str]()
-                    for message in dict.fromkeys(by_source[source]["notes"]):
-                        seen[words := "".join(filter(str.isalpha, message))] += 1
-                        kind = source, words, seen[words]
-                        alike.setdefault(kind, {}).setdefault(self.results.label(row), message)
-        findings = []
-        for (source, *_), by_model in alike.items():
-            message = next(iter(by_model.values()))
-            models = wording.listed(model for model, text in by_model.items() if text == message)
-            if others := [model for model, text in by_model.items() if text != message]:
-                message = (
-                    f"{message.rstrip('.')}. The same warning, with other numbers, was given for "
-                    f"{wording.listed(others)}."
-                )
-            findings.append(Finding(f"{source} on {models}:" if source else f"{models}:", message))
-        return findings
+        gains = results.gains if name.startswith(("trade_off", "metric_")) else ""
+        return " ".join([*parts, results.lists_sentence(results.subject, seeds), gains]).strip()
 
 
 def render(
@@ -145,7 +151,9 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["with_code"] = _with_code
     environment.globals |= {"wording": wording, "table_numbers": itertools.count(1)}
+    environment.globals |= {"open_notes": OPEN_NOTES, "least_effect": LEAST_EFFECT}
     return environment.get_template(template.name).render(
         {"more_captions": {}, **variables},
         sections=sections,
@@ -155,10 +163,15 @@ def render(
         for_a_paper=_offered(tables),
         evidence=evidence,
         UserGroups=UserGroups,
-        from_text=page_tables.from_text,
-        level=LEVEL,
-        notable=NOTABLE,
+        shares_table=aim_tables.shares_table,
+        aim_figure=names.aim_figure,
+        column_noun=aims.column_noun,
     )
+
+
+def _with_code(text: str) -> str:
+    """Return a message as HTML, with what it has between backticks as code."""
+    return re.sub(r"(?<![\w;])`([^`]+)`", r"<code>\1</code>", html.escape(text))
 
 
 def _offered(tables: Sequence[Path]) -> dict[str, list[downloads.Download]]:

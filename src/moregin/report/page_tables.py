@@ -1,12 +1,15 @@
-"""A table as the page shows it."""
+"""A table as the page shows it, and as it is downloaded."""
 
-from collections.abc import Sequence
+import sys
+import textwrap
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import Any
 
 from moregin.report import downloads
 from moregin.report.downloads import Download
-from moregin.report.results import Results
+from moregin.report.results import PLUS_MINUS, Results, Row
 from moregin.report.text_tables import TextTable
 
 
@@ -17,14 +20,12 @@ class Cell:
     Attributes:
         look: Classes of the style sheet.
         footnote: The number of one of its table's footnotes.
-        brief: LaTeX and Markdown have this in place of remarks that would not fit a page.
     """
 
     text: str
     remarks: Sequence[str] = ()
     look: str = ""
     footnote: int | None = None
-    brief: str = ""
 
     def __str__(self) -> str:
         return self.text + (f" ({'; '.join(self.remarks)})" if self.remarks else "")
@@ -42,39 +43,61 @@ class Table:
     footnotes: Sequence[str] = ()
     downloads: Sequence[Download] = ()
 
+    def as_text(self, results: Results, width: int = sys.maxsize) -> TextTable:
+        """Lay it out with a cell's remarks on the lines under it, which wrap at this width."""
+        lines: list[list[str]] = []
+        bold, starts = set(), set()
+        for row in (row for row in self.rows if len(row) > 1):
+            bold |= {(len(lines), at) for at, cell in enumerate(row) if "best" in cell.look.split()}
+            starts.add(len(lines))
+            stacks = (
+                [cell.text, *(line for text in cell.remarks for line in textwrap.wrap(text, width))]
+                for cell in row
+            )
+            lines += map(list, zip_longest(*stacks, fillvalue=""))
+        return TextTable(
+            f"{results.title}: {self.title}",
+            self.note,
+            list(self.header),
+            lines,
+            self.text_columns,
+            label=results.name,
+            bold=bold,
+            rules_above=starts - {0} if len(starts) < len(lines) else (),
+            wide=True,
+        )
+
 
 def offered(
     results: Results,
     name: str,
-    title: str,
-    note: str,
-    header: list[str],
-    rows: Sequence[Sequence[Cell]],
-    text_columns: int = 1,
+    table: Table,
+    of_rows: Collection[Row] = (),
     values: Sequence[Sequence[Any]] = (),
 ) -> Table:
-    """Make a table with downloads. The CSV file holds `values` if given, which start with a header."""
-    kept = [row for row in rows if len(row) > 1]
-    lines: list[list[str]] = []
-    bold = set()
-    for row in kept:
-        bold |= {(len(lines), at) for at, cell in enumerate(row) if "best" in cell.look.split()}
-        remarks = [cell.brief or "; ".join(cell.remarks) for cell in row]
-        lines.append([cell.text for cell in row])
-        if any(remarks):
-            lines.append(remarks)
-    whole_title = f"{results.title}: {title}"
-    plain = TextTable(
-        whole_title, note, header, lines, text_columns, label=results.name, bold=bold, wide=True
-    )
-    values = values or [[*header, "title"], *([*map(str, row), whole_title] for row in kept)]
-    files = downloads.of_table(f"{results.name}-{name}", plain, *values)
-    return Table(title, note, header, rows, text_columns, downloads=files)
+    """Complete a table's note with what limits the meaning of its models, and add its downloads.
+
+    The table is `of_rows`, or else of all. Its CSV file holds `values` if given, header first.
+    """
+    has_spread = any(" ± " in cell.text for row in table.rows for cell in row)
+    sentences = [table.note, has_spread and PLUS_MINUS, *results.reservations(of_rows)]
+    table = replace(table, note=" ".join(text for text in sentences if text))
+    values = values or [table.header, *([*map(str, row)] for row in table.rows if len(row) > 1)]
+    files = downloads.of_table(f"{results.name}-{name}", table.as_text(results), values)
+    return replace(table, downloads=files)
 
 
-def from_text(results: Results, table: TextTable) -> Table:
-    """Show a table that is also written as a file."""
-    title = table.title.removeprefix(f"{results.title}: ")
-    rows = [list(map(Cell, row)) for row in table.rows]
-    files = downloads.of_table(f"{results.name}-{title}", replace(table, label=results.name))
-    return Table(title, table.note, table.header, rows, table.text_columns, downloads=files)
+def from_text(table: TextTable, files: Sequence[Download]) -> Table:
+    """Show a table that is also written as these files."""
+
+    def cell(place: tuple[int, int], text: str) -> Cell:
+        value, sign, spread = text.partition(" ± ")
+        marked = value + table.marks.get(place, "") + sign + spread
+        return Cell(marked, look="best" if place in table.bold else "")
+
+    rows = [
+        [cell((line, column), text) for column, text in enumerate(row)]
+        for line, row in enumerate(table.rows)
+    ]
+    note = f"{table.note} {table.legend}".strip()
+    return Table(table.title, note, table.header, rows, table.text_columns, downloads=files)

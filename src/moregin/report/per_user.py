@@ -1,5 +1,6 @@
 """Each user's values of the metrics, and paired tests on them."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -32,22 +33,35 @@ def _column(file: pyarrow.parquet.ParquetFile, name: str) -> Array:
 
 
 def paired_tests(results: Results) -> list[dict[str, Any]]:
-    """Test each user's mean over seeds. The tests of one experiment's table are Holm's family."""
+    """Test every pair of re-rankers, on each user's mean over seeds.
+
+    The tests `in_table` are those that the table of results marks, and are Holm's family. Any other
+    is corrected as one of all tests, so looking at it takes nothing from the table.
+    """
     from moregin.metrics.significance import holm, paired_t_test  # Figures need no SciPy.
 
-    results = results.tabled()
+    tabled = results.tabled()
+    pairs = {frozenset(pair): pair for pair in results.pairs}
+    for first, second in itertools.combinations(results.rerankers, 2):
+        ordered = (first, second) if second == results.baseline else (second, first)
+        pairs.setdefault(frozenset(ordered), ordered)
+    rows, metrics = dict.fromkeys(tabled.rows + results.rows), {**tabled.metrics, **results.metrics}
     tests: list[dict[str, Any]] = []
-    for row in results.rows:
-        for metric in results.metrics:
-            values = per_user_values(results, row, metric)
-            for name, other in (pair for pair in results.pairs if values.keys() >= {*pair}):
-                means = values[name].mean(axis=0), values[other].mean(axis=0)
-                if not np.isnan(means[0] - means[1]).all():
-                    about = {"dataset": results.name, "title": results.title, **row._asdict()}
-                    about |= {"reranker": name, "against": other, "metric": metric}
-                    tests.append(about | asdict(paired_t_test(*means)))
-    corrected = holm([test["p"] for test in tests])
-    return [test | {"p_holm": p} for test, p in zip(tests, corrected, strict=True)]
+    for row, metric in itertools.product(rows, metrics):
+        values = per_user_values(results, row, metric)
+        means = {name: by_seed.mean(axis=0) for name, by_seed in values.items()}
+        for pair in (pair for pair in pairs.values() if means.keys() >= {*pair}):
+            name, other = pair
+            if not np.isnan(means[name] - means[other]).all():
+                about = {"dataset": results.name, "title": results.title, **row._asdict()}
+                about |= {"reranker": name, "against": other, "metric": metric}
+                in_table = row in tabled.rows and metric in tabled.metrics and pair in tabled.pairs
+                test = paired_t_test(means[name], means[other])
+                tests.append(about | asdict(test) | {"in_table": in_table})
+    for family in (tests, [test for test in tests if test["in_table"]]):
+        for each, p in zip(family, holm([each["p"] for each in family]), strict=True):
+            each["p_holm"] = p
+    return tests
 
 
 def as_rows(tests: Sequence[Mapping[str, Any]]) -> list[list[Any]]:

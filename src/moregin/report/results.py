@@ -1,8 +1,9 @@
 """An experiment's results, as one long table with a row for each value."""
 
 import math
+import re
 import statistics
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
@@ -12,6 +13,9 @@ from moregin.files.atomic import read_json
 from moregin.report.wording import counted, listed
 
 MISSING = "–"
+PLUS_MINUS = "± is the standard deviation over seeds, where that is not 0.0000."
+UNPRINTED = 0.00005  # A smaller difference does not show in four decimals.
+ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
 MORE_UNLABELLED = 0.05  # A larger rise in the share of unlabelled items is stated in captions.
 SIGNS = {"higher": 1, "lower": -1, None: 0}
 ORIGINS = {"builtin": "moregin", "elliot": "Elliot", "external": "a file"}
@@ -59,8 +63,7 @@ class Results:
 
     Attributes:
         metrics: Each has a `file`, a `title`, a `label`, which way is `better`, the `aspect` that
-            it measures, perhaps a `meaning` in words and a `condition` that its values depend on,
-            and whether the page's sentences have it `remarked_on`.
+            it measures, and perhaps a `meaning` in words and a `condition` that its values depend on.
         left_out: Metrics that were not measured, for want of a column of the items.
         unshown: Metrics that have a file of their own, and are in no other table.
         accuracy: The primary metric.
@@ -68,9 +71,10 @@ class Results:
         layout: The `metrics`, `models` and `rerankers` of a paper's tables, where they are chosen.
         pairs: The re-rankers that paired tests compare.
         details: Each row's evaluation.json for every seed, with its notes and facts.
-        paper: The `paper` package reads this, and fills in `comparisons` and `caveat`.
+        paper: The `paper` package reads this, and fills in `comparisons`, `caveat` and `remarks`.
         comparisons: By row, re-ranker and metric.
         caveat: On the comparisons. Every table repeats it.
+        remarks: By metric, what its own table says beside its numbers.
         baseline: The re-ranker that the others are compared with, if it was run.
         data: The data in words, where its source is known.
         gains: Sentences that state the gains of the nDCGs.
@@ -78,6 +82,7 @@ class Results:
         data_caveat: Every figure bears it, since it changes what the numbers are worth.
         replay: The experiment is for the record, and no ground for choosing a method.
         meanings: What some of the re-rankers do.
+        user_codes: By a column of the users, the names of its codes.
     """
 
     name: str
@@ -98,6 +103,7 @@ class Results:
     paper: Mapping[str, Any] = field(default_factory=dict)
     comparisons: Mapping[tuple[Row, str, str], Comparison] = field(default_factory=dict)
     caveat: str = ""
+    remarks: Mapping[str, str] = field(default_factory=dict)
     baseline: str = ""
     data: str = ""
     protocol: str = ""
@@ -107,6 +113,7 @@ class Results:
     synthetic: bool = False
     replay: bool = False
     meanings: Mapping[str, str] = field(default_factory=dict)
+    user_codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -197,6 +204,20 @@ class Results:
         """Return what is said of a metric, shown or not."""
         return {**self.metrics, **self.unshown, **self.left_out}[metric]
 
+    def heading(self, metric: str) -> str:
+        """Return a metric's label, with an arrow that shows which way is better."""
+        return self.about(metric)["label"] + ARROWS[self.about(metric)["better"]]
+
+    def in_words(self, text: str) -> str:
+        """Put each metric's label in place of its name."""
+        names = sorted({**self.metrics, **self.unshown}, key=len, reverse=True)
+        pattern = rf"(?<!\S)({'|'.join(map(re.escape, names))})(?![\w@\[])"
+        return re.sub(pattern, lambda found: self.about(found[0])["label"], text)
+
+    def user_group(self, attribute: str, group: str) -> str:
+        """Name a group of users, which the data may give as a code."""
+        return self.user_codes.get(attribute, {}).get(group, group)
+
     def table_title(self, metric: str) -> str:
         """Return a metric's title, with which way is better."""
         title, better = self.about(metric)["title"], self.about(metric)["better"]
@@ -275,35 +296,32 @@ class Results:
                 f"The settings of {listed(self.tuned)} are chosen on a validation split."
             )
         if len(self.seeds) > 1:
-            sentences.append(
-                "A cell is the mean ± the standard deviation, where that is not 0.0000."
-            )
-        return list(filter(None, [*sentences, *self._reservations()]))
+            sentences.append(f"A cell is the mean over seeds. {PLUS_MINUS}")
+        return list(filter(None, [*sentences, *self.reservations()]))
 
-    def _reservations(self) -> Iterator[str]:
-        """Say which rows and columns mean less than they seem to."""
-        if weak := list(map(self.label, self.like_chance)):
+    def reservations(self, rows: Collection[Row] = ()) -> Iterator[str]:
+        """Say which of these rows, or of all, mean less than they seem to, and under which columns."""
+        rows = rows or self.rows
+        if weak := [self.label(row) for row in self.like_chance if row in rows]:
             yield f"{listed(weak)} {'rank' if len(weak) > 1 else 'ranks'} no better than chance."
         if not self.details:
             return
-        yield from self.unmet_rules()
-        yield from self.gap_sentences(self.rows)
-
-    def unmet_rules(self) -> Iterator[str]:
-        """Say for which models no point of a re-ranker's grid met its rule."""
-        for name in self.rerankers:
-            if unmet := [self.label(row) for row in self.rows if self._misses_rule(row, name)]:
-                yield f"No setting of {name} met its tuning rule for {listed(unmet)}."
-
-    def gap_sentences(self, rows: Sequence[Row]) -> Iterator[str]:
-        """Say where lists are missing, or hold many more unlabelled items than the model's own."""
+        yield from self.unmet_rules(rows)
+        models_by_gap: dict[str, list[str]] = {}
         for row in rows:
             for name in self.rerankers_for(row):
-                yield from (
-                    f"For {self.label(row)}, {name} {gap}." for gap in self._gaps(row, name)
-                )
+                for gap in self._gaps(row, name):
+                    models_by_gap.setdefault(f"{name} {gap}", []).append(self.label(row))
+        yield from (f"For {listed(models)}, {gap}." for gap, models in models_by_gap.items())
+
+    def unmet_rules(self, rows: Collection[Row]) -> Iterator[str]:
+        """Say for which of these models no point of a re-ranker's grid met its rule."""
+        for name in self.rerankers:
+            if unmet := [self.label(row) for row in rows if self._misses_rule(row, name)]:
+                yield f"No setting of {name} met its tuning rule for {listed(unmet)}."
 
     def _gaps(self, row: Row, reranker: str) -> Iterator[str]:
+        """Say where lists are missing, or hold many more unlabelled items than the model's own."""
         outcomes = self.outcomes(row, reranker)
         unlisted = {outcome["unlisted_users"] for outcome in outcomes}
         if any(unlisted):

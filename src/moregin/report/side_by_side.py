@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
-from moregin.files.output import spreadsheet_text
+from moregin.files.output import spreadsheet_text, with_note
 from moregin.report.results import MISSING, ORIGINS, Results
 from moregin.report.text_tables import TextTable, latex, markdown
 from moregin.report.wording import listed
@@ -70,10 +70,11 @@ class SideBySide:
             for part in self.parts
             for record in part.records
         )
+        header = ["dataset", *self.columns, "title"]
         return {
             ".tex": PREAMBLE + latex([table], label, booktabs=True),
             ".md": markdown(table),
-            ".csv": spreadsheet_text(["dataset", *self.columns, "title"], rows),
+            ".csv": spreadsheet_text(*with_note(header, rows, table.all_notes)),
         }
 
     def text_table(self) -> TextTable:

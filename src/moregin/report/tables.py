@@ -73,10 +73,12 @@ def metric_table(results: Results, metric: str) -> TextTable:
         if any(cells):
             rows.append(["", "paper", *(f"{cell.printed:.4f}" if cell else "" for cell in cells)])
             rows.append(["", "verdict", *(verdict(cell) if cell else "" for cell in cells)])
+    # LaTeX numbers its tables itself.
     unnumbered = results.table_title(metric).removeprefix(results.about(metric).get("number", ""))
+    notes = results.remarks.get(metric), results.method_note([metric]), results.caveat
     return TextTable(
         f"{results.title}: {results.table_title(metric)}",
-        f"{results.method_note([metric])} {results.caveat}".strip(),
+        " ".join(filter(None, notes)),
         ["Model", "From", *results.rerankers],
         rows,
         text_columns=2,

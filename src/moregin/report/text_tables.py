@@ -18,6 +18,7 @@ PAGE_LINES = 50  # LaTeX continues a longer table in further floats.
 PAGE_COLUMNS, PAGE_COLUMNS_WITH_DEVIATIONS = 12, 8
 # Longer text takes several lines, where the format allows that.
 HEADING_WIDTH, SPAN_WIDTH, CELL_WIDTH = 10, 24, 40
+LINE_WIDTH = 118  # in a terminal
 # Box 0 holds the table, 2 its caption and 4 its notes. With graphicx, the table shrinks to the
 # page's width and to the height that the other two leave, though never below a quarter page.
 FIT_TO_PAGE = (
@@ -68,6 +69,12 @@ class TextTable:
     wide: bool = False
     continues_sideways: bool = False
 
+    @property
+    def all_notes(self) -> str:
+        """The note, the footnotes and the legend as one text, for a CSV file."""
+        footnotes = (f"({at}) {note}" for at, note in enumerate(self.footnotes, 1))
+        return " ".join(filter(None, [self.note, *footnotes, self.legend]))
+
     def styled_rows(
         self, text: Callable[[str], str], bold: str, marked: Callable[[str, str], str]
     ) -> Iterator[list[str]]:
@@ -114,9 +121,10 @@ def markdown(table: TextTable) -> str:
     return "\n".join(filter(None, parts))
 
 
-def plain(table: TextTable) -> str:
+def plain(table: TextTable, heading_width: int = HEADING_WIDTH) -> str:
     """Return a table's cells in aligned columns, for a terminal."""
-    headings = zip_longest(*(_wrapped(cell)[::-1] for cell in table.header), fillvalue="")
+    wrapped = (_wrapped(cell, heading_width)[::-1] for cell in table.header)
+    headings = zip_longest(*wrapped, fillvalue="")
     rows = [*reversed(list(headings)), *table.styled_rows(str, "%s", _padded)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(

@@ -2,24 +2,41 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from scipy.special import stdtrit
+
 from moregin.files.atomic import PathLike
-from moregin.report.results import Results, Row
-from moregin.report.text_tables import TextTable, write_all_formats
+from moregin.metrics.significance import LEVEL
+from moregin.report.aims import column_noun
+from moregin.report.page_tables import Cell, Table, offered
+from moregin.report.results import MISSING, Results, Row
+from moregin.report.text_tables import write_all_formats
+from moregin.report.wording import capitalized
 
 COLUMNS = [
     *("dataset", "engine", "model", "reranker", "attribute", "group", "metric"),
-    *("users", "value", "gap", "title"),
+    *("users", "value", "gap", "title", "standard_error"),
 ]
+FEWEST_USERS = 30  # A smaller group gets no interval, and has no part in a gap.
+GAP_NOTE = (
+    f"A gap is the largest mean among the groups of {FEWEST_USERS} users or more, minus the "
+    f"smallest. Its {1 - LEVEL:.0%} interval allows for picking those two from all pairs of groups "
+    "(Bonferroni), but not for the number of cells. Where it holds 0, the gap may be noise."
+)
+GROUP_NOTE = (
+    f"Under a group's mean stands its {1 - LEVEL:.0%} interval, if it has {FEWEST_USERS} users or "
+    "more."
+)
 
 
-class Cell(NamedTuple):
-    """One group's mean of one metric, as a mean over seeds."""
+class Mean(NamedTuple):
+    """One group's mean of one metric. The value and its standard error are means over seeds."""
 
     users: int
     value: float
+    error: float
 
 
 class UserGroups:
@@ -28,102 +45,127 @@ class UserGroups:
     def __init__(self, results: Results) -> None:
         self._results = results
         by_seed: dict[tuple[str, str, Row, str], dict[str, list[Any]]] = {}
-        for row in results.rows:
-            for reranker in results.rerankers:
-                for outcome in results.outcomes(row, reranker):
-                    for mean in outcome["user_groups"]:
-                        key = mean["metric"], mean["attribute"], row, reranker
-                        by_seed.setdefault(key, {}).setdefault(mean["group"], []).append(mean)
-        self._cells = {
-            key: {
-                group: Cell(means[0]["users"], statistics.fmean(mean["value"] for mean in means))
-                for group, means in groups.items()
-            }
+        for row, reranker in results.lines:
+            for outcome in results.outcomes(row, reranker):
+                for mean in outcome["user_groups"]:
+                    key = mean["metric"], mean["attribute"], row, reranker
+                    by_seed.setdefault(key, {}).setdefault(mean["group"], []).append(mean)
+        self._means = {
+            key: {group: _over_seeds(means) for group, means in groups.items()}
             for key, groups in by_seed.items()
         }
-        self._attributes = list(dict.fromkeys(key[1] for key in self._cells))
-        shown = {key[0] for key in self._cells} & results.metrics.keys()
+        self._attributes = list(dict.fromkeys(key[1] for key in self._means))
+        shown = {key[0] for key in self._means} & results.metrics.keys()
         leading = dict.fromkeys([results.accuracy, results.calibration])
         self._shown = [name for name in leading if name in shown]
 
     def rows(self) -> list[list[Any]]:
-        """Return every metric's cells under `COLUMNS`."""
-        name, title = self._results.name, self._results.title
-        return [
-            [name, *row, reranker, attribute, group, metric, *cell, _gap(groups), title]
-            for (metric, attribute, row, reranker), groups in self._cells.items()
-            for group, cell in groups.items()
-        ]
+        """Return every metric's means under `COLUMNS`. There, `gap` is over groups of any size."""
+        name, title, rows = self._results.name, self._results.title, []
+        for (metric, attribute, row, reranker), groups in self._means.items():
+            values = [mean.value for mean in groups.values()]
+            rows += [
+                [name, *row, reranker, attribute, group, metric, users, value]
+                + [max(values) - min(values), title, error if users > 1 else None]
+                for group, (users, value, error) in groups.items()
+            ]
+        return rows
 
-    def gap_tables(self) -> list[TextTable]:
+    def gap_tables(self) -> list[Table]:
         """Return a table of the gaps in accuracy, and one of those in miscalibration."""
         results, tables = self._results, []
         for metric in self._shown:
             rows = [
-                [attribute, results.label(row)]
-                + [
-                    f"{_gap(cells):.4f}" if cells else ""
-                    for cells in self._across(metric, attribute, row)
-                ]
+                [Cell(f"{capitalized(column_noun(attribute))}, for {results.label(row)}")]
+                + [self._gap(attribute, means) for means in self._across(metric, attribute, row)]
                 for attribute in self._attributes
                 for row in results.rows
             ]
-            title = f"gap in {results.metrics[metric]['label']} between groups of users"
-            tables.append(self._table(title, ["Users by", "Model"], rows))
+            title = f"Gap in {results.metrics[metric]['label']} between groups of users"
+            tables.append(self._table(f"gaps-{metric}", title, GAP_NOTE, ["Users by"], rows))
         return tables
 
-    def group_tables(self) -> list[TextTable]:
+    def group_tables(self) -> list[Table]:
         """Return a table of each group's accuracy, and one of its miscalibration, by attribute."""
+        results = self._results
         return [
             self._table(
-                f"{self._results.metrics[metric]['label']} of the users by {attribute}",
-                ["Model", "Group", "Users"],
-                [
-                    line
-                    for row in self._results.rows
-                    for line in self._lines(metric, attribute, row)
-                ],
+                f"{metric}-by-{attribute}",
+                f"{results.metrics[metric]['label']} of the users by {column_noun(attribute)}",
+                GROUP_NOTE,
+                ["Group", "Users"],
+                [line for row in results.rows for line in self._lines(metric, attribute, row)],
             )
             for attribute in self._attributes
             for metric in self._shown
         ]
 
-    def _lines(self, metric: str, attribute: str, row: Row) -> list[list[str]]:
-        across = self._across(metric, attribute, row)
-        sizes = {group: cell.users for cells in across for group, cell in cells.items()}
+    def _gap(self, attribute: str, means: Mapping[str, Mean]) -> Cell:
+        large = {group: mean for group, mean in means.items() if mean.users >= FEWEST_USERS}
+        if len(large) < 2:
+            return Cell(MISSING, ["too few users"] * bool(means))
+        lowest, *_, highest = sorted(large, key=lambda group: large[group].value)
+        low, high = large[lowest], large[highest]
+        gap, pairs = high.value - low.value, math.comb(len(large), 2)
+        margin = _margin(math.hypot(low.error, high.error), min(low.users, high.users), pairs)
+        above, below = (self._results.user_group(attribute, group) for group in (highest, lowest))
+        finding = f"{above} above {below}" if gap > margin else "may be noise"
+        interval = f"{gap - margin:.4f} to {gap + margin:.4f}"
+        return Cell(f"{gap:.4f}", [interval, finding], "best" if gap > margin else "")
+
+    def _lines(self, metric: str, attribute: str, row: Row) -> list[list[Cell]]:
+        results, across = self._results, self._across(metric, attribute, row)
+        sizes = {group: mean.users for means in across for group, mean in means.items()}
         return [
-            [self._results.label(row), group, f"{users:,}"]
-            + [f"{cells[group].value:.4f}" if group in cells else "" for cells in across]
-            for group, users in _numbers_in_order(sizes)
+            [Cell(f"{results.user_group(attribute, group)}, for {results.label(row)}")]
+            + [Cell(f"{sizes[group]:,}"), *(_mean_cell(means.get(group)) for means in across)]
+            # Groups that are numbers, such as ages, go in their order. Others keep theirs.
+            for group in sorted(
+                sizes, key=lambda name: float(name) if name.isdecimal() else math.inf
+            )
         ]
 
-    def _across(self, metric: str, attribute: str, row: Row) -> list[dict[str, Cell]]:
-        """Return the cells of each re-ranker."""
+    def _across(self, metric: str, attribute: str, row: Row) -> list[dict[str, Mean]]:
+        """Return the groups' means under each re-ranker."""
         rerankers = self._results.rerankers
-        return [self._cells.get((metric, attribute, row, name), {}) for name in rerankers]
+        return [self._means.get((metric, attribute, row, name), {}) for name in rerankers]
 
-    def _table(self, title: str, keys: list[str], rows: list[list[str]]) -> TextTable:
+    def _table(
+        self, name: str, title: str, note: str, keys: list[str], rows: list[list[Cell]]
+    ) -> Table:
         results = self._results
-        header = [*keys, *results.rerankers]
-        return TextTable(f"{results.title}: {title}", results.lists_note(), header, rows, 2)
+        note = f"{results.lists_note()} {note}"
+        return offered(results, name, Table(title, note, [*keys, *results.rerankers], rows))
 
 
 def write_user_groups(paths: Sequence[PathLike], experiments: Sequence[Results]) -> None:
     """Write Markdown, CSV and LaTeX. The last has only the gaps, since a float cannot be long."""
-    each = [UserGroups(results) for results in experiments]
-    tables = [table for groups in each for table in groups.gap_tables() + groups.group_tables()]
-    gaps = [table for groups in each for table in groups.gap_tables()]
-    rows = [row for groups in each for row in groups.rows()]
+    tables, gaps, rows = [], [], []
+    for results in experiments:
+        groups = UserGroups(results)
+        of_gaps = [table.as_text(results) for table in groups.gap_tables()]
+        tables += [*of_gaps, *(table.as_text(results) for table in groups.group_tables())]
+        gaps += of_gaps
+        rows += groups.rows()
     write_all_formats(paths, tables, COLUMNS, rows, for_latex=gaps)
 
 
-def _numbers_in_order(sizes: dict[str, int]) -> list[tuple[str, int]]:
-    """Put groups that are numbers, such as ages, in their order. Others keep theirs."""
-    return sorted(
-        sizes.items(), key=lambda pair: float(pair[0]) if pair[0].isdecimal() else math.inf
+def _over_seeds(means: Sequence[Mapping[str, Any]]) -> Mean:
+    """The mean of the errors is no smaller than the error of users' means over seeds."""
+    value, error = (
+        statistics.fmean(mean[key] for mean in means) for key in ("value", "standard_error")
     )
+    return Mean(means[0]["users"], value, error)
 
 
-def _gap(groups: dict[str, Cell]) -> float:
-    values = [cell.value for cell in groups.values()]
-    return max(values) - min(values)
+def _mean_cell(mean: Mean | None) -> Cell:
+    if not mean:
+        return Cell(MISSING)
+    if mean.users < FEWEST_USERS:
+        return Cell(f"{mean.value:.4f}", ["too few users"], "quiet")
+    margin = _margin(mean.error, mean.users)
+    return Cell(f"{mean.value:.4f}", [f"{mean.value - margin:.4f} to {mean.value + margin:.4f}"])
+
+
+def _margin(error: float, users: int, comparisons: int = 1) -> float:
+    return error * float(stdtrit(users - 1, 1 - LEVEL / 2 / comparisons))

@@ -22,6 +22,7 @@ import numpy as np
 from moregin.components import Context, Reranker, Reranking
 from moregin.core.combinations import Combinations, item_kinds
 from moregin.core.compiled import Kernel
+from moregin.core.notes import warn
 from moregin.core.progress import with_progress
 from moregin.core.targets import Targets
 from moregin.core.types import Array, Lists, entry_rows, ranks_in_rows, start_offsets
@@ -127,9 +128,11 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
     lists = Lists(offsets, candidates.items[taken], candidates.scores[taken])
     by_phase = np.bincount(phases[taken], minlength=4)[1:]
     if by_phase[2]:
-        log.warning(
+        warn(
+            log,
             f"MOReGIn: the candidates cannot fill every group's quota, so {by_phase[2]:,} of "
-            f"{len(taken):,} items were taken by score alone"
+            f"{len(taken):,} items were taken by score alone",
+            by_phase[2] / len(taken),
         )
     facts = {"items_by_phase": by_phase.tolist()}
     return Reranking(lists, {"phase": phases[taken]}, facts, [targets.on_groups], calibrated=True)

@@ -16,6 +16,7 @@ from moregin.components import Between, Context, Reranker, Reranking
 from moregin.core.combinations import Combinations
 from moregin.core.compiled import Kernel
 from moregin.core.constraints import Constraint
+from moregin.core.notes import WHOLE, warn
 from moregin.core.types import Array, Lists, entry_rows, ranks_in_rows
 from moregin.rerank.candidate_buckets import CandidateBuckets
 from moregin.rerank.scores import without_masked
@@ -77,11 +78,17 @@ def rerank(candidates: Lists, context: Context, settings: Settings) -> Reranking
     listed = np.arange(k) < places.open.sum(axis=1, keepdims=True)
     failing = int(((counts < minimums) & listed).any(axis=1).sum())
     if failing:
-        log.warning(f"FAIR: {failing:,} users have too few protected candidates to pass its test")
+        warn(
+            log,
+            f"FAIR: {failing:,} users have too few protected candidates to pass its test",
+            failing / candidates.n_users,
+        )
     if settings.p and not minimums.any():
-        log.warning(
+        warn(
+            log,
             f"FAIR changes nothing: at p = {p:g} and alpha = {settings.alpha:g}, a list of {k} "
-            "passes without a protected item. Raise either, or leave out p"
+            "passes without a protected item. Raise either, or leave out p",
+            WHOLE,
         )
     facts = {
         "protected": labels,
