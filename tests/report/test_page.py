@@ -17,6 +17,7 @@ import pytest
 from moregin.core.targets import compute_targets
 from moregin.metrics.examples import Examples
 from moregin.metrics.shares import recount_aims
+from moregin.pipeline.headings import reranker_places
 from moregin.report.drawing import reranker_styles
 from support import made_up_run
 from support.browser import OPEN_ALL, needs_chromium, opened
@@ -60,7 +61,10 @@ def files(folder):
 
 
 def table_in(files, name):
-    return {row[0].removesuffix(" (not re-ranked)"): row for row in csv.reader(io.StringIO(files[name].decode()))}
+    return {
+        row[0].removesuffix(" (not re-ranked)"): row
+        for row in csv.reader(io.StringIO(files[name].decode()))
+    }
 
 
 def ndcg(model, reranker):
@@ -301,8 +305,10 @@ def test_a_figures_file_holds_the_values_that_it_draws(folder):
 
 def test_a_method_keeps_its_colour_and_shares_no_marker():
     names = [*RERANKERS, "PMMF", "Mine"]
-    together = reranker_styles(names)
-    assert all(reranker_styles([name])[name]["color"] == together[name]["color"] for name in names)
+    together = reranker_styles(names, reranker_places(names))
+    for name in names:
+        alone = reranker_styles([name], reranker_places([name]))
+        assert alone[name]["color"] == together[name]["color"]
     assert len({style["marker"] for style in together.values()}) == len(names)
 
 

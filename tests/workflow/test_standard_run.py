@@ -36,8 +36,13 @@ def results(tmp_path_factory):
     ratings, items = map(pd.DataFrame, synthetic.generate(synthetic.Settings(100, 200, 3000)))
     items.loc[items["item"] % 10 == 1, "categories"] = ""
     flags(folder, ratings=ratings, items=items[items["item"] % 10 > 0])
-    snakemake(folder, CONFIG, "all", "splits")
+    (folder / "console.txt").write_text(snakemake(folder, CONFIG, "all", "splits"))
     return folder / "results"
+
+
+def test_a_run_with_grids_prints_each_datasets_table_of_aims(results):
+    printed = (results.parent / "console.txt").read_text()
+    assert all(f"{name}: Which re-ranker meets the aims" in printed for name in CONFIG["run"])
 
 
 @pytest.mark.parametrize(

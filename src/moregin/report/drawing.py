@@ -18,15 +18,13 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 
-from moregin.components import Reranker
-from moregin.components.builtin import ADDRESSES
 from moregin.files.atomic import replacing
 from moregin.files.output import with_note, write_spreadsheet
 from moregin.report.wording import capitalized
 
 # Colour-blind readers can tell Okabe and Ito's colours apart, and shapes survive printing.
 OKABE_ITO = ("#000000", "#E69F00", "#56B4E9", "#D55E00", "#0072B2", "#CC79A7", "#009E73")
-BUILT_IN = dict(zip(ADDRESSES[Reranker], (*OKABE_ITO, "#882255", "#999999"), strict=True))
+COLOURS = (*OKABE_ITO, "#882255", "#999999")
 OTHER_COLOURS = (
     *("#332288", "#117733", "#999933", "#AA4499", "#44AA99", "#EE3377"),
     *("#7F4F24", "#7B61FF", "#66AA00", "#B30000", "#006D77"),
@@ -88,15 +86,22 @@ class Drawing:
         write_spreadsheet(f"{stem}.csv", *with_note(header, rows, self.note))
 
 
-def reranker_styles(rerankers: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """Give each re-ranker a colour by its name alone, and a marker that no other of them has."""
-    markers = {name: MARKERS[at] for at, name in enumerate(BUILT_IN) if name in rerankers}
-    styles = {}
+def reranker_styles(
+    rerankers: Sequence[str], places: Mapping[str, int]
+) -> dict[str, dict[str, Any]]:
+    """Give each re-ranker a colour that depends on no other, and a marker that no other has.
+
+    The built-in ones have fixed `places`, and any other gets its colour from its name.
+    """
+    fixed = {name: at for name, at in places.items() if name in rerankers and at < len(COLOURS)}
+    markers, styles = {name: MARKERS[at] for name, at in fixed.items()}, {}
     for name in rerankers:
         number = zlib.crc32(name.encode())
         wishes = [MARKERS[(number + step) % len(MARKERS)] for step in range(len(MARKERS))]
         markers.setdefault(name, min(wishes, key=list(markers.values()).count))
-        colour = BUILT_IN.get(name, OTHER_COLOURS[number % len(OTHER_COLOURS)])
+        colour = (
+            COLOURS[fixed[name]] if name in fixed else OTHER_COLOURS[number % len(OTHER_COLOURS)]
+        )
         styles[name] = {"color": colour, "marker": markers[name]}
     return styles
 
