@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from matching import Curve, line_through
-from moregin.pipeline.headings import reranker_places
+from moregin.paper.names import COLOURED
 from moregin.report.drawing import STYLE, reranker_styles
 
 ROWS = {
@@ -25,7 +25,7 @@ def draw(path: str, curves: Mapping[str, Mapping[str, Curve]]) -> None:
         figure = Figure((2.3 * len(curves) + 1.3, 2.1 * len(rows)), layout="constrained")
         grid = figure.subplots(len(rows), len(curves), squeeze=False)
         for panels, (metric, shown) in zip(grid, rows.items(), strict=True):
-            styles = reranker_styles(shown, reranker_places(shown))
+            styles = reranker_styles(shown, COLOURED)
             for axes, (model, by_name) in zip(panels, curves.items(), strict=True):
                 for name in (name for name in shown if name in by_name):
                     curve = by_name[name]

@@ -17,7 +17,7 @@ import pytest
 from moregin.core.targets import compute_targets
 from moregin.metrics.examples import Examples
 from moregin.metrics.shares import recount_aims
-from moregin.pipeline.headings import reranker_places
+from moregin.paper.names import COLOURED
 from moregin.report.drawing import reranker_styles
 from support import made_up_run
 from support.browser import OPEN_ALL, needs_chromium, opened
@@ -305,9 +305,9 @@ def test_a_figures_file_holds_the_values_that_it_draws(folder):
 
 def test_a_method_keeps_its_colour_and_shares_no_marker():
     names = [*RERANKERS, "PMMF", "Mine"]
-    together = reranker_styles(names, reranker_places(names))
+    together = reranker_styles(names, COLOURED)
     for name in names:
-        alone = reranker_styles([name], reranker_places([name]))
+        alone = reranker_styles([name], COLOURED)
         assert alone[name]["color"] == together[name]["color"]
     assert len({style["marker"] for style in together.values()}) == len(names)
 

@@ -167,7 +167,7 @@ def test_the_report_in_a_browser(run, shown, request):
         assert page.inner_text("h2") == shown
         words = page.inner_text("body")
         assert ("This data is made up" in words) == (run == "demo") and "claim" not in words
-        assert ("over seeds" in words) == ("deviation" in words) == (run != "demo")
+        assert (", over seeds " in words) == ("deviation" in words) == (run != "demo")
         assert page.evaluate(
             "document.images.length >= 6 && [...document.images].every(i => i.naturalWidth)"
         )

@@ -1,10 +1,10 @@
 """What the tables, figures and report show, as plain values."""
 
 import inspect
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from moregin.components import Metric, Reranker, builtin
+from moregin.components import Metric, builtin
 from moregin.components.loading import Instance
 from moregin.config.entries import REPLAY_CAVEAT
 from moregin.config.experiment import Experiment
@@ -53,7 +53,7 @@ def build_heading(experiment: Experiment) -> dict[str, Any]:
         "meanings": {
             name: text for name, grid in experiment.rerankers.items() if (text := _meaning(grid[0]))
         },
-        "places": reranker_places(experiment.rerankers),
+        "coloured": paper.COLOURED,
         "user_codes": SOURCES[experiment.source].user_codes,
         "layout": experiment.table,
         "pairs": _pairs(experiment, experiment.in_table("rerankers")),
@@ -64,11 +64,6 @@ def build_heading(experiment: Experiment) -> dict[str, Any]:
             "departures": find_departures(experiment),
         },
     }
-
-
-def reranker_places(names: Container[str]) -> dict[str, int]:
-    """Return the place of each of these that is built in, among all built-in re-rankers."""
-    return {name: at for at, name in enumerate(builtin.ADDRESSES[Reranker]) if name in names}
 
 
 def setting_options(experiment: Experiment) -> dict[str, Any]:

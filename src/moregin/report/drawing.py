@@ -86,14 +86,12 @@ class Drawing:
         write_spreadsheet(f"{stem}.csv", *with_note(header, rows, self.note))
 
 
-def reranker_styles(
-    rerankers: Sequence[str], places: Mapping[str, int]
-) -> dict[str, dict[str, Any]]:
+def reranker_styles(rerankers: Sequence[str], coloured: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Give each re-ranker a colour that depends on no other, and a marker that no other has.
 
-    The built-in ones have fixed `places`, and any other gets its colour from its name.
+    The `coloured` ones take `COLOURS` in turn, and any other gets its colour from its name.
     """
-    fixed = {name: at for name, at in places.items() if name in rerankers and at < len(COLOURS)}
+    fixed = {name: at for at, name in enumerate(coloured) if name in rerankers}
     markers, styles = {name: MARKERS[at] for name, at in fixed.items()}, {}
     for name in rerankers:
         number = zlib.crc32(name.encode())

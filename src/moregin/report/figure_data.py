@@ -35,7 +35,7 @@ class FigureData:
     @property
     def styles(self) -> dict[str, dict[str, Any]]:
         """The re-rankers' colours and markers."""
-        return drawing.reranker_styles(self.results.rerankers, self.results.places)
+        return drawing.reranker_styles(self.results.rerankers, self.results.coloured)
 
     def note(self, *sentences: str, of_lists: bool = True) -> str:
         """Return what a figure must say of itself: its own sentences, and the experiment's."""

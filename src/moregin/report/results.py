@@ -82,7 +82,7 @@ class Results:
         data_caveat: Every figure bears it, since it changes what the numbers are worth.
         replay: The experiment is for the record, and no ground for choosing a method.
         meanings: What some of the re-rankers do.
-        places: The built-in re-rankers' places among all built-in ones, which give their colours.
+        coloured: The re-rankers that have fixed colours, whether they run or not.
         user_codes: By a column of the users, the names of its codes.
     """
 
@@ -114,7 +114,7 @@ class Results:
     synthetic: bool = False
     replay: bool = False
     meanings: Mapping[str, str] = field(default_factory=dict)
-    places: Mapping[str, int] = field(default_factory=dict)
+    coloured: Sequence[str] = ()
     user_codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     @cached_property
