@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from moregin.files.atomic import read_json, write_text
+from moregin.paper.cells import with_printed_cells
 from moregin.pipeline.job import job
 from moregin.report.combined import results_table
 from moregin.report.methods import settings_table, usage_table
@@ -8,7 +9,9 @@ from moregin.report.results import load_results
 
 with job(snakemake):
     params, folder = snakemake.params, Path(snakemake.output.md[-1]).parent
-    experiments = load_results(params.headings, snakemake.input.summaries)
+    experiments = list(
+        map(with_printed_cells, load_results(params.headings, snakemake.input.summaries))
+    )
     tests = read_json(snakemake.input.tests)
     jobs = [timed | read_json(timed["path"]) for timed in params.timed_jobs]
     tables = {

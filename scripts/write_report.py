@@ -22,7 +22,6 @@ with job(snakemake):
             description,
             [test for test in tests if test["dataset"] == results.name],
             [path for path in map(Path, given.figures) if path.parent.name == results.name],
-            has_curves=results.name in snakemake.params.with_curves,
             options=snakemake.params.options[results.name],
         )
         for results, description in zip(experiments, descriptions, strict=True)

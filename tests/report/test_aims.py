@@ -1,5 +1,7 @@
 """Whether lists meet the user's aims, on cases that are worked by hand."""
 
+from dataclasses import replace
+
 import pytest
 
 from moregin.core.targets import compute_targets
@@ -71,24 +73,39 @@ def tables(**by_model):
 
 def test_every_method_is_judged_by_the_users_aim_and_harm_is_named():
     aim, cells = tables(M={"OR": [1], "Good": [2], "Idle": [1], "Bad": [0]})
-    assert aim.statement()[:2] == ("Group.", "Of the listed items, “B” should get at least 20%.")
+    assert aim.statement()[:2] == (
+        "Group.",
+        "The items with group “B” should get at least 20% of the listed items.",
+    )
     assert cells == {
         "OR": "✗ missed (B gets 10% (aim: at least 20%))",
         "Good": "✓ met",
         "Idle": "✗ missed (B gets 10% (aim: at least 20%))",
-        "Bad": "✗ missed (B gets 0% (aim: at least 20%); worse than OR)",
+        "Bad": "✗ missed (worse than OR; B gets 0% (aim: at least 20%))",
     }
 
 
 def test_no_mean_hides_a_miss_or_a_harm_at_one_seed_of_one_model():
     aim, cells = tables(M={"OR": [2, 2, 2], "X": [9, 1, 0]}, N={"OR": [0, 0, 0], "X": [5, 5, 5]})
     assert cells["X"] == (
-        "met for 1 of 2 models (missed for M at 2 of 3 seeds; at worst, B gets 0% (aim: at least "
-        "20%); worse than OR for M)"
+        "met for 1 of 2 models (missed for M at 2 of 3 seeds; worse than OR for M; B gets 0% to 10% "
+        "(aim: at least 20%))"
     )
     shares = shares_table(aim, aim.results.rows[0])
     assert list(map(str, shares.rows[0]))[2:] == ["20.00%", "33.33% (missed at 2 of 3 seeds)"]
     assert "mean over seeds" in shares.note
+
+
+def test_a_group_of_users_that_is_harmed_counts_though_the_worst_one_gains():
+    dataset, _ = made_up(20, 0)
+    dataset = replace(dataset, user_attributes={"age": ["old", "young"] * 10})
+    targets = compute_targets(dataset, fairness=[FLOOR | {"within": "age"}])
+    before, after = (
+        recount_aims(cases.lists([[int(user in of_b)] for user in range(20)]), targets, 1)[0]
+        for of_b in ({0, 2}, {0, 1})
+    )
+    assert before["disparities"] == pytest.approx([0, 0.2])
+    assert after["disparities"] == pytest.approx([0.1, 0.1])
 
 
 def test_a_share_never_prints_like_the_bound_that_it_misses():

@@ -29,13 +29,13 @@ def remarks(*by_model, **about):
 
 def test_a_significant_change_the_other_way_is_no_support_for_the_mean():
     choice = made_up_choice((1, 0.5, 0), (1, 0.9, 0.5), (1, 1.1, 0))
-    expected = ["-16.7%, worse", "significant for 1 of 3 models", "the other way for M2"]
+    expected = ["-16.7%, worse", "significant for 1 of 3 models", "better for M2 (+10.0%)"]
     assert choice.cell("X", "ndcg").remarks == expected
     assert all(text in str(choice.table().as_text(choice.results).rows) for text in expected)
 
 
 def test_a_model_that_is_worse_off_is_named_where_the_mean_hides_it():
-    assert remarks((1, 1.5, 1), (1, 0.9, 1))[::2] == ["+20.0%", "worse for M1"]
+    assert remarks((1, 1.5, 1), (1, 0.9, 1))[::2] == ["+20.0%", "worse for M1 (-10.0%)"]
 
 
 def test_a_rise_from_zero_has_no_per_cent_but_has_a_direction():

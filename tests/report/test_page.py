@@ -78,15 +78,15 @@ def ndcg(model, reranker):
 def test_own_data_leads_with_the_aims_and_without_the_paper(folder, files):
     words = words_in(folder / "own.html")
     aims, _, table = words.partition("Which re-ranker meets the aims")
-    assert "Continent. Of the listed items, each should get its share of the training" in aims
-    assert "should get at least 40%. Exposure counts an item more" in aims
+    assert "Continent. In the lists, the items of each continent should get their share" in aims
+    assert "should get at least 40% of the exposure. Exposure counts an item more" in aims
     assert "Continent within age." in aims and "inside each group of users by age" in aims
     after, before = (
         sum(ndcg(model, name) for model in ("ItemKNN", "BPRMF")) for name in ("PF", "OR")
     )
     cells = table_in(files, "own-aims.csv")
     assert cells["PF"][5].startswith(f"{after / 2:.4f} ({after / before - 1:+.1%}")
-    assert "does not aim at it" in cells["CL"][2] and "only 1 model" in cells["Partial"][5]
+    assert "does not aim at it" in cells["CL"][2] and "Partial (only for BPRMF)" in cells
     assert not re.search("paper|claim|reproduc|builtin|Table 1", words)
     assert "The settings of Tuned are chosen on a validation split." in words
     assert "Tuned is tuned on each model for the best nDCG on the validation split." in words
@@ -109,7 +109,7 @@ def test_met_is_a_recount_of_each_methods_lists(files):
 def test_the_console_has_the_pages_first_table(folder, files):
     printed = (folder / "console.txt").read_text("utf-8").splitlines()
     for name, row in list(table_in(files, "own-aims.csv").items())[1:]:
-        (line,) = (line for line in printed if line.startswith(f"{name} "))
+        (line,) = (line for line in printed if line.startswith(f"{name.split()[0]} "))
         assert all(cell.partition(" (")[0] in line for cell in row[:6])
 
 
@@ -128,6 +128,9 @@ def test_every_download_of_a_model_like_chance_says_so_and_names_it(folder, file
     assert b"SVDpp ranks no better" in files["own-trade_off.svg"]
     assert b"chance" not in files["own-choice-BPRMF.csv"]
     assert b"for BPRMF" in files["own-choice-BPRMF.csv"]
+    assert b"only an item's first category" in files["printed-aims.md"]
+    assert b"only an item's first category" in files["printed-trade_off.csv"]
+    assert b"exposure by maker gives =" in files["own-delta_exposure-maker.csv"]
     assert b"(1) another experiment: " in files["printed-delta_total.csv"]
 
 
@@ -272,15 +275,17 @@ def test_a_groups_shares_are_a_recount_of_the_lists(files):
     assert table_in(files, "own-shares-BPRMF-2.csv")[f"'{NASTY}"][1] == "at least 40%"
 
 
-def test_figures_fit_a_column_and_have_no_title(folder):
+def test_figures_fit_a_column_and_name_their_data(folder):
     drawn = list(folder.glob("figures/own/*.svg"))
     for path in drawn:
         svg = ElementTree.parse(path).getroot()
         width, height = (
             float(svg.get(side).removesuffix("pt")) / 72 for side in ("width", "height")
         )
-        assert width <= 3.35 and height <= 6.5
-    assert len(drawn) == 12 and "Donau" not in (folder / "figures/own/trade_off.svg").read_text()
+        assert width <= 3.35 and height <= 7
+    assert (
+        len(drawn) == 12 and "Data: =&lt;/td" in (folder / "figures/own/trade_off.svg").read_text()
+    )
     points = [row for row in read_rows(folder / "figures/own/trade_off.csv") if row["settings"]]
     assert [row["swept_weight"] for row in points] == ["0", "1", "2", "3", "", "", "", ""]
     assert points[-1]["settings"] == "weight = 1, depth = 1"

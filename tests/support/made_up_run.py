@@ -205,7 +205,7 @@ def write_reports(folder, **changes):
         write_text(COMBINED, "Any table")
         given = _Files(combined=[COMBINED], summaries=summaries, tests=made.json, all_genres=[])
         given.figures = sorted(map(str, Path("figures").glob("*/*")))
-        params = {"config": plan.resolved(), "with_curves": config["run"], "all_genres": {}}
+        params = {"config": plan.resolved(), "all_genres": {}}
         params["options"] = {each.name: setting_options(each) for each in plan.datasets}
         params["printed"] = ["own"]
         if variant := with_all_genres(plan.datasets[1]):

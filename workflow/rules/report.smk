@@ -69,9 +69,6 @@ rule write_report:
     params:
         headings=headings(plan.datasets),
         all_genres={name: build_heading(variant) for name, variant in paths.all_genres.items()},
-        with_curves=[
-            dataset.name for dataset in plan.datasets if paths.sweeps([dataset], only_run=True)
-        ],
         options={dataset.name: setting_options(dataset) for dataset in plan.datasets},
         printed=JUDGED,
         config=plan.resolved(),

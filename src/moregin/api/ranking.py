@@ -101,7 +101,9 @@ def rerank(
     task = Task.of(defaults, k, seed, fairness, group_targets, category_counting, profile_half_life)
     ranked, context = _prepared(reader, task, reranker, train, items, users, candidates)
     result = running.rerank(reranker, ranked, context)
-    warn_of_ignored(reranker.name, result.facts)
+    # The default entry is the paper's setting, in which the baselines are known to ignore it.
+    if context.targets.fairness_is_stated:
+        warn_of_ignored(reranker.name, result.facts)
     frame = _frame(reader, context.data, result.lists, result.columns)
     frame.attrs.update(result.facts)
     return frame

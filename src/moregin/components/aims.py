@@ -53,11 +53,9 @@ def recount(name: str, result: Reranking, context: Context) -> dict[str, Any]:
             warn(log, text, short / 2)
         else:
             log.info(text)
-    # The default entry is the paper's setting, in which the baselines are known to ignore it.
-    if context.targets.fairness_is_stated:
-        for entry in context.targets.fairness:
-            if not any(aim.same_as(entry) for aim in result.aims):
-                facts.setdefault("ignored", []).append(entry.name)
+    entries = context.targets.fairness
+    if ignored := [entry.name for entry in entries if not any(map(entry.same_as, result.aims))]:
+        facts["ignored"] = ignored
     return facts
 
 

@@ -49,19 +49,19 @@ def parse_candidates(
     users = user_names.positions_in(dataset.user_ids)
     items = item_names.positions_in(dataset.item_ids)
     with_history = np.append(dataset.has_history(), False)[users]
-    keep, reasons = np.ones(len(table), bool), []
+    keep, reasons = np.ones(len(table), bool), {}
     for dropped, reason in (
         (items < 0, f"whose item {UNKNOWN_ITEM}"),
         (~with_history & users_need_history, "whose user has no training ratings"),
         (dataset.train.holds(users, items), "that their user rated in training"),
     ):
         if count := int(np.count_nonzero(dropped & keep)):
-            reasons.append(f"{count:,} candidates {reason}")
+            reasons[f"{count:,} candidates {reason}"] = count / len(keep)
             keep &= ~dropped
     if not keep.any():
         raise InputError(f"{table.source}: nothing is left after dropping {'; '.join(reasons)}")
-    for reason in reasons:
-        log.warning(f"{table.source}: dropped {reason}")
+    for reason, share in reasons.items():
+        warn(log, f"{table.source}: dropped {reason}", share)
     kept = keep if reasons else slice(None)  # A mask would copy each column.
     if "score" in table.columns:
         ranks = _candidates_ranks(table, kept)
@@ -101,7 +101,8 @@ def parse_final_lists(table: Table, dataset: Dataset, k: int, order: str = "auto
     if order != "file":
         rows = _ranked(table, rows, users, items, scores)
     if strangers := len(np.unique(user_names.codes[users < 0])):
-        log.warning(f"{table.source}: dropped the lists of {strangers:,} users without ratings")
+        text = f"{table.source}: dropped the lists of {strangers:,} users without ratings"
+        warn(log, text, float(np.mean(users < 0)))
         rows = rows[users[rows] >= 0]
     offsets = start_offsets(np.bincount(users[rows], minlength=len(dataset.user_ids)))
     lists = Lists(offsets, items[rows], scores[rows])

@@ -13,7 +13,7 @@ from moregin.core.fairness import GroupTargets
 from moregin.core.targets import Targets
 from moregin.core.types import Dataset, Lists
 
-MOST_SHARES = 48  # of one aim
+MOST_SHARES = 600  # are recorded of one aim. Whether it is met covers all.
 # An exact target is met to within the smaller of these: a share, and a part of the target.
 SLACK, RELATIVE_SLACK = NOTICEABLE / 2, 0.05
 
@@ -60,11 +60,13 @@ def _recounted(aim: Constraint, lists: Lists, k: int) -> dict[str, Any]:
     slack = (aim.low == aim.high) * np.minimum(SLACK, RELATIVE_SLACK * aim.low)
     largest_item = float(rank_weights(k)[0]) if aim.measure == "exposure" else 1
     missed, rest = replace(aim, resolution=largest_item).misses(lists, k, slack)
+    summed = np.abs(aim.disparities(lists, k)[0]).sum(axis=1)
     # A surplus is only the other side of a shortfall, where there is one.
     worst = np.unravel_index(missed.argmin() if missed.min() < 0 else missed.argmax(), missed.shape)
     return {
         "met": not (missed.any() or rest),
-        "disparity": aim.summed_disparity(lists, k),
+        # Summed in each group of users, and 0 in one that meets the aim.
+        "disparities": (summed * (missed.any(axis=1) | bool(rest))).tolist(),
         "misses": int(np.count_nonzero(missed)),
         "worst": _described(aim, *worst) | {"share": float(shares[worst])}
         if missed.any()

@@ -22,7 +22,7 @@ OF_RERANKERS = {
 }
 TIES = (
     "tied scores: Many of UserKNN's candidates score 0, and its cells move with the order of such "
-    "ties (shown)."
+    "ties."
 )
 ROUNDING = "rounding: SVDpp trains in single precision, so its cells vary a little by processor."
 NO_NEGATIVES = (
@@ -31,13 +31,13 @@ NO_NEGATIVES = (
     "last bit of each decides the lists."
 )
 NEUMF_DISPARITY = (
-    f"{UNEXPLAINED}: The paper's NeuMF seems to have been trained without negative samples. Ours in "
-    "the replay is too, and still does not give the printed ΔTotal."
+    f"{UNEXPLAINED}: Our NeuMF does not give the printed ΔTotal, even when trained without negative "
+    "samples, as the paper's seems to have been."
 )
 # For a run that follows the paper's text, and does not replay the authors' run.
 BEST_EPOCH = (
     "best epoch: The paper prints BPRMF and SVDpp at their best epochs on the test set, and we use "
-    "the last epoch (shown)."
+    "the last epoch."
 )
 NOT_REPLAYED = {
     "BPRMF": BEST_EPOCH,

@@ -5,8 +5,12 @@ from collections.abc import Iterable
 from moregin.components import Metric, builtin
 from moregin.components.loading import Instance, is_builtin
 from moregin.config.experiment import Experiment
+from moregin.core.fairness import parse_entries
 from moregin.metrics.accuracy import GAINS, NdcgSettings
+from moregin.metrics.disparity import ENTRY_ADDRESS
+from moregin.report.aims import NAMED_SHARES, column_noun, percent
 from moregin.report.names import TARGETS
+from moregin.report.wording import listed
 
 TEST_SETS = {
     "user_temporal": "the latest {share} of each user's ratings",
@@ -49,6 +53,8 @@ def condition_sentence(metric: Instance[Metric], experiment: Experiment) -> str:
     if threshold := getattr(metric.settings, "relevant_from", None):
         scope = "" if threshold == experiment.relevant_from else f" for {metric.name}"
         return f"A test rating is relevant from {threshold:g}{scope}."
+    if metric.use == ENTRY_ADDRESS:
+        return _aim_sentence(experiment, metric.values["entry"])
     if not is_builtin(metric.use):
         return ""  # A user's function sees all of an item's labels, and no targets.
     if "categories" in metric.needs():
@@ -58,6 +64,20 @@ def condition_sentence(metric: Instance[Metric], experiment: Experiment) -> str:
         unless = ", unless an aim states another" if experiment.fairness else ""
         return f"A group's target is {target}{unless}."
     return ""
+
+
+def _aim_sentence(experiment: Experiment, number: int) -> str:
+    entry = parse_entries(experiment.fairness)[number]
+    bounds = [
+        f"{label} {words} {percent(share)}"
+        for words, shares in (("at least", entry.at_least), ("at most", entry.at_most))
+        for label, share in (shares or {}).items()
+    ]
+    bounds[NAMED_SHARES:] = [f"{len(bounds) - NAMED_SHARES} more"] * (len(bounds) > NAMED_SHARES)
+    target = TARGETS.get(str(entry.exact_targets(experiment.group_targets)), TARGETS[""])
+    within = f" within {column_noun(entry.within)}" if entry.within else ""
+    asked = listed(bounds) if bounds else f"each {target}"
+    return f"The aim for {entry.measure} by {column_noun(entry.attribute)}{within} gives {asked}."
 
 
 def _profile_sentence(experiment: Experiment) -> str:

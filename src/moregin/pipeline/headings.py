@@ -8,6 +8,7 @@ from moregin.components import Metric, builtin
 from moregin.components.loading import Instance
 from moregin.config.entries import REPLAY_CAVEAT
 from moregin.config.experiment import Experiment
+from moregin.core.attributes import ACTIVITY, ACTIVITY_BANDS
 from moregin.core.fairness import parse_entries
 from moregin.datasets import synthetic
 from moregin.datasets.sources import SOURCES
@@ -23,6 +24,7 @@ ENTRY_MEANINGS = {
     measure: f"How far the shares of {counted} lie from that aim's targets or beyond its bounds, summed."
     for measure, counted in (("visibility", "the listed items"), ("exposure", "the exposure"))
 }
+ACTIVITY_NAMES = dict(zip(ACTIVITY_BANDS, ("most active", "middling", "least active"), strict=True))
 ASPECT_OF_MODULE = {disparity.__name__: names.FAIRNESS, calibration.__name__: names.CALIBRATION}
 
 
@@ -48,13 +50,14 @@ def build_heading(experiment: Experiment) -> dict[str, Any]:
         "accuracy": experiment.primary_metric,
         "calibration": builtin.CALIBRATION,
         "trade_offs": _trade_offs(experiment.primary_metric),
+        "counting": captions.COUNTINGS[experiment.category_counting],
         "split": captions.split_sentence(experiment),
         "baseline": builtin.BASELINE if builtin.BASELINE in experiment.names("rerankers") else "",
         "meanings": {
             name: text for name, grid in experiment.rerankers.items() if (text := _meaning(grid[0]))
         },
         "coloured": paper.COLOURED,
-        "user_codes": SOURCES[experiment.source].user_codes,
+        "user_codes": {ACTIVITY: ACTIVITY_NAMES, **SOURCES[experiment.source].user_codes},
         "layout": experiment.table,
         "pairs": _pairs(experiment, experiment.in_table("rerankers")),
         "paper": {

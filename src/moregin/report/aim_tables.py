@@ -10,13 +10,15 @@ from moregin.report.aims import Aim, bounds, percent
 from moregin.report.choice import Choice
 from moregin.report.names import ACCURACY
 from moregin.report.page_tables import Cell, Table, offered
-from moregin.report.results import MISSING, UNPRINTED, Row
+from moregin.report.results import MISSING, UNPRINTED, Results, Row
 from moregin.report.wording import capitalized, counted, how_many, listed
 
 RULE = (
     "A floor or a cap must hold outright, and an exact target to within an item or "
     f"{100 * SLACK:g} percentage points (or {RELATIVE_SLACK:.0%} of the target, if that is less)."
 )
+
+MOST_SHARES = 48
 
 Outcomes = Sequence[Mapping[str, Any]]
 
@@ -31,7 +33,7 @@ def aims_table(aims: Sequence[Aim], rows: Sequence[Row], choice: Choice) -> Tabl
     header = ["Re-ranker", *(f"{aim.number}. {aim.name}" for aim in aims)]
     header += [capitalized(results.heading(metric)) for metric in metrics]
     lines = [
-        [Cell(name, ["not re-ranked"] * (name == results.baseline))]
+        [_reranker(results, name, listing, rows)]
         + [_verdict(aim, listing, name) for aim in aims]
         + [choice.cell(name, metric) for metric in metrics]
         for name in results.rerankers
@@ -44,9 +46,18 @@ def aims_table(aims: Sequence[Aim], rows: Sequence[Row], choice: Choice) -> Tabl
         sentences.append(f"Aims are recounted from the lists of {models}{seeds}. {RULE}")
     if not one_model:
         sentences.append(f"Each metric is {'for ' * (len(choice.rows) == 1)}{choice.subject}.")
-    title = "Which re-ranker meets the aims, and at what cost" + f", for {models}" * one_model
+    title = (
+        "Which re-ranker meets the aims, and at what cost" if aims else "What each re-ranker costs"
+    )
+    title += f", for {models}" * one_model
     table = Table(title, " ".join([*sentences, choice.legend]), header, lines, 1 + len(aims))
     return offered(results, f"aims-{models}" if one_model else "aims", table, rows)
+
+
+def _reranker(results: Results, name: str, listing: Sequence[Row], rows: Sequence[Row]) -> Cell:
+    if len(listing) < len(rows):
+        return Cell(name, [f"only for {listed(map(results.label, listing))}"])
+    return Cell(name, ["not re-ranked"] * (name == results.baseline))
 
 
 def _verdict(aim: Aim, rows: Sequence[Row], name: str) -> Cell:
@@ -56,12 +67,10 @@ def _verdict(aim: Aim, rows: Sequence[Row], name: str) -> Cell:
     facts = ["does not aim at it"] * (ignored and name != aim.results.baseline)
     if not missing:
         return Cell("✓ met", facts, "holds")
-    remarks = [*_where(aim, by_row, missing), *_worst_miss(aim, by_row), *_harm(aim, rows, name)]
-    if len(missing) < len(rows):
-        return Cell(
-            f"met for {how_many(len(rows) - len(missing), len(rows))}", remarks + facts, "partly"
-        )
-    return Cell("✗ missed", remarks + facts, "fails")
+    remarks = [*_where(aim, by_row, missing), *_harm(aim, rows, name), *_worst_miss(aim, by_row)]
+    met = len(rows) - len(missing)
+    text = f"met for {how_many(met, len(rows))}" if met else "✗ missed"
+    return Cell(text, remarks + facts, "partly" if met > len(missing) else "fails")
 
 
 def _where(aim: Aim, by_row: Mapping[Row, Outcomes], missing: Sequence[Row]) -> Iterator[str]:
@@ -80,33 +89,40 @@ def _where(aim: Aim, by_row: Mapping[Row, Outcomes], missing: Sequence[Row]) -> 
 
 
 def _worst_miss(aim: Aim, by_row: Mapping[Row, Outcomes]) -> Iterator[str]:
-    missed = [each for outcomes in by_row.values() for each in outcomes if not each["met"]]
-    outcome = max(missed, key=lambda each: each["disparity"])
-    at_worst = "at worst, " * (len({each["disparity"] for each in missed}) > 1)
-    if not (worst := outcome["worst"]):
-        yield f"{at_worst}shares off by under an item each add up to {outcome['disparity']:.2g}"
-        return
-    share = percent(worst["share"], (0, worst["low"], worst["high"]))
-    yield f"{at_worst}{aim.share_name(worst)} gets {share} (aim: {bounds(worst)})"
-    if outcome["misses"] > 1:
-        yield f"with {counted(outcome['misses'] - 1, 'more share')} off"
+    """Name the share that is missed most, with its range over the lists that miss the aim."""
+    missed = [(row, each) for row, runs in by_row.items() for each in runs if not each["met"]]
+    row, outcome = max(missed, key=lambda pair: max(pair[1]["disparities"]))
+    if worst := outcome["worst"]:
+        bounded = {key: value for key, value in worst.items() if key != "share"}
+        shares, up_to = [worst["share"]], "at worst, " * (len(missed) > 1)
+        if bounded in aim.shares:
+            at, up_to = aim.shares.index(bounded), ""
+            shares = [each["shares"][at] or 0 for _, each in missed]
+        apart = 0, worst["low"], worst["high"]
+        span = " to ".join(dict.fromkeys(percent(end(shares), apart) for end in (min, max)))
+        yield f"{up_to}{aim.share_name(worst)} gets {span} (aim: {bounds(worst)})"
+        if more := outcome["misses"] - 1:
+            yield f"with {counted(more, 'more share')} off"
+    else:
+        yield f"shares off by under an item each add up to as much as {max(outcome['disparities']):.2g}"
+    if len({row for row, _ in missed}) > 1:
+        yield f"furthest for {aim.results.label(row)}"
 
 
 def _harm(aim: Aim, rows: Sequence[Row], name: str) -> Iterator[str]:
-    """Name the models for which a re-ranker ends further from an aim than the baseline, at any seed."""
+    """Name the models for which any users end further from an aim than before, at any seed."""
     results = aim.results
-    harmed = [
-        results.label(row)
-        for row in rows
-        if any(
-            not after["met"] and after["disparity"] > before["disparity"] + UNPRINTED
-            for before, after in zip(
-                aim.outcomes(row, results.baseline), aim.outcomes(row, name), strict=False
-            )
+
+    def is_harmed(row: Row) -> bool:
+        before, after = (
+            [value for each in aim.outcomes(row, side) for value in each["disparities"]]
+            for side in (results.baseline, name)
         )
-    ]
-    if harmed:
-        yield f"worse than {results.baseline}" + f" for {listed(harmed)}" * (len(rows) > 1)
+        return any(new > old + UNPRINTED for old, new in zip(before, after, strict=False))
+
+    if harmed := [results.label(row) for row in rows if is_harmed(row)]:
+        where = " in some group of users" * bool(aim.about["within"])
+        yield f"worse than {results.baseline}{where}" + f" for {listed(harmed)}" * (len(rows) > 1)
 
 
 def shares_table(aim: Aim, row: Row) -> Table:
@@ -114,13 +130,13 @@ def shares_table(aim: Aim, row: Row) -> Table:
     results = aim.results
     rerankers, model = results.rerankers_for(row), results.label(row)
     lines = [
-        [Cell(aim.share_name(share)), Cell(bounds(share))]
+        [Cell(aim.share_name(aim.shares[at])), Cell(bounds(aim.shares[at]))]
         + [_share_cell(aim.outcomes(row, name), at) for name in rerankers]
-        for at, share in enumerate(aim.shares)
+        for at in aim.most_missed([row], MOST_SHARES)
     ]
     note = results.lists_note() + " A share is the mean over seeds." * (len(results.seeds) > 1)
     if len(lines) < aim.about["count"]:
-        note += f" These are the {len(lines)} largest targets, of {aim.about['count']:,}."
+        note += f" {aim.selection(len(lines))}"
     title = f"{aim.name}: shares of {aim.counted}, for {model}"
     table = Table(title, f"{note} {RULE}", [capitalized(aim.noun), "Aim", *rerankers], lines, 2)
     return offered(results, f"shares-{model}-{aim.number}", table, [row])

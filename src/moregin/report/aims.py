@@ -52,6 +52,27 @@ class Aim:
         """Return how a re-ranker's lists meet it, at each seed."""
         return [each["aims"][self.number - 1] for each in self.results.outcomes(row, reranker)]
 
+    def most_missed(self, rows: Sequence[Row], most: int) -> list[int]:
+        """Return the places of the shares that these rows' lists miss most often, in their order."""
+        runs = [
+            each
+            for row in rows
+            for name in self.results.rerankers
+            for each in self.outcomes(row, name)
+        ]
+        places = range(len(self.shares))
+        return sorted(
+            sorted(places, key=lambda at: -sum(each["missed"][at] for each in runs))[:most]
+        )
+
+    def selection(self, shown: int) -> str:
+        """Say which of its shares are shown, unless all are."""
+        recorded, count = len(self.shares), self.about["count"]
+        among = f", among the {recorded} with the largest targets" * (recorded < count)
+        return f"These are the {shown} most often missed of {count:,} shares{among}." * (
+            shown < count
+        )
+
     def share_name(self, share: Share, briefly: bool = False) -> str:
         """Name a share, such as "Europe, for age 18–24", or briefly "Europe, 18–24"."""
         if not (within := self.about["within"]):
@@ -69,12 +90,15 @@ class Aim:
         elif about["targets"] or all(share["low"] == share["high"] > 0 for share in by_label):
             asked = [f"{share['label']} {bounds(share)}" for share in by_label]
             asked += [f"{rest:,} more"] * bool(rest)
-            target = TARGETS[about["targets"]]
-            text = f"Of {self.counted}, each should get {target}: {listed(asked)}."
+            where = "In exposure" if about["measure"] == "exposure" else "In the lists"
+            noun = "band" if about["banded"] else self.noun
+            target = TARGETS[about["targets"]].replace("its", "their")
+            text = f"{where}, the items of each {noun} should get {target}: {listed(asked)}."
         else:
-            asked = [f"“{share['label']}” should get {bounds(share)}" for share in by_label]
+            asked = [f"“{share['label']}” {bounds(share)}" for share in by_label]
             asked += [f"{rest:,} more have bounds"] * bool(rest)
-            text = f"Of {self.counted}, {listed(asked)}."
+            first = f"The items with {self.noun} “{by_label[0]['label']}” should get"
+            text = f"{listed([f'{first} {bounds(by_label[0])} of {self.counted}', *asked[1:]])}."
         if about["within"]:
             text += f" That must hold inside each group of users by {column_noun(about['within'])}"
             lacking = about["uncovered"]
@@ -96,8 +120,8 @@ def calibration_statement(description: Mapping[str, Any]) -> str:
     noun = column_noun(description["headers"].get("categories", "categories"))
     first = ", counting only an item's first" * bool(description["items_with_uncounted_categories"])
     return (
-        f"Each list should also be calibrated: by {noun}, it should be like its user's own ratings"
-        f"{first}. Miscalibration is 0 for a match, and 2 for no overlap."
+        f"Each list should also be calibrated, so that its mix by {noun} is that of its user's "
+        f"ratings{first}. Miscalibration is 0 for a match, and 2 for no overlap."
     )
 
 

@@ -11,7 +11,7 @@ from moregin.metrics.significance import LEVEL
 from moregin.report.names import ASPECTS
 from moregin.report.page_tables import Cell, Table, offered
 from moregin.report.results import MISSING, SIGNS, UNPRINTED, Results, Row
-from moregin.report.wording import capitalized, counted, how_many, listed
+from moregin.report.wording import capitalized, how_many, listed
 
 NOTABLE = 0.05  # A change of this share of the baseline's value is remarked on.
 VALUE_COLUMNS = [
@@ -40,12 +40,12 @@ class Choice:
     def legend(self) -> str:
         """What the remarks in a cell mean."""
         if not (baseline := self.results.baseline):
-            return "Bold is the best value."
+            return f"Bold is the best value. {self.results.counting}".strip()
         return (
             f"Under a value stands its change from {baseline}. Worse is by over {NOTABLE:.0%}, and "
             f"significant is p < {LEVEL} in a paired t-test over users, with Holm's correction. "
-            "Bold is the best value."
-        )
+            f"Bold is the best value. {self.results.counting}"
+        ).strip()
 
     def table(self) -> Table:
         """Return every metric of every re-ranker, with its change and the test of that."""
@@ -92,13 +92,20 @@ class Choice:
             yield verdict_of_test(tests[rows[0]]["p_holm"])
         elif tests:
             yield f"significant for {how_many(len(alike), len(tests))}"
-        if opposite:
-            yield f"the other way for {listed(map(results.label, opposite))}"
-        worse = [row for row in rows if replace(self, rows=[row]).is_worse(name, metric)]
-        if (hidden := [row for row in worse if row not in opposite]) and not is_worse:
-            yield f"worse for {listed(map(results.label, hidden))}"
+        for row in rows if len(rows) > 1 else ():
+            alone = replace(self, rows=[row])
+            if row in opposite or (alone.is_worse(name, metric) and not is_worse):
+                yield alone._exception(name, metric)
         if len(rows) < len(self.rows):
-            yield f"only {counted(len(rows), 'model')}"
+            yield f"only for {listed(map(results.label, rows))}"
+
+    def _exception(self, name: str, metric: str) -> str:
+        """Say how one model fares, where the mean hides that."""
+        rise = self._mean(name, metric) - self._mean(self.results.baseline, metric)
+        gain = SIGNS[self.results.about(metric)["better"]] * rise
+        way = "better" if gain > 0 else "worse" if gain < 0 else "the other way"
+        change = self._change(name, metric)
+        return f"{way} for {self.subject}" + ("" if change is None else f" ({change:+.1%})")
 
     def _heading(self, metric: str) -> Cell:
         label, better = (self.results.metrics[metric][key] for key in ("label", "better"))

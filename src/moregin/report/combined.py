@@ -74,6 +74,7 @@ def _part(results: Results, tests: Tests, marks: Mapping[str, str]) -> Part:
         results.data and f"The data is {results.data}.",
         results.lists_sentence(""),
         *results.method_sentences(results.metrics),
+        *(results.remarks.get(metric, "") for metric in results.metrics),
         f"Arrows show which way is better, and the best value{among} is bold.",
     ]
     headings = list(map(results.heading, results.metrics))

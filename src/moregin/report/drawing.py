@@ -104,14 +104,13 @@ def reranker_styles(rerankers: Sequence[str], coloured: Sequence[str]) -> dict[s
     return styles
 
 
-def room(n_panels: int, with_rows: bool = True) -> float:
+def room(n_panels: int, most_across: int) -> float:
     """Return the inches that each of so many panels may be high."""
-    return PANELS_HEIGHT / math.ceil(n_panels / _across(n_panels, with_rows)) - AROUND_PANEL
+    return PANELS_HEIGHT / math.ceil(n_panels / _across(n_panels, most_across)) - AROUND_PANEL
 
 
-def _across(n_panels: int, with_rows: bool) -> int:
-    """Three panels stand side by side only where none needs the room for a vertical scale."""
-    return 3 if with_rows and n_panels > 4 else min(n_panels, 2)
+def _across(n_panels: int, most: int) -> int:
+    return most if n_panels > 4 else min(n_panels, 2)
 
 
 def panels(
@@ -124,6 +123,7 @@ def panels(
     rows: Sequence[str] = (),
     legend: Mapping[str, Mapping[str, Any]] | None = None,
     foot: float = 0,
+    most_across: int = 2,
 ) -> tuple[Figure, list[Axes]]:
     """Make a figure with a panel for each title, each `height` inches high.
 
@@ -132,9 +132,10 @@ def panels(
         rows: The names of each panel's rows, from the top. Without them it has a vertical scale.
         legend: Each name's marker.
         foot: Further inches under each panel, for long labels.
+        most_across: So many stand side by side, where there are more than four.
     """
     rows, legend = [shortened(row) for row in rows], legend or {}
-    across = _across(len(titles), bool(rows))
+    across = _across(len(titles), most_across)
     legend_columns = _columns_of_legend(list(legend))
     top = (LINE + 0.02) * math.ceil(len(legend) / legend_columns) + 0.06
     head = LINE + 0.04 if any(titles) else 0

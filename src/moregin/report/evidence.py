@@ -93,7 +93,7 @@ def seeds_table(results: Results, metric: str) -> Table | None:
             + [Cell(f"{values[at]:.4f}" if values else MISSING) for values in by_reranker]
             for at, seed in enumerate(results.seeds)
         ]
-    note = results.lists_note()
+    note = f"{results.lists_note()} All seeds share one split of the ratings."
     if steady := [results.label(row) for row in results.rows if row not in varying]:
         note += f" Every seed gives the same values for {listed(steady)}."
     title = f"{capitalized(results.metrics[metric]['label'])} at each seed"

@@ -40,21 +40,23 @@ class FigureData:
     def note(self, *sentences: str, of_lists: bool = True) -> str:
         """Return what a figure must say of itself: its own sentences, and the experiment's."""
         results = self.results
-        caveat = results.data_caveat and f"Data: {results.data_caveat}."
+        data = (
+            f"{results.data}; {results.data_caveat}".strip("; ") if results.data else results.title
+        )
         reservations = results.reservations() if of_lists else ()
-        return " ".join(filter(None, [*sentences, *reservations, caveat]))
+        return " ".join(filter(None, [*sentences, *reservations, f"Data: {data}."]))
 
     def over_seeds(self, sentence: str) -> str:
         """Return a sentence on the seeds, if there are several."""
         return sentence if len(self.results.seeds) > 1 else ""
 
     def reranker_panels(
-        self, titles: Sequence[str], x_label: str, note: str
+        self, titles: Sequence[str], x_label: str, note: str, across: int = 3
     ) -> tuple[Figure, list[Axes]]:
         """Make panels with a row for each re-ranker."""
         rows = self.results.rerankers
-        height = max(min(ROW * len(rows), drawing.room(len(titles))), TIGHT_ROW * len(rows))
-        return drawing.panels(titles, height, x_label, rows=rows, note=note)
+        height = max(min(ROW * len(rows), drawing.room(len(titles), across)), TIGHT_ROW * len(rows))
+        return drawing.panels(titles, height, x_label, rows=rows, note=note, most_across=across)
 
     def largest(self, labels: str, most: int = MOST_LABELS) -> tuple[Array, list[str]]:
         """Return the indices and names of the groups, or the categories, that are drawn."""

@@ -86,7 +86,7 @@ def _propensity(given: FigureData) -> Drawing:
     percents = 100 * summed / summed.sum()
     shown = percents[np.ix_(groups, categories)].T
     cut = given.left_out("groups", len(groups)), given.left_out("categories", len(categories))
-    note = given.note(*cut, of_lists=False)
+    note = given.note(*cut, given.results.counting, of_lists=False)
     names = [drawing.shortened(name) for name in group_names]
     figure, (panel,) = drawing.panels(
         [""],
@@ -114,13 +114,22 @@ def _propensity(given: FigureData) -> Drawing:
 
 
 def _gaps(given: FigureData, labels: str, column: str, axis_label: str) -> Drawing:
-    results, styles, room = given.results, given.styles, drawing.room(len(given.titles))
+    results, styles, room = given.results, given.styles, drawing.room(len(given.titles), 3)
     pitch = max(MARKER_PITCH * (len(styles) + 0.5), ROW)
     shown, names = given.largest(labels, min(max(int(room / pitch), 1), MOST_LABELS))
-    note = given.note(given.left_out(labels, len(shown)), given.over_seeds("Means over seeds."))
+    counting = results.counting * (labels == "categories")
+    note = given.note(
+        given.left_out(labels, len(shown)), counting, given.over_seeds("Means over seeds.")
+    )
     x_label = f"{axis_label}, in percentage points"
     figure, axes = drawing.panels(
-        given.titles, pitch * len(shown), x_label, rows=names, legend=styles, note=note
+        given.titles,
+        pitch * len(shown),
+        x_label,
+        rows=names,
+        legend=styles,
+        note=note,
+        most_across=3,
     )
     offsets = {
         name: (at - (len(styles) - 1) / 2) * MARKER_PITCH / pitch for at, name in enumerate(styles)
@@ -156,8 +165,12 @@ def _trade_off(given: FigureData, name: str) -> Drawing:
     styles = {name: style | hollow for name, style in given.styles.items()}
     metrics = results.trade_offs[name]
     x_label, y_label = (results.about(metric)["label"] for metric in metrics)
-    height = min(1.15, drawing.room(len(results.rows), False)) if len(results.rows) > 1 else 2
-    note = given.note(given.over_seeds(f"At seed {results.seeds[0]}."))
+    height = min(1.15, drawing.room(len(results.rows), 2)) if len(results.rows) > 1 else 2
+    note = given.note(
+        "Small dots are a re-ranker at other settings." * bool(given.sweeps),
+        results.counting * (results.calibration in metrics),
+        given.over_seeds(f"At seed {results.seeds[0]}."),
+    )
     figure, axes = drawing.panels(
         given.titles, max(height, 0.5), x_label, y_label=y_label, legend=styles, note=note
     )
@@ -191,7 +204,9 @@ def _draw_curve(
 
 def _spread(given: FigureData) -> Drawing:
     results, data = given.results, []
-    note = given.note("Median, middle half, and 5th to 95th percentile of the users.")
+    note = given.note(
+        "Median, middle half, and 5th to 95th percentile of the users.", results.counting
+    )
     x_label = "User miscalibration: 0 is a match, 2 no overlap"
     figure, axes = given.reranker_panels(given.titles, x_label, note)
     for panel, row in zip(axes, results.rows, strict=True):

@@ -42,7 +42,6 @@ class Section:
 
     Attributes:
         files: Its figures, in every format.
-        has_curves: Its trade-off figures show some re-ranker at several settings.
         options: The values that its methods' settings were chosen from.
     """
 
@@ -50,7 +49,6 @@ class Section:
     description: Mapping[str, Any]
     tests: Sequence[Mapping[str, Any]]
     files: Sequence[Path]
-    has_curves: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
@@ -123,14 +121,13 @@ class Section:
             captions[names.metric_figure(metric)] = caption
         for aim in self.aims:
             captions[names.aim_figure(aim.number)] = names.AIM_CAPTION.format(aim=aim)
-        parts = [captions[name]]
-        if name in names.TRADE_OFFS and self.has_curves:
-            parts.append("Small dots are a re-ranker at other settings.")
         if name in names.OF_THE_DATA:
-            return " ".join([*parts, f"The data is {results.subject}."])
+            return " ".join([captions[name], f"The data is {results.subject}."])
         seeds = results.seeds[:1] if name in names.TRADE_OFFS else results.seeds
         gains = results.gains if name.startswith(("trade_off", "metric_")) else ""
-        return " ".join([*parts, results.lists_sentence(results.subject, seeds), gains]).strip()
+        return " ".join(
+            [captions[name], results.lists_sentence(results.subject, seeds), gains]
+        ).strip()
 
 
 def render(

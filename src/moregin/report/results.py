@@ -78,6 +78,7 @@ class Results:
         baseline: The re-ranker that the others are compared with, if it was run.
         data: The data in words, where its source is known.
         gains: Sentences that state the gains of the nDCGs.
+        counting: A sentence that says how an item counts for its categories, if it has any.
         split: A sentence that says which ratings are the test set.
         data_caveat: Every figure bears it, since it changes what the numbers are worth.
         replay: The experiment is for the record, and no ground for choosing a method.
@@ -109,6 +110,7 @@ class Results:
     data: str = ""
     protocol: str = ""
     gains: str = ""
+    counting: str = ""
     split: str = ""
     data_caveat: str = ""
     synthetic: bool = False
@@ -172,6 +174,16 @@ class Results:
     def subject(self) -> str:
         """What a sentence calls the data."""
         return self.data or self.title
+
+    @property
+    def long_title(self) -> str:
+        """The title, with the data in words in place of a dataset's bare name."""
+        rest = self.title.removeprefix(self.name)
+        return (
+            self.data + rest
+            if self.data and rest != self.title and rest[:2] in ("", " (")
+            else self.title
+        )
 
     def label(self, row: Row) -> str:
         """Name a row by its model, and by its engine too if that is not the first row's."""
@@ -365,5 +377,6 @@ def load_results(headings: Iterable[Mapping[str, Any]], paths: Iterable[str]) ->
         for kind in ("metrics", "unshown"):
             for name, about in heading[kind].items():
                 described[kind if name in measured else "left_out"][name] = about
-        loaded.append(Results(**{**heading, **described}, table=table, details=details))
+        counting = {"counting": heading["counting"] * (heading["calibration"] in measured)}
+        loaded.append(Results(**{**heading, **described, **counting}, table=table, details=details))
     return loaded
