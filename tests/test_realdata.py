@@ -262,4 +262,5 @@ def test_the_default_run_replays_the_printed_rows_and_keeps_them_apart(tmp_path)
         *results.glob("figures/movies_published/*.csv"),
     ]:
         assert "known faults; no baseline for new work" in path.read_text(encoding="utf-8")
-    assert (results / "report.html").read_text(encoding="utf-8").count("brings ΔTotal to zero") == 1
+    page = (results / "report.html").read_text(encoding="utf-8")
+    assert page.count("The claims: ") == 1 and page.count("Table 2. ") == 1
