@@ -283,9 +283,7 @@ def test_figures_fit_a_column_and_name_their_data(folder):
             float(svg.get(side).removesuffix("pt")) / 72 for side in ("width", "height")
         )
         assert width <= 3.35 and height <= 7
-    assert (
-        len(drawn) == 12 and "=&lt;/td" in (folder / "figures/own/trade_off.svg").read_text()
-    )
+    assert len(drawn) == 12 and "=&lt;/td" in (folder / "figures/own/trade_off.svg").read_text()
     points = [row for row in read_rows(folder / "figures/own/trade_off.csv") if row["settings"]]
     assert [row["swept_weight"] for row in points] == ["0", "1", "2", "3", "", "", "", ""]
     assert points[-1]["settings"] == "weight = 1, depth = 1"
