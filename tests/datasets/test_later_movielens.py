@@ -7,6 +7,8 @@ import pytest
 from moregin.core.errors import InputError
 from moregin.datasets import movielens
 from moregin.datasets.omdb.enrich import movies_to_find
+from moregin.paper.variants import with_all_genres
+from moregin.pipeline.headings import build_heading
 
 FILES = {
     "movies.csv": 'movieId,title,genres\n1,"Harbour, The (1990)",Drama|War\n'
@@ -61,6 +63,16 @@ def test_a_release_reads_as_it_comes(name, ending, unpacked, tmp_path, write, ca
 def test_the_authors_table_is_not_taken_for_a_later_release(tmp_path):
     with pytest.raises(InputError, match="only the movies of MovieLens-1M.*`omdb`"):
         movielens.inputs(movielens.Keys(str(release(tmp_path))), "")
+
+
+@pytest.mark.parametrize("continents", ["omdb", "continents.csv"])
+def test_a_later_release_is_not_taken_for_the_papers_data(continents, tmp_path, write, plan):
+    write("continents.csv", CONTINENTS)
+    entry = f"{{movielens: {release(tmp_path)}, continents: {continents}, protocol: paper}}"
+    (experiment,) = plan(f"run: [large]\ndatasets: {{large: {entry}}}").datasets
+    heading = build_heading(experiment)
+    assert "1M" not in heading["data"] and not heading["paper"]["concerned"]
+    assert with_all_genres(experiment) is None
 
 
 def test_a_bad_rating_is_placed_in_its_zip(tmp_path, write):

@@ -106,4 +106,6 @@ def _flat(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _continents(experiment: Experiment) -> str | None:
-    return experiment.keys.version if isinstance(experiment.keys, movielens.Keys) else None
+    """Return where the continents come from, if the data is the paper's MovieLens-1M."""
+    keys = experiment.keys
+    return keys.version if isinstance(keys, movielens.Keys) and not keys.is_later else None
