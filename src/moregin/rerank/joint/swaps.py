@@ -129,18 +129,19 @@ def swap_pass(
     """Visit each user, and make their swaps that lose at most `limit` for each unit of reduction.
 
     Only buckets with a swap that loses less than `most_loss` are looked at, and the listed ones.
-    The pass ends early once nothing is violated. With a negative limit, it makes instead the swaps
-    that raise the objective and have a reduction of at least 0. Return the number of swaps made,
-    and the least cost of a useful swap that was left, or infinity.
+    A user whose blocks have no violation is skipped. With a negative limit, it makes instead the
+    swaps that raise the objective and have a reduction of at least 0. Return the number of swaps
+    made, and the least cost of a useful swap that was left, or infinity.
     """
     for block in range(state.by_block.shape[1]):
         _update_block(block, state)
     offsets = near.buckets.user_offsets
-    n_swaps, cheapest_left, greatest = 0, np.inf, _greatest_reduction(state)
+    n_swaps, cheapest_left = 0, np.inf
     for user in range(len(near.slots)):
         for _ in range(4 * near.slots.shape[1]):
+            greatest = _greatest_reduction(near.users.blocks[user], state)
             if limit >= 0 and not greatest:
-                return n_swaps, np.inf
+                break
             ceiling = -SWAP_COST if limit < 0 else max(limit, cheapest_left)
             max_loss = ceiling if limit < 0 else min(ceiling * greatest, most_loss)
             n_open = _open_buckets(user, near, max_loss)
@@ -159,15 +160,15 @@ def swap_pass(
             if other_rank >= 0:
                 near.slots[user, other_rank] = leaving
             near.least_losses[offsets[user] : offsets[user + 1]] = -np.inf
-            n_swaps, greatest = n_swaps + 1, _greatest_reduction(state)
+            n_swaps += 1
     return n_swaps, cheapest_left
 
 
 @Kernel
-def _greatest_reduction(state: Violations) -> float:
-    """Return about the most that one swap could reduce the violations, which is 0 without any."""
+def _greatest_reduction(blocks: Array, state: Violations) -> float:
+    """Return about the most that one swap could reduce these blocks' violations, or 0 without any."""
     greatest = 0.0
-    for block in range(state.by_block.shape[1]):
+    for block in blocks:
         violation = min(state.by_block[VIOLATION, block], SWAP_REACH)
         greatest += state.by_block[WEIGHT, block] * violation
     return greatest

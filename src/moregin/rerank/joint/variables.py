@@ -27,10 +27,6 @@ class Bounds(NamedTuple):
         """Return how far each share lies above its bounds or, if negative, below them."""
         return shares - np.clip(shares, self.low, self.high)
 
-    def binding(self, duals: Array) -> Array:
-        """Return the bound that each dual variable enforces: the upper one if it is positive."""
-        return np.where(duals > 0, self.high, self.low)
-
 
 @dataclass(frozen=True)
 class Variables:
@@ -141,9 +137,8 @@ class Variables:
 
     def penalties(self, duals: Array, bounds: Bounds) -> Array:
         """Return the penalty of an item in each cell."""
-        # Each label of an item also adds to the total that the shares are taken of.
-        net = duals - self.totals(duals * bounds.binding(duals))
-        penalties = np.zeros(len(self.cell_offsets) - 1)
+        net, penalties = np.empty(len(self)), np.zeros(len(self.cell_offsets) - 1)
+        _net_duals(self.block_offsets, duals, bounds, net)
         _add_terms(net, self.term_variables, self.term_amounts, self.term_cells, penalties)
         return penalties
 
@@ -159,6 +154,17 @@ def _sum_blocks(offsets: Array, values: Array, totals: Array) -> None:
     for block in range(len(offsets) - 1):
         own = slice(offsets[block], offsets[block + 1])
         totals[own] = values[own].sum()
+
+
+@Kernel
+def _net_duals(offsets: Array, duals: Array, bounds: Bounds, net: Array) -> None:
+    """Find each label's penalty. A label also adds to the total that its block's shares are of."""
+    for block in range(len(offsets) - 1):
+        start, stop, allowed = offsets[block], offsets[block + 1], 0.0
+        for at in range(start, stop):
+            allowed += duals[at] * (bounds.high[at] if duals[at] > 0 else bounds.low[at])
+        for at in range(start, stop):
+            net[at] = duals[at] - allowed
 
 
 def _by_block(constraint: Constraint, values: Array, uncovered: float) -> Array:
