@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from moregin.core.combinations import Combinations
-from moregin.core.types import Array, Lists, discounts
+from moregin.core.types import ROLE_NOUNS, Array, Lists, discounts
 
 # Under `calibration`, every list counts the same, and an item with n labels counts 1/n for each.
 Measure = Literal["visibility", "exposure", "calibration"]
@@ -170,7 +170,7 @@ class Constraint:
 
     def label_name(self, user_group: int, label: int) -> str:
         """Name one share for a message, as in "exposure of country 'Peru' within age '18'"."""
-        noun = {"groups": "group", "categories": "category"}.get(self.attribute, self.attribute)
+        noun = ROLE_NOUNS.get(self.attribute, self.attribute)
         measure = "exposure of " if self.measure == "exposure" else ""
         within = f" within {self.within} {self.user_groups[user_group]!r}" if self.within else ""
         return f"{measure}{noun} {self.labels.names[label]!r}{within}"

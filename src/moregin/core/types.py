@@ -17,6 +17,7 @@ from moregin.core.ordering import order_within_users
 Array = NDArray[Any]
 
 LABEL_ROLES = ("groups", "categories")  # The items may lack either of these columns.
+ROLE_NOUNS = {"groups": "group", "categories": "category"}
 TRIAL_USERS = 32_000
 LOOKUP_CELLS = 2**18  # A table of this many users x items stays in the cache.
 

@@ -25,6 +25,7 @@ def describe_aims(
     aims = []
     for entry, aim in zip(targets.entries, targets.fairness, strict=False):
         exact, column = entry.exact_targets(group_targets), dataset.headers.get(aim.attribute)
+        n_labels = len(_bounded_labels(aim))
         aims.append(
             {
                 "column": column or aim.attribute,
@@ -34,8 +35,8 @@ def describe_aims(
                 "within": aim.within,
                 "uncovered": 0 if aim.group_of_user is None else int((aim.group_of_user < 0).sum()),
                 "targets": exact if isinstance(exact, str) else "",
-                "labels": len(_bounded_labels(aim)),
-                "count": len(_bounded_labels(aim)) * len(aim.user_groups),
+                "labels": n_labels,
+                "count": n_labels * len(aim.user_groups),
                 "shares": [_described(aim, *at) for at in _recorded(aim)],
             }
         )
@@ -54,7 +55,7 @@ def recount_aims(
 
 
 def _recounted(aim: Constraint, lists: Lists, k: int) -> dict[str, Any]:
-    counts = aim.counts(lists, k)
+    counts, recorded = aim.counts(lists, k), _recorded(aim)
     totals = counts.sum(axis=1)
     shares = counts / np.where(totals > 0, totals, 1)[:, None]
     slack = (aim.low == aim.high) * np.minimum(SLACK, RELATIVE_SLACK * aim.low)
@@ -71,8 +72,8 @@ def _recounted(aim: Constraint, lists: Lists, k: int) -> dict[str, Any]:
         "worst": _described(aim, *worst) | {"share": float(shares[worst])}
         if missed.any()
         else None,
-        "shares": [float(shares[at]) if totals[at[0]] else None for at in _recorded(aim)],
-        "missed": [bool(missed[at]) for at in _recorded(aim)],
+        "shares": [float(shares[at]) if totals[at[0]] else None for at in recorded],
+        "missed": [bool(missed[at]) for at in recorded],
     }
 
 

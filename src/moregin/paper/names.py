@@ -5,14 +5,7 @@ from collections.abc import Container
 METHODS = ("OR", "CL", "PF", "MOReGIn")
 MODELS = ("ItemKNN", "UserKNN", "BPRMF", "SVDpp", "NeuMF")  # Their defaults are those for Movies.
 COMPARED_PAIRS = [("Joint", "MOReGIn")]  # tested beside each re-ranker against OR.
-COLOURED = (
-    *METHODS,
-    "Joint",
-    "PMMF",
-    "FAIR",
-    "xQuAD",
-    "LeapRec",
-)  # in the figures' order of colours
+COLOURED = (*METHODS, "Joint", "PMMF", "FAIR", "xQuAD", "LeapRec")  # in the order of the colours
 METRICS = {
     "delta_total": {
         "file": "table1",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from moregin.core.attributes import POPULARITY_CUTS
+from moregin.core.types import ROLE_NOUNS
 from moregin.report.names import TARGETS
 from moregin.report.results import Results, Row
 from moregin.report.wording import Finding, capitalized, counted, listed
@@ -127,7 +128,7 @@ def calibration_statement(description: Mapping[str, Any]) -> str:
 
 def column_noun(column: str) -> str:
     """Turn a column's name into words."""
-    return {"groups": "group", "categories": "category"}.get(column, column.replace("_", " "))
+    return ROLE_NOUNS.get(column, column.replace("_", " "))
 
 
 def bounds(share: Share) -> str:

@@ -39,13 +39,13 @@ class Choice:
     @property
     def legend(self) -> str:
         """What the remarks in a cell mean."""
-        if not (baseline := self.results.baseline):
-            return f"Bold is the best value. {self.results.counting}".strip()
-        return (
-            f"Under a value stands its change from {baseline}. Worse is by over {NOTABLE:.0%}, and "
-            f"significant is p < {LEVEL} in a paired t-test over users, with Holm's correction. "
-            f"Bold is the best value. {self.results.counting}"
-        ).strip()
+        sentences = ["Bold is the best value.", self.results.counting]
+        if baseline := self.results.baseline:
+            sentences[:0] = [
+                f"Under a value stands its change from {baseline}. Worse is by over {NOTABLE:.0%}, "
+                f"and significant is p < {LEVEL} in a paired t-test over users, with Holm's correction."
+            ]
+        return " ".join(filter(None, sentences))
 
     def table(self) -> Table:
         """Return every metric of every re-ranker, with its change and the test of that."""
@@ -78,8 +78,12 @@ class Choice:
         if not self.results.baseline:
             return False
         before = self._mean(self.results.baseline, metric, self._rows_with(name))
-        gain = SIGNS[self.results.about(metric)["better"]] * (self._mean(name, metric) - before)
-        return -gain > max(NOTABLE * abs(before), UNPRINTED)
+        return -self._gain(name, metric) > max(NOTABLE * abs(before), UNPRINTED)
+
+    def _gain(self, name: str, metric: str) -> float:
+        """Return how much better than the baseline a re-ranker is, which is 0 if no way is better."""
+        before = self._mean(self.results.baseline, metric, self._rows_with(name))
+        return SIGNS[self.results.about(metric)["better"]] * (self._mean(name, metric) - before)
 
     def _remarks(self, name: str, metric: str) -> Iterator[str]:
         results, rows = self.results, self._rows_with(name)
@@ -101,8 +105,7 @@ class Choice:
 
     def _exception(self, name: str, metric: str) -> str:
         """Say how one model fares, where the mean hides that."""
-        rise = self._mean(name, metric) - self._mean(self.results.baseline, metric)
-        gain = SIGNS[self.results.about(metric)["better"]] * rise
+        gain = self._gain(name, metric)
         way = "better" if gain > 0 else "worse" if gain < 0 else "the other way"
         change = self._change(name, metric)
         return f"{way} for {self.subject}" + ("" if change is None else f" ({change:+.1%})")

@@ -56,7 +56,7 @@ def tests_tables(results: Results, tests: Tests) -> list[Table]:
     header, tables = ["Pair"] + [results.label(row) for row in results.rows], []
     for metric, about in results.metrics.items():
         of_metric = {key: test for key, test in tests.items() if key[3] == metric}
-        pairs = {frozenset(key[1:3]): key[1:3] for key in of_metric}.values()
+        pairs = dict.fromkeys(key[1:3] for key in of_metric)
         rows = [
             [Cell(f"{name} against {other}")]
             + [_test_cell(tests.get((row, name, other, metric))) for row in results.rows]

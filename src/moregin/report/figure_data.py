@@ -11,9 +11,7 @@ from matplotlib.figure import Figure
 from moregin.core.types import Array
 from moregin.report import drawing
 from moregin.report.drawing import Drawing
-from moregin.report.names import (
-    MOST_LABELS,
-)
+from moregin.report.names import MOST_LABELS
 from moregin.report.results import Results
 
 ROW, TIGHT_ROW = 0.14, 0.11  # inches, for a line of text

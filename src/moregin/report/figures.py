@@ -28,10 +28,8 @@ from moregin.report.names import (
 from moregin.report.per_user import per_user_values
 from moregin.report.wording import settings_text
 
-SMALL_MARKER, MARKER_PITCH = (
-    2.5,
-    0.04,
-)  # points, and the inches at which such markers do not overlap
+SMALL_MARKER = 2.5  # points
+MARKER_PITCH = 0.04  # inches, at which such markers do not overlap
 PERCENTILES = (5, 25, 50, 75, 95)
 
 

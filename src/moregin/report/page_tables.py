@@ -99,5 +99,6 @@ def from_text(table: TextTable, files: Sequence[Download]) -> Table:
         [cell((line, column), text) for column, text in enumerate(row)]
         for line, row in enumerate(table.rows)
     ]
-    note = f"{table.note} {table.legend}".strip()
-    return Table(table.title, note, table.header, rows, table.text_columns, downloads=files)
+    return Table(
+        table.title, table.all_notes, table.header, rows, table.text_columns, downloads=files
+    )

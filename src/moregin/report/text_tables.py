@@ -71,7 +71,7 @@ class TextTable:
 
     @property
     def all_notes(self) -> str:
-        """The note, the footnotes and the legend as one text, for a CSV file."""
+        """The note, the footnotes and the legend as one text."""
         footnotes = (f"({at}) {note}" for at, note in enumerate(self.footnotes, 1))
         return " ".join(filter(None, [self.note, *footnotes, self.legend]))
 
